@@ -1,0 +1,5 @@
+/** The command line. */
+@NullMarked
+package io.gpuberth.cli;
+
+import org.jspecify.annotations.NullMarked;
