@@ -1,0 +1,10 @@
+package io.gpuberth.testkit;
+
+/** Whatever runs the API server. */
+interface Backend extends AutoCloseable {
+    /** An administrator's kubeconfig, as YAML or JSON. */
+    String kubeconfig();
+
+    @Override
+    void close();
+}
