@@ -1,24 +1,47 @@
 package io.gpuberth.it;
 
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
-import io.fabric8.kubernetes.client.Config;
-import io.fabric8.kubernetes.client.KubernetesClientBuilder;
+import io.gpuberth.testkit.Api;
 import io.gpuberth.testkit.ControlPlane;
+import io.gpuberth.testkit.Keys;
+import io.gpuberth.testkit.Kubelets;
+import io.gpuberth.testkit.Manifests;
+import io.gpuberth.testkit.NodeFixture;
+import io.gpuberth.testkit.PodFixture;
+import io.gpuberth.testkit.Share;
+import java.time.Duration;
 import org.junit.jupiter.api.Test;
+import tools.jackson.databind.JsonNode;
 
 class ControlPlaneIT {
     @Test
-    void enforcesRolesAndKeepsItsDataOverARestart() {
-        try (var plane = ControlPlane.start()) {
-            plane.kubectl("create", "serviceaccount", "nobody");
+    void theKubeletModelStartsAndDeletesPodsAlsoAfterARestart() {
+        try (var plane = ControlPlane.start();
+                var kubelets = new Kubelets(plane)) {
+            Api api = plane.api();
+            api.post(
+                    "/api/v1/nodes",
+                    NodeFixture.biren("n", 2)
+                            .annotate(Keys.NODE_LOCK, "t,default,a")
+                            .build());
             plane.stopApiServer();
             plane.startApiServer();
-            var config = Config.fromKubeconfig(
-                    plane.kubeconfigOf("kube-system", "nobody").toFile());
-            try (var limited = new KubernetesClientBuilder().withConfig(config).build()) {
-                assertThatThrownBy(() -> limited.nodes().list()).hasMessageContaining("forbidden");
-            }
+            JsonNode pod = api.post(
+                    "/api/v1/namespaces/default/pods",
+                    PodFixture.placedByHami("a", "n", "card_1").build());
+            await().atMost(Duration.ofSeconds(60))
+                    .until(() ->
+                            Manifests.phase(api.get(Manifests.podPath(pod))).equals("Running"));
+            assertThat(kubelets.given(pod).orElseThrow().get("main"))
+                    .extracting(Share::device)
+                    .containsExactly("card_1");
+            assertThat(Manifests.annotation(api.get("/api/v1/nodes/n"), Keys.NODE_LOCK))
+                    .isEmpty();
+            api.delete(Manifests.podPath(pod), "{}");
+            await().until(() -> api.find(Manifests.podPath(pod)).isEmpty());
+            assertThat(kubelets.problems()).isEmpty();
         }
     }
 }

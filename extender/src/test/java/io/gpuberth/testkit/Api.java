@@ -3,6 +3,7 @@ package io.gpuberth.testkit;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import tools.jackson.databind.JsonNode;
@@ -43,6 +44,10 @@ public final class Api {
     /** A JSON merge patch: null removes a key. */
     public JsonNode patch(String path, Object body) {
         return send("PATCH", path, "application/merge-patch+json", body);
+    }
+
+    public JsonNode annotate(String path, Map<String, String> annotations) {
+        return patch(path, Map.of("metadata", Map.of("annotations", annotations)));
     }
 
     public JsonNode delete(String path, Object options) {

@@ -1,0 +1,150 @@
+package io.gpuberth.testkit;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CopyOnWriteArrayList;
+import tools.jackson.databind.JsonNode;
+
+/**
+ * The kubelets' admission of pods to devices, and the truth about who holds what. It has no threads and no clock, so a
+ * simulation can drive it too. Calls for different nodes may overlap.
+ */
+public final class Admission {
+    private final List<Map.Entry<String, PluginModel>> plugins = List.of(
+            Map.entry(Keys.GPU_MEM, new GpusharePluginModel()),
+            Map.entry(Keys.NVIDIA, new NvidiaPluginModel()),
+            Map.entry(Keys.BIREN, new BirenPluginModel(Keys.BIREN)),
+            Map.entry(Keys.BIREN_HALF, new BirenPluginModel(Keys.BIREN_HALF)),
+            Map.entry(Keys.BIREN_QUARTER, new BirenPluginModel(Keys.BIREN_QUARTER)));
+    private final PluginApi api;
+    private final Map<String, Holding> holdingByUid = new HashMap<>();
+    private final List<String> problems = new CopyOnWriteArrayList<>();
+
+    private record Holding(String node, Map<String, List<Share>> byContainer, Map<String, Share.Amount> peak) {}
+
+    public Admission(PluginApi api) {
+        this.api = api;
+    }
+
+    /**
+     * The order in which a kubelet admits pods that arrived together: by creation time in whole seconds. Ties are
+     * undefined there, so here the last to arrive goes first, which is the awkward case.
+     */
+    public static List<JsonNode> inOrder(List<JsonNode> arrivals) {
+        var pods = new ArrayList<>(arrivals);
+        Collections.reverse(pods);
+        pods.sort(Comparator.comparing(
+                pod -> pod.at("/metadata/creationTimestamp").asString("")));
+        return pods;
+    }
+
+    /**
+     * Calls the plugins for each container, and notes a missing, wrong or overfilled device among the problems.
+     *
+     * @param pod as its Binding left it
+     * @return false if the kubelet would fail the pod
+     */
+    public boolean admit(JsonNode pod) {
+        var given = new LinkedHashMap<String, List<Share>>();
+        List<JsonNode> containers = Manifests.containers(pod);
+        try {
+            for (int position = 0; position < containers.size(); position++) {
+                List<Share> shares = allocate(pod, position);
+                if (!shares.isEmpty()) {
+                    given.put(containers.get(position).path("name").asString(), shares);
+                }
+            }
+        } catch (PluginModel.NoDevice e) {
+            flag(pod, "got no device: " + e.getMessage());
+            return false;
+        }
+        hold(pod, given);
+        return true;
+    }
+
+    /** The pod is gone or finished. */
+    public synchronized void release(String uid) {
+        holdingByUid.remove(uid);
+    }
+
+    /** By container, what an admitted pod holds. */
+    public synchronized Optional<Map<String, List<Share>>> given(String uid) {
+        return Optional.ofNullable(holdingByUid.get(uid)).map(Holding::byContainer);
+    }
+
+    /** Every broken promise so far, one sentence each. */
+    public List<String> problems() {
+        return List.copyOf(problems);
+    }
+
+    private List<Share> allocate(JsonNode pod, int position) throws PluginModel.NoDevice {
+        JsonNode container = Manifests.containers(pod).get(position);
+        var all = new ArrayList<Share>();
+        for (var plugin : plugins) {
+            long count = Manifests.limit(container, plugin.getKey());
+            if (count == 0) {
+                continue;
+            }
+            JsonNode node =
+                    api.node(Manifests.nodeName(pod)).orElseThrow(() -> new PluginModel.NoDevice("the node is gone"));
+            List<Share> shares = plugin.getValue().allocate(api, node, count);
+            List<String> got = shares.stream().map(Share::device).toList();
+            List<String> promised = plugin.getValue().promised(pod, position);
+            if (!got.equals(promised) || Set.copyOf(got).size() < got.size()) {
+                flag(pod, "was promised " + promised + " for container " + position + " and got " + got);
+            }
+            long memory = plugin.getKey().equals(Keys.NVIDIA) ? Manifests.limit(container, Keys.NVIDIA_MEMORY) : 0;
+            if (memory > 0 && shares.stream().anyMatch(share -> share.amount().memory() != memory)) {
+                flag(pod, "asked for " + memory + " MiB in container " + position + " and got " + shares);
+            }
+            all.addAll(shares);
+        }
+        return all;
+    }
+
+    private synchronized void hold(JsonNode pod, Map<String, List<Share>> given) {
+        var holding = new Holding(Manifests.nodeName(pod), given, peak(pod, given));
+        holdingByUid.put(Manifests.uid(pod), holding);
+        given.values().stream().flatMap(List::stream).distinct().forEach(share -> {
+            Share.Amount used = holdingByUid.values().stream()
+                    .filter(each -> each.node.equals(holding.node))
+                    .map(each -> each.peak.getOrDefault(share.device(), Share.Amount.NONE))
+                    .reduce(Share.Amount.NONE, Share.Amount::plus);
+            if (used.exceeds(share.capacity())) {
+                flag(pod, "overfills device " + share.device() + ": " + used + " of " + share.capacity());
+            }
+        });
+    }
+
+    /** By device, the most that the pod uses at once. A plain init container ends before the next one starts. */
+    private static Map<String, Share.Amount> peak(JsonNode pod, Map<String, List<Share>> given) {
+        var peak = new HashMap<String, Share.Amount>();
+        var lasting = new HashMap<String, Share.Amount>();
+        List<JsonNode> containers = Manifests.containers(pod);
+        for (int position = 0; position < containers.size(); position++) {
+            JsonNode container = containers.get(position);
+            boolean ends = position < pod.at("/spec/initContainers").size()
+                    && !container.path("restartPolicy").asString("").equals("Always");
+            Map<String, Share.Amount> running = ends ? new HashMap<>(lasting) : lasting;
+            for (Share share : given.getOrDefault(container.path("name").asString(), List.of())) {
+                peak.merge(
+                        share.device(),
+                        running.merge(share.device(), share.amount(), Share.Amount::plus),
+                        Share.Amount::max);
+            }
+        }
+        return peak;
+    }
+
+    private void flag(JsonNode pod, String what) {
+        problems.add(
+                Manifests.namespace(pod) + "/" + Manifests.name(pod) + " on " + Manifests.nodeName(pod) + " " + what);
+    }
+}

@@ -1,0 +1,58 @@
+package io.gpuberth.testkit;
+
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import tools.jackson.databind.JsonNode;
+
+/** One instance of biren-device-plugin, for one resource. It never sets the bind phase to success. */
+record BirenPluginModel(String resource) implements PluginModel {
+    static final List<String> RESOURCES = List.of(Keys.BIREN, Keys.BIREN_HALF, Keys.BIREN_QUARTER);
+
+    private static final Share.Amount ALL = new Share.Amount(1, 0, 0);
+
+    @Override
+    public List<Share> allocate(PluginApi api, JsonNode node, long count) throws NoDevice {
+        var handOff = HamiHandOff.begin(api, node, Set.of("allocating"));
+        try {
+            HamiSlots slots = HamiSlots.of(handOff.pod(), Keys.BIREN_ALLOCATED).withoutEmpty();
+            if (slots.next().size() != count) {
+                handOff.annotate(Keys.BIND_PHASE, "failed");
+                throw new NoDevice("device number not matched");
+            }
+            if (!devices(node).containsAll(slots.ids(0))) {
+                throw new NoDevice("unknown device for " + resource + " among " + slots.ids(0));
+            }
+            handOff.annotate(Keys.BIREN_ALLOCATED, slots.eraseNext());
+            return slots.ids(0).stream().map(id -> new Share(id, ALL, ALL)).toList();
+        } finally {
+            if (handOff.isDone(Keys.BIREN_ALLOCATED)) {
+                handOff.unlock();
+            }
+        }
+    }
+
+    @Override
+    public List<String> promised(JsonNode pod, int container) {
+        return HamiSlots.of(pod, Keys.BIREN_ALLOCATED).ids(container);
+    }
+
+    /** A mixed node's register lists one resource only, so there the ids follow {@link NodeFixture#mixedBiren}. */
+    private Set<String> devices(JsonNode node) {
+        long own = Manifests.capacity(node, resource);
+        if (own == total(node, RESOURCES)) {
+            return HamiHandOff.register(node, Keys.BIREN_REGISTER).keySet();
+        }
+        long first = total(node, RESOURCES.subList(0, RESOURCES.indexOf(resource)));
+        return IntStream.range(0, (int) own)
+                .mapToObj(i -> "card_" + (first + i))
+                .collect(Collectors.toSet());
+    }
+
+    private static long total(JsonNode node, List<String> resources) {
+        return resources.stream()
+                .mapToLong(each -> Manifests.capacity(node, each))
+                .sum();
+    }
+}

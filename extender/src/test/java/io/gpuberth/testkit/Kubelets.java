@@ -1,0 +1,210 @@
+package io.gpuberth.testkit;
+
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.client.KubernetesClientException;
+import io.fabric8.kubernetes.client.informers.ResourceEventHandler;
+import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.json.JsonMapper;
+
+/** Plays every node's kubelet against a real API server: admits bound pods, reports on them and finishes deletions. */
+public final class Kubelets implements AutoCloseable {
+    private static final long POLL_MILLIS = 50;
+
+    private final Api api;
+    private final Admission admission;
+    private final SharedIndexInformer<Pod> watch;
+    private final ExecutorService threads = Executors.newCachedThreadPool();
+    private final Map<String, Inbox> inboxByNode = new HashMap<>();
+    private final Set<String> live = ConcurrentHashMap.newKeySet();
+    private final Set<String> stalled = ConcurrentHashMap.newKeySet();
+    private final Set<String> exempt = ConcurrentHashMap.newKeySet();
+    private final List<String> faults = new CopyOnWriteArrayList<>();
+    private volatile Duration lag = Duration.ofMillis(30);
+
+    private record Inbox(List<JsonNode> arrived, List<JsonNode> leaving) {}
+
+    public Kubelets(ControlPlane plane) {
+        api = plane.api();
+        admission = new Admission(new LivePluginApi(api));
+        Function<Pod, JsonNode> json = pod -> JsonMapper.shared()
+                .readTree(plane.client().getKubernetesSerialization().asJson(pod));
+        watch = plane.client()
+                .pods()
+                .inAnyNamespace()
+                .withoutField("spec.nodeName", "")
+                .inform(new ResourceEventHandler<>() {
+                    @Override
+                    public void onAdd(Pod pod) {
+                        changed(json.apply(pod));
+                    }
+
+                    @Override
+                    public void onUpdate(Pod old, Pod pod) {
+                        if (!old.getMetadata().getUid().equals(pod.getMetadata().getUid())) {
+                            ended(old.getMetadata().getUid());
+                        }
+                        changed(json.apply(pod));
+                    }
+
+                    @Override
+                    public void onDelete(Pod pod, boolean finalStateUnknown) {
+                        ended(pod.getMetadata().getUid());
+                    }
+                });
+    }
+
+    /** How long a kubelet takes to notice a pod. Pods that arrive meanwhile are admitted in one batch. */
+    public void setLag(Duration lag) {
+        this.lag = lag;
+    }
+
+    /** The node's kubelet neither admits pods nor finishes deletions until it is resumed. */
+    public void stall(String node) {
+        stalled.add(node);
+    }
+
+    public void resume(String node) {
+        stalled.remove(node);
+    }
+
+    /** Starts this pod with no call to a plugin, as if it had got its devices in some other way. */
+    public void exempt(String namespace, String pod) {
+        exempt.add(Manifests.podPath(namespace, pod));
+    }
+
+    /** The pod's containers exit with 0. */
+    public void complete(JsonNode pod) {
+        report(pod, Map.of("phase", "Succeeded"));
+    }
+
+    /** By container, what a live pod really got; empty until it is admitted. */
+    public Optional<Map<String, List<Share>>> given(JsonNode pod) {
+        return admission.given(Manifests.uid(pod));
+    }
+
+    /** Every missing, wrong or overfilled device so far, and every fault of this model. */
+    public List<String> problems() {
+        return Stream.concat(admission.problems().stream(), faults.stream()).toList();
+    }
+
+    @Override
+    public void close() {
+        watch.close();
+        threads.shutdownNow();
+    }
+
+    private synchronized void changed(JsonNode pod) {
+        if (Set.of("Succeeded", "Failed").contains(Manifests.phase(pod))) {
+            ended(Manifests.uid(pod));
+        } else if (live.add(Manifests.uid(pod))) {
+            inbox(Manifests.nodeName(pod)).arrived.add(pod);
+        }
+        if (pod.path("metadata").has("deletionTimestamp")) {
+            inbox(Manifests.nodeName(pod)).leaving.add(pod);
+        }
+    }
+
+    private void ended(String uid) {
+        live.remove(uid);
+        admission.release(uid);
+    }
+
+    /** A node has an inbox exactly while a thread serves it. */
+    private Inbox inbox(String node) {
+        return inboxByNode.computeIfAbsent(node, unused -> {
+            threads.execute(() -> serve(node));
+            return new Inbox(new ArrayList<>(), new ArrayList<>());
+        });
+    }
+
+    private void serve(String node) {
+        try {
+            do {
+                Thread.sleep(lag.toMillis());
+                while (stalled.contains(node)) {
+                    Thread.sleep(POLL_MILLIS);
+                }
+                Inbox batch = take(node);
+                Admission.inOrder(batch.arrived).forEach(pod -> guarded(pod, this::start));
+                batch.leaving.forEach(pod -> guarded(pod, this::finishDeletion));
+            } while (!retire(node));
+        } catch (InterruptedException closed) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private synchronized Inbox take(String node) {
+        return inboxByNode.put(node, new Inbox(new ArrayList<>(), new ArrayList<>()));
+    }
+
+    private synchronized boolean retire(String node) {
+        return inboxByNode.remove(node, new Inbox(List.of(), List.of()));
+    }
+
+    private void start(JsonNode pod) {
+        String uid = Manifests.uid(pod);
+        if (!live.contains(uid)) {
+            return;
+        }
+        boolean admitted = exempt.contains(Manifests.podPath(pod)) || admission.admit(pod);
+        if (!live.contains(uid)) {
+            admission.release(uid);
+        } else if (admitted) {
+            report(
+                    pod,
+                    Map.of(
+                            "phase", "Running",
+                            "startTime",
+                                    Instant.now()
+                                            .truncatedTo(ChronoUnit.SECONDS)
+                                            .toString(),
+                            "conditions",
+                                    List.of(
+                                            Map.of("type", "PodScheduled", "status", "True"),
+                                            Map.of("type", "Ready", "status", "True"))));
+        } else {
+            report(pod, Map.of("phase", "Failed", "reason", "UnexpectedAdmissionError"));
+        }
+    }
+
+    private void report(JsonNode pod, Map<String, Object> status) {
+        api.patch(
+                Manifests.podPath(pod) + "/status",
+                Map.of("metadata", Map.of("uid", Manifests.uid(pod)), "status", status));
+    }
+
+    private void finishDeletion(JsonNode pod) {
+        api.delete(
+                Manifests.podPath(pod),
+                Map.of("gracePeriodSeconds", 0, "preconditions", Map.of("uid", Manifests.uid(pod))));
+    }
+
+    private void guarded(JsonNode pod, Consumer<JsonNode> step) {
+        try {
+            step.accept(pod);
+        } catch (RuntimeException e) {
+            boolean podIsGone = e instanceof KubernetesClientException refusal
+                    && (refusal.getCode() == 404 || refusal.getCode() == 409);
+            if (!podIsGone) {
+                faults.add("the kubelet model failed on " + Manifests.podPath(pod) + ": " + e);
+            }
+        }
+    }
+}

@@ -1,0 +1,49 @@
+package io.gpuberth.testkit;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import tools.jackson.databind.JsonNode;
+
+/** HAMi's NVIDIA plugin, from 2.9. */
+final class NvidiaPluginModel implements PluginModel {
+    @Override
+    public List<Share> allocate(PluginApi api, JsonNode node, long count) throws NoDevice {
+        var handOff = HamiHandOff.begin(api, node, Set.of("allocating", "success"));
+        HamiSlots slots = HamiSlots.of(handOff.pod(), Keys.NVIDIA_TO_ALLOCATE);
+        Map<String, JsonNode> cards = HamiHandOff.register(node, Keys.NVIDIA_REGISTER);
+        if (slots.next().size() != count
+                || !slots.next().stream()
+                        .allMatch(entry ->
+                                cards.containsKey(entry.id()) && entry.type().equals("NVIDIA"))) {
+            finish(handOff, "failed");
+            throw new NoDevice("asked for " + count + " of " + cards.keySet() + " and found " + slots.next());
+        }
+        handOff.annotate(Keys.NVIDIA_TO_ALLOCATE, slots.eraseNext());
+        if (handOff.isDone(Keys.NVIDIA_TO_ALLOCATE)) {
+            finish(handOff, "success");
+        }
+        return slots.next().stream()
+                .map(entry -> share(entry, cards.get(entry.id())))
+                .toList();
+    }
+
+    @Override
+    public List<String> promised(JsonNode pod, int container) {
+        return HamiSlots.of(pod, Keys.NVIDIA_ALLOCATED).ids(container);
+    }
+
+    private static void finish(HamiHandOff handOff, String phase) {
+        handOff.annotate(Keys.BIND_PHASE, phase);
+        handOff.unlock();
+    }
+
+    private static Share share(HamiSlots.Entry entry, JsonNode card) {
+        var capacity = new Share.Amount(
+                card.path("count").asLong(0),
+                card.path("devmem").asLong(0),
+                card.path("devcore").asLong(0));
+        long memory = entry.memory() == 0 ? capacity.memory() : entry.memory();
+        return new Share(entry.id(), new Share.Amount(1, memory, entry.cores()), capacity);
+    }
+}
