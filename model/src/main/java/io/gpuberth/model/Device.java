@@ -1,0 +1,22 @@
+package io.gpuberth.model;
+
+/**
+ * One card or partition.
+ *
+ * @param id unique within a node and resource, not across the cluster
+ * @param type the model name, or empty when the plugin publishes none
+ * @param mode how the card is shared or split, in lower case
+ */
+public record Device(String id, String type, String mode, int numa, Load capacity, Status status) {
+    public enum Status {
+        OPEN,
+        UNHEALTHY,
+        CORDONED,
+        /** In a mode, such as MIG, whose hand-off Berth does not speak. */
+        UNSUPPORTED
+    }
+
+    public Device with(Status newStatus) {
+        return new Device(id, type, mode, numa, capacity, newStatus);
+    }
+}

@@ -1,0 +1,133 @@
+package io.gpuberth.model;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The one fit algorithm, for every vendor. It leaves the node's CPU and memory to the scheduler. */
+public final class Fit {
+    private Fit() {}
+
+    /** Why the pod does not fit, or null when it does. */
+    public static @Nullable Refusal check(NodeState node, Demand demand) {
+        for (Need need : demand.needs()) {
+            Pool pool = node.pool(need.resource());
+            if (pool == null) {
+                return Refusal.never(Reason.NO_DEVICES, need.resource());
+            }
+            Refusal refusal = check(node, demand, pool, need);
+            if (refusal != null) {
+                return refusal;
+            }
+        }
+        return null;
+    }
+
+    /** Chooses devices. It succeeds exactly when {@link #check} does. */
+    public static Outcome place(NodeState node, Demand demand, DevicePolicy policy) {
+        return place(node, demand, policy, true);
+    }
+
+    /** As {@link #place}, without the search for well-linked devices, which ranking many nodes cannot afford. */
+    public static Outcome sketch(NodeState node, Demand demand, DevicePolicy policy) {
+        return place(node, demand, policy, false);
+    }
+
+    /** Why one device cannot take one ask as the pool stands, or null when it can. */
+    public static @Nullable Reason rejects(Pool pool, int device, Ask ask, Selector selector) {
+        return rejects(pool, device, Load.NONE, ask, selector);
+    }
+
+    static @Nullable Reason rejects(Pool pool, int at, Load own, Ask ask, Selector selector) {
+        Device device = pool.devices().get(at);
+        Reason unwanted = selector.rejects(device, pool.plugin());
+        if (unwanted != null) {
+            return unwanted;
+        }
+        Load wanted = ask.loadOn(device);
+        if (wanted.exceeds(device.capacity())) {
+            return Reason.LARGER_THAN_DEVICE;
+        }
+        return switch (device.status()) {
+            case UNSUPPORTED -> Reason.UNSUPPORTED_MODE;
+            case UNHEALTHY -> Reason.UNHEALTHY;
+            case CORDONED -> Reason.CORDONED;
+            case OPEN -> {
+                Load used = pool.loads().get(at).plus(own);
+                Reason full = lacks(device.capacity(), used, wanted, selector);
+                boolean unsafe = full == null
+                        && pool.unlocated().slots() > 0
+                        && lacks(device.capacity(), used.plus(pool.unlocated()), wanted, selector) != null;
+                yield unsafe ? Reason.UNLOCATED_POD : full;
+            }
+        };
+    }
+
+    private static @Nullable Reason lacks(Load capacity, Load used, Load wanted, Selector selector) {
+        if (used.slots() >= capacity.slots()) {
+            return Reason.DEVICES_TAKEN;
+        }
+        if (used.slots() > 0 && (selector.unusedOnly() || (wanted.cores() == 100 && capacity.cores() == 100))) {
+            return Reason.NEEDS_UNUSED_DEVICE;
+        }
+        if (wanted.memory() > capacity.memory() - used.memory()) {
+            return Reason.NOT_ENOUGH_MEMORY;
+        }
+        // A pod that sets no limit on cores still needs some to be left.
+        boolean starved = capacity.cores() > 0 && Math.max(1, wanted.cores()) > capacity.cores() - used.cores();
+        return starved ? Reason.NOT_ENOUGH_CORES : null;
+    }
+
+    private static @Nullable Refusal check(NodeState node, Demand demand, Pool pool, Need need) {
+        if (pool.closed() != null) {
+            return pool.closed();
+        }
+        Reason unservable = unservable(pool.plugin(), need);
+        if (unservable != null) {
+            return Refusal.never(unservable, need.resource());
+        }
+        Reason now = miss(node, demand, pool, need);
+        if (now == null) {
+            return null;
+        }
+        Reason whenEmpty = miss(node, demand, pool.emptied(), need);
+        return whenEmpty == null ? Refusal.busy(now, need.resource()) : Refusal.never(whenEmpty, need.resource());
+    }
+
+    private static @Nullable Reason unservable(Plugin plugin, Need need) {
+        List<Ask> asks = need.asks();
+        if ((asks.size() > 1 || asks.get(0).lifetime() != Lifetime.APP) && plugin.is(Plugin.Trait.ONE_CONTAINER)) {
+            return Reason.ONE_CONTAINER_ONLY;
+        }
+        if (need.selector().namesDevices() && !plugin.is(Plugin.Trait.STEERABLE)) {
+            return Reason.CANNOT_STEER;
+        }
+        return plugin.is(Plugin.Trait.SHARING) || asks.stream().allMatch(Ask::isWhole) ? null : Reason.CANNOT_SHARE;
+    }
+
+    private static @Nullable Reason miss(NodeState node, Demand demand, Pool pool, Need need) {
+        Search search = new Search(node, demand, pool, need, DevicePolicy.FIRST, false);
+        return search.run() ? null : search.nearestMiss();
+    }
+
+    private static Outcome place(NodeState node, Demand demand, DevicePolicy policy, boolean byLinks) {
+        Refusal refusal = check(node, demand);
+        if (refusal != null) {
+            return refusal;
+        }
+        List<Grant> grants = new ArrayList<>();
+        for (Need need : demand.needs()) {
+            Pool pool = requireNonNull(node.pool(need.resource()));
+            Search search = new Search(node, demand, pool, need, policy, byLinks);
+            if (!search.run()) {
+                // The search is bounded, so this order may miss what the order of check found.
+                search = new Search(node, demand, pool, need, DevicePolicy.FIRST, false);
+                search.run();
+            }
+            grants.addAll(search.grants());
+        }
+        return new Allocation(List.copyOf(grants));
+    }
+}

@@ -1,0 +1,63 @@
+package io.gpuberth.model;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * All that a decision needs to know of a node. It has no name, so equal nodes are equal states.
+ *
+ * @param deviceStrategy the node's own choice of policy among its devices
+ */
+public record NodeState(
+        List<Pool> pools,
+        Host allocatable,
+        Host requested,
+        @Nullable Strategy deviceStrategy) {
+    public @Nullable Pool pool(String resource) {
+        for (int i = 0; i < pools.size(); i++) {
+            if (pools.get(i).resource().equals(resource)) {
+                return pools.get(i);
+            }
+        }
+        return null;
+    }
+
+    public Host free() {
+        return allocatable.minus(requested);
+    }
+
+    /** The node with one more pod on it, whether or not that fits. */
+    public NodeState with(Allocation allocation, Host request) {
+        Pool[] loaded = new Pool[pools.size()];
+        for (int i = 0; i < loaded.length; i++) {
+            loaded[i] = pools.get(i).with(allocation.footprint(pools.get(i).resource()));
+        }
+        return new NodeState(List.of(loaded), allocatable, requested.plus(request), deviceStrategy);
+    }
+
+    /** The node with a pod whose devices are unknown. */
+    public NodeState withUnlocated(Need need) {
+        List<Pool> loaded = pools.stream()
+                .map(pool -> pool.resource().equals(need.resource()) ? pool.withUnlocated(need.worstCase(pool)) : pool)
+                .toList();
+        return new NodeState(loaded, allocatable, requested, deviceStrategy);
+    }
+
+    /** Whether every device of the allocation is open and has room for it. */
+    public boolean holds(Allocation allocation) {
+        for (Grant grant : allocation.grants()) {
+            Pool pool = pool(grant.resource());
+            int at = pool == null ? -1 : pool.indexOf(grant.device());
+            if (pool == null || at < 0) {
+                return false;
+            }
+            Device device = pool.devices().get(at);
+            Load added = allocation.footprint(grant.resource()).getOrDefault(grant.device(), Load.NONE);
+            if (device.status() != Device.Status.OPEN
+                    || pool.loads().get(at).plus(pool.unlocated()).plus(added).exceeds(device.capacity())) {
+                return false;
+            }
+        }
+        return true;
+    }
+}

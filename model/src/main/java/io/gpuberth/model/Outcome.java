@@ -1,0 +1,4 @@
+package io.gpuberth.model;
+
+/** The answer to "does this pod fit this node?". */
+public sealed interface Outcome permits Allocation, Refusal {}

@@ -1,0 +1,32 @@
+package io.gpuberth.model;
+
+import java.util.Set;
+
+/**
+ * What the device plugin behind a pool can do.
+ *
+ * @param memoryUnitBytes the size of one unit of {@link Load#memory()}
+ */
+public record Plugin(long memoryUnitBytes, Set<Trait> traits) {
+    public static final long MIB = 1L << 20;
+    public static final long GIB = 1L << 30;
+
+    public enum Trait {
+        /** It gives the container the device that the scheduler chose. Otherwise the kubelet picks. */
+        STEERABLE,
+        /** Several containers may use one device. */
+        SHARING,
+        /** It can serve only pods in which exactly one container asks, and that an app container. */
+        ONE_CONTAINER,
+        /** Its devices are partitions of several sizes under one name, so the smallest that fits is best. */
+        PARTITIONED
+    }
+
+    public static Plugin of(long memoryUnitBytes, Trait... traits) {
+        return new Plugin(memoryUnitBytes, Set.of(traits));
+    }
+
+    public boolean is(Trait trait) {
+        return traits.contains(trait);
+    }
+}

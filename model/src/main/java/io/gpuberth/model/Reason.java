@@ -1,0 +1,38 @@
+package io.gpuberth.model;
+
+import java.util.Locale;
+
+/** Why a pod does not fit. Among the reasons for one device, a later one is a nearer miss. */
+public enum Reason {
+    INVALID_POD,
+    UNKNOWN_NODE,
+    NO_DEVICES,
+    BAD_INVENTORY,
+    /** The vendor keeps new pods off for now, as during a repartition. */
+    FENCED,
+    ONE_CONTAINER_ONLY,
+    CANNOT_STEER,
+    CANNOT_SHARE,
+    TOO_FEW_DEVICES,
+    ID_NOT_SELECTED,
+    TYPE_NOT_SELECTED,
+    MODE_NOT_SELECTED,
+    BELOW_MIN_MEMORY,
+    LARGER_THAN_DEVICE,
+    UNSUPPORTED_MODE,
+    UNHEALTHY,
+    CORDONED,
+    DEVICES_TAKEN,
+    NEEDS_UNUSED_DEVICE,
+    NOT_ENOUGH_MEMORY,
+    NOT_ENOUGH_CORES,
+    UNLOCATED_POD,
+    NUMA_SPLIT,
+    RESERVED,
+    QUOTA,
+    HAND_OFF_STALLED;
+
+    public String label() {
+        return name().toLowerCase(Locale.ROOT);
+    }
+}

@@ -1,0 +1,56 @@
+package io.gpuberth.model.policy;
+
+import io.gpuberth.model.Allocation;
+import io.gpuberth.model.Demand;
+import io.gpuberth.model.DevicePolicy;
+import io.gpuberth.model.Fit;
+import io.gpuberth.model.Grant;
+import io.gpuberth.model.NodeState;
+import io.gpuberth.model.Outcome;
+import io.gpuberth.model.Plugin;
+import io.gpuberth.model.Pool;
+import io.gpuberth.model.Strategy;
+import java.util.Objects;
+
+/** The cluster's default policies. A pod's own choice wins over them, and so does a node's for its devices. */
+public record Policies(Strategy amongNodes, Strategy amongDevices) {
+    /** Outweighs any policy's cost, so that a smaller partition always wins. */
+    private static final double COST_PER_PARTITION_GIB = 1e4;
+
+    public Outcome place(NodeState node, Demand demand) {
+        return Fit.place(node, demand, devicePolicy(node, demand));
+    }
+
+    /** What placing the pod on the node costs; infinite when it does not fit. Lower is better. */
+    public double cost(NodeState node, Demand demand) {
+        if (!(Fit.sketch(node, demand, devicePolicy(node, demand)) instanceof Allocation allocation)) {
+            return Double.POSITIVE_INFINITY;
+        }
+        Strategy strategy = Objects.requireNonNullElse(demand.preference().amongNodes(), amongNodes);
+        return policy(strategy).cost(node, node.with(allocation, demand.host()), demand)
+                + COST_PER_PARTITION_GIB * partitionGib(node, allocation);
+    }
+
+    private DevicePolicy devicePolicy(NodeState node, Demand demand) {
+        Strategy ofNode = Objects.requireNonNullElse(node.deviceStrategy(), amongDevices);
+        return policy(Objects.requireNonNullElse(demand.preference().amongDevices(), ofNode));
+    }
+
+    private static Fullness policy(Strategy strategy) {
+        return switch (strategy) {
+            case BINPACK -> Fullness.BINPACK;
+            case SPREAD -> Fullness.SPREAD;
+        };
+    }
+
+    private static double partitionGib(NodeState node, Allocation allocation) {
+        double gib = 0;
+        for (Grant grant : allocation.grants()) {
+            Pool pool = node.pool(grant.resource());
+            if (pool != null && pool.plugin().is(Plugin.Trait.PARTITIONED)) {
+                gib += (double) grant.memory() * pool.plugin().memoryUnitBytes() / Plugin.GIB;
+            }
+        }
+        return gib;
+    }
+}
