@@ -1,0 +1,39 @@
+package io.gpuberth.cli;
+
+import io.gpuberth.cluster.ApiException;
+import io.gpuberth.input.BadInput;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+
+/** The command line. It exits with 0 on success, 1 on a failure, and 2 on bad input. */
+@Command(
+        name = "berth",
+        description = "A kube-scheduler extender for clusters that share GPUs.",
+        mixinStandardHelpOptions = true,
+        scope = CommandLine.ScopeType.INHERIT,
+        versionProvider = Version.class,
+        usageHelpAutoWidth = true,
+        subcommands = {
+            CommandLine.HelpCommand.class,
+        })
+public final class Berth {
+    private Berth() {}
+
+    public static void main(String[] arguments) {
+        Logging.configure(false, "warn");
+        System.exit(commandLine().execute(arguments));
+    }
+
+    static CommandLine commandLine() {
+        return new CommandLine(new Berth())
+                .setCaseInsensitiveEnumValuesAllowed(true)
+                .setExpandAtFiles(false)
+                .setExecutionExceptionHandler((failure, command, parsed) -> {
+                    if (!(failure instanceof BadInput || failure instanceof ApiException)) {
+                        throw failure;
+                    }
+                    command.getErr().println("berth: " + failure.getMessage());
+                    return failure instanceof BadInput ? CommandLine.ExitCode.USAGE : CommandLine.ExitCode.SOFTWARE;
+                });
+    }
+}

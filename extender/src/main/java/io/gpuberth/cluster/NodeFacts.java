@@ -1,0 +1,55 @@
+package io.gpuberth.cluster;
+
+import io.gpuberth.model.Host;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * What Berth keeps of a node.
+ *
+ * @param annotations only those that Berth or a vendor reads
+ * @param allocatable CPU in thousandths, as in {@code capacity}
+ */
+public record NodeFacts(
+        String name,
+        String uid,
+        long version,
+        Map<String, String> labels,
+        Map<String, String> annotations,
+        Map<String, Long> capacity,
+        Map<String, Long> allocatable,
+        List<Taint> taints,
+        boolean cordoned) {
+
+    public record Taint(String key, String value, String effect) {}
+
+    public Ref ref() {
+        return Ref.node(name);
+    }
+
+    public Patch patch() {
+        return Patch.of(ref(), uid).at(version);
+    }
+
+    /** Empty when absent. */
+    public String annotation(String key) {
+        return annotations.getOrDefault(key, "");
+    }
+
+    /** Empty when absent. */
+    public String label(String key) {
+        return labels.getOrDefault(key, "");
+    }
+
+    public long capacity(String resource) {
+        return capacity.getOrDefault(resource, 0L);
+    }
+
+    public long allocatable(String resource) {
+        return allocatable.getOrDefault(resource, 0L);
+    }
+
+    public Host host() {
+        return new Host(allocatable("cpu"), allocatable("memory"));
+    }
+}

@@ -1,0 +1,59 @@
+package io.gpuberth.cluster;
+
+import io.gpuberth.input.Json;
+import java.util.Map;
+import java.util.Set;
+import tools.jackson.databind.node.ObjectNode;
+
+/**
+ * A change to an object's annotations and labels.
+ *
+ * @param uid the object must have it
+ * @param version the object must be at it; 0 for any
+ * @param removed annotations to take off
+ */
+public record Patch(
+        Ref target,
+        String uid,
+        long version,
+        Map<String, String> annotations,
+        Set<String> removed,
+        Map<String, String> labels) {
+
+    public static Patch of(Ref target, String uid) {
+        return new Patch(target, uid, 0, Map.of(), Set.of(), Map.of());
+    }
+
+    public Patch at(long guard) {
+        return new Patch(target, uid, guard, annotations, removed, labels);
+    }
+
+    public Patch annotate(Map<String, String> values) {
+        return new Patch(target, uid, version, values, removed, labels);
+    }
+
+    public Patch remove(Set<String> keys) {
+        return new Patch(target, uid, version, annotations, keys, labels);
+    }
+
+    public Patch label(Map<String, String> values) {
+        return new Patch(target, uid, version, annotations, removed, values);
+    }
+
+    public boolean isEmpty() {
+        return annotations.isEmpty() && removed.isEmpty() && labels.isEmpty();
+    }
+
+    /** The {@code metadata} of a merge patch, or of a Binding. */
+    public ObjectNode metadata() {
+        ObjectNode metadata = Json.object().put("uid", uid);
+        if (version > 0) {
+            metadata.put("resourceVersion", Long.toString(version));
+        }
+        annotations.forEach(
+                (key, value) -> metadata.withObjectProperty("annotations").put(key, value));
+        removed.forEach(key -> metadata.withObjectProperty("annotations").putNull(key));
+        labels.forEach((key, value) -> metadata.withObjectProperty("labels").put(key, value));
+        return metadata;
+    }
+}

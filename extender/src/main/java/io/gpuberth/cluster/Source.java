@@ -1,0 +1,41 @@
+package io.gpuberth.cluster;
+
+/**
+ * A set of objects to watch.
+ *
+ * @param namespace empty for all
+ * @param namePrefix other objects are not kept
+ * @param optional a cluster that lacks the kind, or forbids reading it, counts as having none
+ */
+public record Source(
+        String apiVersion,
+        String kind,
+        String plural,
+        String namespace,
+        String namePrefix,
+        String fieldSelector,
+        boolean optional) {
+
+    /** Finished pods hold nothing. Bound and unbound pods share one watch, because bind relies on its order. */
+    public static final Source PODS =
+            new Source("v1", "Pod", "pods", "", "", "status.phase!=Succeeded,status.phase!=Failed", false);
+
+    public static final Source NODES = new Source("v1", "Node", "nodes", "", "", "", false);
+    public static final Source QUOTAS = new Source("v1", "ResourceQuota", "resourcequotas", "", "", "", false);
+    public static final Source BUDGETS =
+            new Source("policy/v1", "PodDisruptionBudget", "poddisruptionbudgets", "", "", "", false);
+
+    public static Source configMaps(String namespace, String namePrefix, boolean optional) {
+        return new Source("v1", "ConfigMap", "configmaps", namespace, namePrefix, "", optional);
+    }
+
+    public String path() {
+        String group = apiVersion.contains("/") ? "/apis/" : "/api/";
+        return group + apiVersion + (namespace.isEmpty() ? "" : "/namespaces/" + namespace) + "/" + plural;
+    }
+
+    /** Names it in metrics and messages. */
+    public String label() {
+        return namespace.isEmpty() ? plural : plural + "/" + namespace;
+    }
+}

@@ -1,0 +1,75 @@
+package io.gpuberth.input;
+
+import java.util.HashMap;
+import java.util.Map;
+import java.util.function.Predicate;
+import tools.jackson.core.JacksonException;
+import tools.jackson.core.StreamReadConstraints;
+import tools.jackson.core.TokenStreamFactory;
+import tools.jackson.core.json.JsonFactory;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.json.JsonMapper;
+import tools.jackson.databind.node.ObjectNode;
+
+/** The one JSON mapper, and lenient readers for the fields of Kubernetes objects. */
+public final class Json {
+    public static final JsonMapper MAPPER = JsonMapper.builder(JsonFactory.builder()
+                    .streamReadConstraints(StreamReadConstraints.builder()
+                            .maxNestingDepth(Limits.JSON_DEPTH)
+                            .maxStringLength(Limits.OBJECT_BYTES)
+                            .build())
+                    .disable(TokenStreamFactory.Feature.INTERN_PROPERTY_NAMES)
+                    .build())
+            .build();
+
+    private Json() {}
+
+    public static ObjectNode object() {
+        return MAPPER.createObjectNode();
+    }
+
+    public static JsonNode parse(String text) {
+        try {
+            return MAPPER.readTree(text);
+        } catch (JacksonException e) {
+            throw malformed(e);
+        }
+    }
+
+    public static BadInput malformed(JacksonException cause) {
+        String reason =
+                String.valueOf(cause.getOriginalMessage()).replaceAll(", from `[^`]*`| \\(start marker at .*", "");
+        return new BadInput("malformed JSON (" + Text.line(reason, 160) + ")");
+    }
+
+    /** A scalar as text; empty for anything else. */
+    public static String text(JsonNode node) {
+        return node.isValueNode() && !node.isNull() && !node.isMissingNode() ? node.asString("") : "";
+    }
+
+    /** An object's entries as text, for the keys that pass. */
+    public static Map<String, String> texts(JsonNode object, Predicate<String> keys) {
+        Map<String, String> texts = new HashMap<>();
+        for (Map.Entry<String, JsonNode> entry : object.properties()) {
+            if (keys.test(entry.getKey())) {
+                texts.put(entry.getKey(), text(entry.getValue()));
+            }
+        }
+        return texts;
+    }
+
+    /** A field that holds a whole number from 0 to {@code max}. Go leaves zeros out, so a missing one is 0. */
+    public static long count(JsonNode object, String field, long max) {
+        JsonNode value = object.path(field);
+        if (value.isMissingNode() || value.isNull()) {
+            return 0;
+        }
+        if (!value.isIntegralNumber()
+                || !value.canConvertToLong()
+                || value.longValue() < 0
+                || value.longValue() > max) {
+            throw new BadInput(field + " is " + Text.quote(value.toString()) + ", not a whole number from 0 to " + max);
+        }
+        return value.longValue();
+    }
+}

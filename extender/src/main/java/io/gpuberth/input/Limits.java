@@ -1,0 +1,19 @@
+package io.gpuberth.input;
+
+/** Bounds on input, each well above what a cluster of 5,000 nodes needs. */
+public final class Limits {
+    public static final int BODY_BYTES = 192 << 20;
+    /** A body that states no length has to be copied as it grows. kube-scheduler always states one. */
+    public static final int UNSIZED_BODY_BYTES = 16 << 20;
+    /** One pod or node in a request; etcd stores at most 1.5 MiB. */
+    public static final int OBJECT_BYTES = 4 << 20;
+
+    public static final int JSON_DEPTH = 100;
+    public static final int NODES_PER_REQUEST = 50_000;
+    public static final int DEVICES_PER_NODE = 1_024;
+    public static final int ANNOTATION_CHARS = 256 << 10;
+    public static final int ASKING_CONTAINERS = 128;
+    public static final int BINDS_IN_FLIGHT = 10_000;
+
+    private Limits() {}
+}

@@ -1,0 +1,154 @@
+package io.gpuberth.input;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.charset.CharacterCodingException;
+import java.nio.charset.Charset;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.snakeyaml.engine.v2.api.Load;
+import org.snakeyaml.engine.v2.api.LoadSettings;
+import org.snakeyaml.engine.v2.exceptions.Mark;
+import org.snakeyaml.engine.v2.exceptions.MarkedYamlEngineException;
+import org.snakeyaml.engine.v2.exceptions.YamlEngineException;
+import org.snakeyaml.engine.v2.schema.CoreSchema;
+import tools.jackson.core.JacksonException;
+import tools.jackson.core.JsonParser;
+import tools.jackson.databind.DeserializationFeature;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ArrayNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/** Reads the documents of a YAML or JSON file, however an editor or a shell saved it. */
+public final class YamlFile {
+    /** Anchors can nest so that a small file stands for an enormous one. */
+    private static final int MAX_VALUES_PER_CHARACTER = 50;
+
+    private YamlFile() {}
+
+    public static List<JsonNode> read(Path file) {
+        try {
+            return parse(text(file));
+        } catch (BadInput e) {
+            throw e.in(file.toString());
+        }
+    }
+
+    /** The text of a file in UTF-8, in UTF-16 as PowerShell redirects it, or else in Windows' own encoding. */
+    public static String text(Path file) {
+        byte[] bytes;
+        try {
+            bytes = Files.readAllBytes(file);
+        } catch (NoSuchFileException e) {
+            throw new BadInput("no such file");
+        } catch (IOException e) {
+            throw new BadInput("cannot be read (" + e + ")");
+        }
+        String text;
+        if (bytes.length >= 2 && ((bytes[0] == -1 && bytes[1] == -2) || bytes[1] == 0)) {
+            text = new String(bytes, StandardCharsets.UTF_16LE);
+        } else if (bytes.length >= 2 && ((bytes[0] == -2 && bytes[1] == -1) || bytes[0] == 0)) {
+            text = new String(bytes, StandardCharsets.UTF_16BE);
+        } else {
+            try {
+                text = UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
+            } catch (CharacterCodingException notUtf8) {
+                text = new String(bytes, Charset.forName("windows-1252"));
+            }
+        }
+        return text.startsWith("\uFEFF") ? text.substring(1) : text;
+    }
+
+    /** Empty documents are left out. */
+    public static List<JsonNode> parse(String text) {
+        String start = text.stripLeading();
+        if (!start.startsWith("{") && !start.startsWith("[")) {
+            return yaml(text);
+        }
+        try {
+            return json(text);
+        } catch (JacksonException notJson) {
+            try {
+                return yaml(text);
+            } catch (BadInput notYamlEither) {
+                String line = notJson.getLocation() == null
+                        ? "JSON"
+                        : "line " + notJson.getLocation().getLineNr();
+                throw Json.malformed(notJson).in(line);
+            }
+        }
+    }
+
+    private static List<JsonNode> json(String text) {
+        List<JsonNode> documents = new ArrayList<>();
+        try (JsonParser parser = Json.MAPPER.createParser(text)) {
+            while (parser.nextToken() != null) {
+                documents.add(Json.MAPPER
+                        .reader()
+                        .without(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
+                        .with(DeserializationFeature.FAIL_ON_READING_DUP_TREE_KEY)
+                        .readTree(parser));
+            }
+        }
+        return documents;
+    }
+
+    private static List<JsonNode> yaml(String text) {
+        LoadSettings settings = LoadSettings.builder()
+                .setSchema(new CoreSchema())
+                .setCodePointLimit(Integer.MAX_VALUE)
+                .setMaxAliasesForCollections(100_000)
+                .build();
+        long[] budget = {(text.length() + 1L) * MAX_VALUES_PER_CHARACTER};
+        List<JsonNode> documents = new ArrayList<>();
+        try {
+            for (Object document : new Load(settings).loadAllFromString(text)) {
+                if (document != null) {
+                    documents.add(tree(document, 0, budget));
+                }
+            }
+        } catch (MarkedYamlEngineException e) {
+            String line = e.getProblemMark()
+                    .map(Mark::getLine)
+                    .map(at -> "line " + (at + 1) + ": ")
+                    .orElse("");
+            throw new BadInput(line + "malformed YAML (" + Text.line(String.valueOf(e.getProblem()), 160) + ")");
+        } catch (YamlEngineException e) {
+            throw new BadInput("malformed YAML (" + Text.line(String.valueOf(e.getMessage()), 160) + ")");
+        } catch (StackOverflowError e) {
+            throw tooDeep();
+        }
+        return documents;
+    }
+
+    private static JsonNode tree(@Nullable Object value, int depth, long[] budget) {
+        if (depth > Limits.JSON_DEPTH || budget[0]-- < 0) {
+            throw tooDeep();
+        }
+        if (value instanceof Map<?, ?> mapping) {
+            ObjectNode object = Json.object();
+            mapping.forEach(
+                    (key, each) -> object.set(Json.text(tree(key, depth + 1, budget)), tree(each, depth + 1, budget)));
+            return object;
+        }
+        if (value instanceof Collection<?> sequence) {
+            ArrayNode array = Json.MAPPER.createArrayNode();
+            sequence.forEach(each -> array.add(tree(each, depth + 1, budget)));
+            return array;
+        }
+        return value instanceof String text ? Json.MAPPER.stringNode(text) : Json.MAPPER.valueToTree(value);
+    }
+
+    private static BadInput tooDeep() {
+        return new BadInput("nested more than " + Limits.JSON_DEPTH + " deep, or with anchors that expand without end");
+    }
+}

@@ -1,0 +1,97 @@
+package io.gpuberth.settings;
+
+import io.gpuberth.model.Strategy;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** Every setting. A test keeps docs/settings.md complete. */
+public final class Catalog {
+    public static final Setting<Path> CONFIG = new Setting<>("config", Kind.FILE, "", "The settings file, in YAML.");
+    public static final Setting<Path> KUBECONFIG = new Setting<>(
+            "kubeconfig",
+            Kind.FILE,
+            "",
+            "Credentials. Without it: KUBECONFIG, ~/.kube/config, then the pod's service account.");
+    public static final Setting<String> CONTEXT =
+            new Setting<>("context", Kind.TEXT, "", "The kubeconfig context, if not the current one.");
+    public static final Setting<Strategy> NODE_POLICY =
+            new Setting<>("node-policy", Kind.POLICY, "binpack", "The default policy among nodes.");
+    public static final Setting<Strategy> DEVICE_POLICY =
+            new Setting<>("device-policy", Kind.POLICY, "binpack", "The default policy among a node's devices.");
+    public static final Setting<Duration> SCHEDULER_TIMEOUT = new Setting<>(
+            "scheduler-timeout",
+            Kind.duration(5),
+            "30s",
+            "The scheduler's httpTimeout. A bind gives up shortly before it.");
+
+    public static final Setting<Path> CLUSTER_FILE = new Setting<>(
+            "cluster-file", Kind.FILE, "", "Serve the nodes and pods of this file from memory, instead of a cluster.");
+    public static final Setting<Address> LISTEN = new Setting<>(
+            "listen",
+            Kind.ADDRESS,
+            "127.0.0.1:8765",
+            "Where the verbs listen. Beyond loopback they need TLS or insecure-plain-http.");
+    public static final Setting<Address> STATUS_LISTEN =
+            new Setting<>("status-listen", Kind.ADDRESS, "", "A second, plain port with probes and metrics only.");
+    public static final Setting<Path> TLS_CERT =
+            new Setting<>("tls-cert", Kind.FILE, "", "The verbs' certificate chain, in PEM.");
+    public static final Setting<Path> TLS_KEY = new Setting<>("tls-key", Kind.FILE, "", "Its private key, in PEM.");
+    public static final Setting<Path> TLS_CLIENT_CA = new Setting<>(
+            "tls-client-ca", Kind.FILE, "", "The authority whose client certificates may call the verbs.");
+    public static final Setting<Boolean> INSECURE_PLAIN_HTTP = new Setting<>(
+            "insecure-plain-http",
+            Kind.SWITCH,
+            "false",
+            "Serve the verbs beyond loopback without TLS. Whoever reaches them can place pods.");
+    public static final Setting<Duration> STALE_AFTER = new Setting<>(
+            "stale-after",
+            Kind.duration(15),
+            "30s",
+            "With no word from a watch for this long, the replica is not ready and binds nothing.");
+    public static final Setting<Duration> AUDIT_INTERVAL = new Setting<>(
+            "audit-interval", Kind.duration(1), "5m", "How often the view is compared with a fresh list.");
+    public static final Setting<Duration> SHUTDOWN_GRACE = new Setting<>(
+            "shutdown-grace", Kind.duration(0), "15s", "How long binds in flight may go on after SIGTERM.");
+    public static final Setting<Boolean> POD_METRICS =
+            new Setting<>("pod-metrics", Kind.SWITCH, "false", "Add a series for each pod on each device.");
+    public static final Setting<Boolean> HAMI_METRICS = new Setting<>(
+            "hami-metrics", Kind.SWITCH, "false", "Also publish HAMi's scheduler metrics under their own names.");
+    public static final Setting<String> LOG_FORMAT =
+            new Setting<>("log-format", Kind.oneOf("text", "json"), "text", "The form of log lines.");
+    public static final Setting<String> LOG_LEVEL = new Setting<>(
+            "log-level", Kind.oneOf("debug", "info", "warn", "error"), "info", "The least level that is logged.");
+
+    /** For every command that reads a cluster. */
+    public static final List<Setting<?>> SHARED =
+            List.of(CONFIG, KUBECONFIG, CONTEXT, NODE_POLICY, DEVICE_POLICY, SCHEDULER_TIMEOUT);
+
+    /** For {@code serve} alone. */
+    public static final List<Setting<?>> SERVING = List.of(
+            CLUSTER_FILE,
+            LISTEN,
+            STATUS_LISTEN,
+            TLS_CERT,
+            TLS_KEY,
+            TLS_CLIENT_CA,
+            INSECURE_PLAIN_HTTP,
+            STALE_AFTER,
+            AUDIT_INTERVAL,
+            SHUTDOWN_GRACE,
+            POD_METRICS,
+            HAMI_METRICS,
+            LOG_FORMAT,
+            LOG_LEVEL);
+
+    public static final String VENDORS = "vendors";
+
+    /** The structured parts, which only the file can hold. */
+    public static final List<String> SECTIONS = List.of(VENDORS);
+
+    private Catalog() {}
+
+    public static List<Setting<?>> all() {
+        return Stream.concat(SHARED.stream(), SERVING.stream()).toList();
+    }
+}
