@@ -17,9 +17,9 @@ public final class Catalog {
     public static final Setting<String> CONTEXT =
             new Setting<>("context", Kind.TEXT, "", "The kubeconfig context, if not the current one.");
     public static final Setting<Strategy> NODE_POLICY =
-            new Setting<>("node-policy", Kind.POLICY, "binpack", "The default policy among nodes.");
+            new Setting<>("node-policy", Kind.POLICY, "least-waste", "The default policy among nodes.");
     public static final Setting<Strategy> DEVICE_POLICY =
-            new Setting<>("device-policy", Kind.POLICY, "binpack", "The default policy among a node's devices.");
+            new Setting<>("device-policy", Kind.POLICY, "least-waste", "The default policy among a node's devices.");
     public static final Setting<Duration> SCHEDULER_TIMEOUT = new Setting<>(
             "scheduler-timeout",
             Kind.duration(5),

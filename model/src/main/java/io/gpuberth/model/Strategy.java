@@ -7,6 +7,7 @@ import java.util.Optional;
 
 /** The policies that a cluster, a node or a pod can name. */
 public enum Strategy {
+    LEAST_WASTE,
     BINPACK,
     SPREAD;
 

@@ -1,14 +1,13 @@
 package io.gpuberth.model.policy;
 
 import io.gpuberth.model.Demand;
-import io.gpuberth.model.DevicePolicy;
 import io.gpuberth.model.Load;
 import io.gpuberth.model.Need;
 import io.gpuberth.model.NodeState;
 import io.gpuberth.model.Pool;
 
 /** {@code binpack} prefers what ends up fullest, and {@code spread} what ends up emptiest. */
-enum Fullness implements NodePolicy, DevicePolicy {
+enum Fullness implements Policy {
     BINPACK(-1),
     SPREAD(1);
 

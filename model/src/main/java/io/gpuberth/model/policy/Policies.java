@@ -13,9 +13,18 @@ import io.gpuberth.model.Strategy;
 import java.util.Objects;
 
 /** The cluster's default policies. A pod's own choice wins over them, and so does a node's for its devices. */
-public record Policies(Strategy amongNodes, Strategy amongDevices) {
+public record Policies(Strategy amongNodes, Strategy amongDevices, Mix mix) {
     /** Outweighs any policy's cost, so that a smaller partition always wins. */
     private static final double COST_PER_PARTITION_GIB = 1e4;
+
+    public Policies(Strategy amongNodes, Strategy amongDevices) {
+        this(amongNodes, amongDevices, Mix.EMPTY);
+    }
+
+    /** This very object if it has that mix already, so that costs can be remembered by identity. */
+    public Policies with(Mix newMix) {
+        return newMix.equals(mix) ? this : new Policies(amongNodes, amongDevices, newMix);
+    }
 
     public Outcome place(NodeState node, Demand demand) {
         return Fit.place(node, demand, devicePolicy(node, demand));
@@ -36,8 +45,9 @@ public record Policies(Strategy amongNodes, Strategy amongDevices) {
         return policy(Objects.requireNonNullElse(demand.preference().amongDevices(), ofNode));
     }
 
-    private static Fullness policy(Strategy strategy) {
+    private Policy policy(Strategy strategy) {
         return switch (strategy) {
+            case LEAST_WASTE -> new LeastWaste(mix);
             case BINPACK -> Fullness.BINPACK;
             case SPREAD -> Fullness.SPREAD;
         };

@@ -1,0 +1,127 @@
+package io.gpuberth.model.policy;
+
+import io.gpuberth.model.Ask;
+import io.gpuberth.model.Demand;
+import io.gpuberth.model.Device;
+import io.gpuberth.model.Host;
+import io.gpuberth.model.Lifetime;
+import io.gpuberth.model.Need;
+import io.gpuberth.model.Pool;
+import io.gpuberth.model.Selector;
+import java.util.HashMap;
+import java.util.Map;
+
+/**
+ * Counts a cluster's devices and placed pods as they come and go, and sums them up as a {@link Mix}.
+ *
+ * <p>The mix depends on what is there and not on how it came, so every replica has the same. It is made of round
+ * numbers, so it seldom changes and costs can be remembered. Not thread-safe.
+ */
+public final class Census {
+    /** Counts run 1, 2, 3, 4, 6, 8, 12, 16... Exact ones pack no better. */
+    private static final int COUNT_BITS = 2;
+
+    private static final int RATIO_BITS = 4;
+    private static final int MEMORY_BITS = 10;
+    private static final int MAX_SHAPES = 256;
+    private static final int MAX_KINDS = 32;
+
+    // One absurd pod must not overflow the sums.
+    private static final int MAX_COUNT = 64;
+    private static final long MAX_MEMORY = Integer.MAX_VALUE;
+    private static final long MAX_MILLI_CPU = 1_000_000;
+    private static final long MAX_HOST_BYTES = 1L << 43;
+
+    private final Map<String, Counts> byResource = new HashMap<>();
+    private Mix mix = Mix.EMPTY;
+    private boolean touched;
+
+    public void addPod(Demand demand) {
+        count(demand, 1);
+    }
+
+    public void removePod(Demand demand) {
+        count(demand, -1);
+    }
+
+    /** Counts the pool's devices, whatever their status and load. */
+    public void addDevices(Pool pool) {
+        count(pool, 1);
+    }
+
+    public void removeDevices(Pool pool) {
+        count(pool, -1);
+    }
+
+    /** The same object for as long as the round numbers stay the same. */
+    public Mix mix() {
+        if (touched) {
+            touched = false;
+            byResource.values().removeIf(counts -> counts.shapes.isEmpty() && counts.kinds.isEmpty());
+            Map<String, Sample> samples = new HashMap<>();
+            byResource.forEach((resource, counts) -> samples.put(resource, counts.sample()));
+            mix = mix.updated(samples);
+        }
+        return mix;
+    }
+
+    private void count(Demand demand, int sign) {
+        for (Need need : demand.needs()) {
+            Counts counts = counts(need.resource());
+            counts.milliCpu += sign * Math.min(MAX_MILLI_CPU, demand.host().milliCpu());
+            counts.hostBytes += sign * Math.min(MAX_HOST_BYTES, demand.host().memoryBytes());
+            boolean onlyInit = need.asks().stream().allMatch(ask -> ask.lifetime() == Lifetime.INIT);
+            for (Ask ask : need.asks()) {
+                if (onlyInit || ask.lifetime() != Lifetime.INIT) {
+                    counts.add(ask, need.selector(), sign);
+                }
+            }
+        }
+    }
+
+    private void count(Pool pool, int sign) {
+        Counts counts = counts(pool.resource());
+        for (Device device : pool.devices()) {
+            counts.kinds.add(Kind.of(pool, device), sign);
+            counts.devices += sign;
+            counts.deviceMemory += sign * Math.min(MAX_MEMORY, device.capacity().memory());
+        }
+    }
+
+    private Counts counts(String resource) {
+        touched = true;
+        return byResource.computeIfAbsent(resource, unused -> new Counts());
+    }
+
+    private static final class Counts {
+        final Tally<Sample.Shape> shapes = new Tally<>(COUNT_BITS, MAX_SHAPES);
+        final Tally<Kind> kinds = new Tally<>(RATIO_BITS, MAX_KINDS);
+        long devices;
+        long deviceMemory;
+        long askedPercent;
+        long askedMemory;
+        long milliCpu;
+        long hostBytes;
+
+        void add(Ask ask, Selector selector, int sign) {
+            int count = Math.min(MAX_COUNT, ask.count());
+            long memory = Math.min(MAX_MEMORY, ask.memory());
+            int percent = memory > 0 ? 0 : ask.memoryPercent();
+            Ask shape = new Ask("", Lifetime.APP, count, Tally.round(memory, MEMORY_BITS), percent, ask.cores());
+            shapes.add(new Sample.Shape(shape, Kind.withoutIds(selector)), sign);
+            askedMemory += memory * count * sign;
+            askedPercent += (long) sign * count * percent;
+        }
+
+        Sample sample() {
+            double asked =
+                    askedPercent / 100.0 + (deviceMemory > 0 ? (double) askedMemory * devices / deviceMemory : 0);
+            Host perDevice = asked > 0
+                    ? new Host(
+                            Tally.round((long) (milliCpu / asked), RATIO_BITS),
+                            Tally.round((long) (hostBytes / asked), RATIO_BITS))
+                    : Host.NONE;
+            return new Sample(shapes.rounded(), kinds.rounded(), perDevice);
+        }
+    }
+}

@@ -1,0 +1,54 @@
+package io.gpuberth.model.replay;
+
+import io.gpuberth.model.Demand;
+import io.gpuberth.model.NodeState;
+import io.gpuberth.model.Strategy;
+import io.gpuberth.model.policy.Census;
+import io.gpuberth.model.policy.Policies;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.Random;
+import java.util.function.Supplier;
+
+/** The policies that a replay can run: those that serve, and published baselines. */
+public enum Contender {
+    LEAST_WASTE,
+    BINPACK,
+    SPREAD,
+    FGD,
+    BEST_FIT,
+    RANDOM;
+
+    public String label() {
+        return name().toLowerCase(Locale.ROOT).replace('_', '-');
+    }
+
+    public static Optional<Contender> named(String label) {
+        return Arrays.stream(values())
+                .filter(each -> each.label().equalsIgnoreCase(label.strip()))
+                .findFirst();
+    }
+
+    public static List<String> labels() {
+        return Arrays.stream(values()).map(Contender::label).toList();
+    }
+
+    /** The placer for each pod in turn. Only {@code fgd} is shown the list of pods. */
+    Supplier<Placer> placers(List<NodeState> nodes, List<Demand> pods, Census placed, Random random) {
+        return switch (this) {
+            case LEAST_WASTE ->
+                () -> new Placer.Serving(new Policies(Strategy.LEAST_WASTE, Strategy.LEAST_WASTE, placed.mix()));
+            case BINPACK -> always(new Placer.Serving(new Policies(Strategy.BINPACK, Strategy.BINPACK)));
+            case SPREAD -> always(new Placer.Serving(new Policies(Strategy.SPREAD, Strategy.SPREAD)));
+            case FGD -> always(new Fgd(pods));
+            case BEST_FIT -> always(BestFit.among(nodes));
+            case RANDOM -> always(new Placer.AtRandom(random));
+        };
+    }
+
+    private static Supplier<Placer> always(Placer placer) {
+        return () -> placer;
+    }
+}

@@ -1,0 +1,78 @@
+package io.gpuberth.model.replay;
+
+import io.gpuberth.model.Demand;
+import io.gpuberth.model.NodeState;
+import io.gpuberth.model.policy.Census;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Random;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The method of Weng et al.: offer pods one by one, place each if any node has room and drop it otherwise. Nothing
+ * leaves.
+ *
+ * @param nodes may be more than the workload was measured against, to see what they would buy
+ * @param load the demand to reach as a multiple of the workload's capacity; null offers the list once, in order
+ * @param schedulerPlacesCpuPods pods without devices go where kube-scheduler would put them, not the policy
+ */
+public record Replay(
+        List<NodeState> nodes, Workload workload, @Nullable Double load, boolean schedulerPlacesCpuPods) {
+    private static final double ROUNDING = 1e-6;
+
+    /**
+     * Amounts are in devices.
+     *
+     * @param curve what was allocated once each whole percent of the workload's capacity had arrived, from 0
+     * @param refused pods with devices that found no room
+     * @param refusedCpuPods pods without devices that found none
+     */
+    public record Run(List<Double> curve, double allocated, int offered, int refused, int refusedCpuPods) {}
+
+    public int capacity() {
+        return nodes.stream().mapToInt(Fleet::devices).sum();
+    }
+
+    /** The same seed gives every contender the same pods in the same order. */
+    public Run run(Contender contender, long seed) {
+        Random random = new Random(seed);
+        List<Demand> arrivals = load == null ? workload.pods() : workload.arrivals(load, random);
+        // Ties go to the first node, and a list that is sorted by model would tilt them.
+        List<NodeState> shuffled = new ArrayList<>(nodes);
+        Collections.shuffle(shuffled, random);
+        Fleet fleet = new Fleet(shuffled, random);
+        Census census = new Census();
+        nodes.forEach(node -> node.pools().forEach(census::addDevices));
+        Supplier<Placer> placers = contender.placers(nodes, workload.pods(), census, random);
+
+        List<Double> curve = new ArrayList<>(List.of(0.0));
+        double arrived = 0;
+        int refused = 0;
+        int refusedCpuPods = 0;
+        for (Demand pod : arrivals) {
+            boolean byScheduler = schedulerPlacesCpuPods && !pod.wantsDevices();
+            if (fleet.offer(pod, byScheduler ? new Placer.KubeScheduler() : placers.get())) {
+                census.addPod(pod);
+            } else if (pod.wantsDevices()) {
+                refused++;
+            } else {
+                refusedCpuPods++;
+            }
+            arrived += workload.size(pod);
+            extend(curve, 100 * arrived / Math.max(1, workload.capacity()), fleet.allocated());
+        }
+        if (load != null) {
+            // The arrivals stop within one pod of the load.
+            extend(curve, 100 * load, fleet.allocated());
+        }
+        return new Run(List.copyOf(curve), fleet.allocated(), arrivals.size(), refused, refusedCpuPods);
+    }
+
+    private static void extend(List<Double> curve, double percent, double allocated) {
+        while (curve.size() <= percent + ROUNDING) {
+            curve.add(allocated);
+        }
+    }
+}
