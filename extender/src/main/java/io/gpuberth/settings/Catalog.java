@@ -1,5 +1,6 @@
 package io.gpuberth.settings;
 
+import io.gpuberth.cluster.Ref;
 import io.gpuberth.model.Strategy;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -63,9 +64,28 @@ public final class Catalog {
     public static final Setting<String> LOG_LEVEL = new Setting<>(
             "log-level", Kind.oneOf("debug", "info", "warn", "error"), "info", "The least level that is logged.");
 
+    public static final Setting<Ref> AMD_PROFILES = new Setting<>(
+            "amd-profiles",
+            Kind.CONFIG_MAP,
+            "",
+            "The ConfigMap of AMD partition profiles, where no DeviceConfig names one.");
+    public static final Setting<Boolean> REPARTITION_ON_DEMAND = new Setting<>(
+            "repartition-on-demand", Kind.SWITCH, "false", "Repartition idle, labelled AMD nodes for pods that wait.");
+    public static final Setting<Duration> REPARTITION_AFTER = new Setting<>(
+            "repartition-after", Kind.duration(1), "2m", "How long a pod waits before a node is repartitioned for it.");
+    public static final Setting<Duration> REPARTITION_COOL_DOWN = new Setting<>(
+            "repartition-cool-down", Kind.duration(1), "30m", "How long a node is left alone after a repartition.");
+    public static final Setting<Integer> REPARTITION_MAX_NODES = new Setting<>(
+            "repartition-max-nodes", Kind.number(1, 1_000), "1", "The most nodes in flight, over all replicas.");
+    public static final Setting<Duration> REPARTITION_TIMEOUT = new Setting<>(
+            "repartition-timeout",
+            Kind.duration(1),
+            "35m",
+            "The longest wait in each step of a repartition on demand.");
+
     /** For every command that reads a cluster. */
     public static final List<Setting<?>> SHARED =
-            List.of(CONFIG, KUBECONFIG, CONTEXT, NODE_POLICY, DEVICE_POLICY, SCHEDULER_TIMEOUT);
+            List.of(CONFIG, KUBECONFIG, CONTEXT, NODE_POLICY, DEVICE_POLICY, SCHEDULER_TIMEOUT, AMD_PROFILES);
 
     /** For {@code serve} alone. */
     public static final List<Setting<?>> SERVING = List.of(
@@ -81,13 +101,19 @@ public final class Catalog {
             SHUTDOWN_GRACE,
             POD_METRICS,
             HAMI_METRICS,
+            REPARTITION_ON_DEMAND,
+            REPARTITION_AFTER,
+            REPARTITION_COOL_DOWN,
+            REPARTITION_MAX_NODES,
+            REPARTITION_TIMEOUT,
             LOG_FORMAT,
             LOG_LEVEL);
 
     public static final String VENDORS = "vendors";
+    public static final String AMD_MODELS = "amd-models";
 
     /** The structured parts, which only the file can hold. */
-    public static final List<String> SECTIONS = List.of(VENDORS);
+    public static final List<String> SECTIONS = List.of(VENDORS, AMD_MODELS);
 
     private Catalog() {}
 

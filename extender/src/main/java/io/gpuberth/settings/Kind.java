@@ -6,6 +6,7 @@ import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
@@ -30,6 +31,12 @@ public record Kind<T>(String label, String allowed, Function<String, Optional<T>
             "NAME",
             "a name of lower-case letters, digits and dashes",
             text -> Optional.of(text).filter(Ref::isName));
+    public static final Kind<Ref> CONFIG_MAP = new Kind<>(
+            "NAMESPACE/NAME",
+            "NAMESPACE/NAME, such as kube-amd-gpu/my-profiles",
+            text -> Optional.of(List.of(text.split("/", -1)))
+                    .filter(parts -> parts.size() == 2 && parts.stream().allMatch(Ref::isName))
+                    .map(parts -> new Ref("ConfigMap", parts.get(0), parts.get(1))));
     public static final Kind<Path> FILE = new Kind<>("FILE", "a file's path", Kind::path);
     public static final Kind<Address> ADDRESS =
             new Kind<>("HOST:PORT", "HOST:PORT, such as 127.0.0.1:8765 or [::1]:8765", Address::parse);
