@@ -1,6 +1,7 @@
 package io.gpuberth.cluster;
 
 import io.gpuberth.model.Host;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
@@ -47,6 +48,13 @@ public record NodeFacts(
 
     public long allocatable(String resource) {
         return allocatable.getOrDefault(resource, 0L);
+    }
+
+    /** As it would be with these annotations written. */
+    public NodeFacts annotated(Map<String, String> more) {
+        Map<String, String> all = new HashMap<>(annotations);
+        all.putAll(more);
+        return new NodeFacts(name, uid, version, labels, all, capacity, allocatable, taints, cordoned);
     }
 
     public Host host() {

@@ -1,0 +1,189 @@
+package io.gpuberth.cluster.memory;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.gpuberth.cluster.ApiException;
+import io.gpuberth.cluster.Cluster;
+import io.gpuberth.cluster.Patch;
+import io.gpuberth.cluster.Ref;
+import io.gpuberth.cluster.Source;
+import io.gpuberth.cluster.Watcher;
+import io.gpuberth.input.Json;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/** Stores objects with the API server's rules for versions, guards and Bindings. It runs no controller. */
+public final class MemoryCluster implements Cluster {
+    private record Subscription(Source source, Watcher watcher) {}
+
+    private final Map<Ref, ObjectNode> objects = new LinkedHashMap<>();
+    private final List<Subscription> subscriptions = new ArrayList<>();
+    private final Set<Warning> warnings = new LinkedHashSet<>();
+    private final boolean instantKubelet;
+    private long version;
+
+    /** With {@code instantKubelet}, a pod runs as soon as it has a node. */
+    public MemoryCluster(boolean instantKubelet) {
+        this.instantKubelet = instantKubelet;
+    }
+
+    /** Creates or replaces an object, which has a {@code kind}. Returns it as stored, never to be changed. */
+    public synchronized JsonNode put(JsonNode object) {
+        ObjectNode stored = (ObjectNode) object.deepCopy();
+        Ref ref = Ref.of(Json.text(stored.path("kind")), stored);
+        ObjectNode metadata = stored.withObjectProperty("metadata").put("resourceVersion", Long.toString(++version));
+        if (Json.text(metadata.path("uid")).isEmpty()) {
+            metadata.put(
+                    "uid",
+                    UUID.nameUUIDFromBytes((ref.toString() + version).getBytes(UTF_8))
+                            .toString());
+        }
+        boolean bound = ref.kind().equals("Pod")
+                && !Json.text(stored.path("spec").path("nodeName")).isEmpty();
+        if (instantKubelet
+                && bound
+                && Set.of("", "Pending")
+                        .contains(Json.text(stored.path("status").path("phase")))) {
+            stored.putObject("status").put("phase", "Running");
+        }
+        objects.put(ref, stored);
+        tell(ref, watcher -> watcher.put(stored));
+        return stored;
+    }
+
+    public synchronized void delete(Ref ref) {
+        ObjectNode last = objects.remove(ref);
+        if (last != null) {
+            ObjectNode gone = last.deepCopy();
+            gone.withObjectProperty("metadata").put("resourceVersion", Long.toString(++version));
+            tell(ref, watcher -> watcher.delete(gone));
+        }
+    }
+
+    /** In the order of their creation. */
+    public synchronized List<JsonNode> list(Source source) {
+        return objects.entrySet().stream()
+                .filter(each -> isOf(source, each.getKey()))
+                .<JsonNode>map(Map.Entry::getValue)
+                .toList();
+    }
+
+    public synchronized List<Warning> warnings() {
+        return List.copyOf(warnings);
+    }
+
+    @Override
+    public synchronized Runnable watch(Source source, Watcher watcher) {
+        subscriptions.add(new Subscription(source, watcher));
+        sendList(source, watcher);
+        return () -> sendList(source, watcher);
+    }
+
+    /** Tells every watcher that it is up to date, as the API server's bookmarks do. */
+    public synchronized void heartbeat() {
+        subscriptions.forEach(each -> each.watcher().progress(version));
+    }
+
+    @Override
+    public synchronized CompletableFuture<Versions> versions(Source source) {
+        Map<String, Long> byKey = new HashMap<>();
+        list(source).forEach(object -> byKey.put(Ref.of(source.kind(), object).key(), Ref.version(object)));
+        return CompletableFuture.completedFuture(new Versions(version, byKey));
+    }
+
+    @Override
+    public CompletableFuture<JsonNode> get(Ref object) {
+        return answer(() -> existing(object));
+    }
+
+    @Override
+    public CompletableFuture<JsonNode> patch(Patch patch) {
+        return answer(() -> {
+            ObjectNode patched = patched(patch);
+            return patched.equals(existing(patch.target())) ? patched : put(patched);
+        });
+    }
+
+    @Override
+    public CompletableFuture<?> bind(Patch pod, String node) {
+        return answer(() -> {
+            ObjectNode patched = patched(pod);
+            if (!Json.text(patched.path("spec").path("nodeName")).isEmpty()
+                    || patched.path("metadata").hasNonNull("deletionTimestamp")) {
+                throw new ApiException(409, pod.target() + " is already bound, or being deleted");
+            }
+            patched.withObjectProperty("spec").put("nodeName", node);
+            return put(patched);
+        });
+    }
+
+    @Override
+    public synchronized CompletableFuture<?> warn(Warning warning) {
+        return CompletableFuture.completedFuture(warnings.add(warning));
+    }
+
+    @Override
+    public synchronized void close() {
+        subscriptions.clear();
+    }
+
+    private synchronized void sendList(Source source, Watcher watcher) {
+        watcher.listing();
+        list(source).forEach(watcher::put);
+        watcher.listed(version);
+    }
+
+    private ObjectNode patched(Patch patch) {
+        ObjectNode object = existing(patch.target()).deepCopy();
+        ObjectNode metadata = object.withObjectProperty("metadata");
+        if (!Json.text(metadata.path("uid")).equals(patch.uid())
+                || (patch.version() != 0 && patch.version() != Ref.version(object))) {
+            throw new ApiException(409, patch.target() + " has been changed or replaced");
+        }
+        patch.annotations()
+                .forEach((key, value) ->
+                        metadata.withObjectProperty("annotations").put(key, value));
+        patch.labels()
+                .forEach((key, value) -> metadata.withObjectProperty("labels").put(key, value));
+        if (metadata.path("annotations") instanceof ObjectNode annotations) {
+            annotations.remove(patch.removed());
+        }
+        return object;
+    }
+
+    private ObjectNode existing(Ref ref) {
+        ObjectNode object = objects.get(ref);
+        if (object == null) {
+            throw new ApiException(404, ref + " not found");
+        }
+        return object;
+    }
+
+    private synchronized CompletableFuture<JsonNode> answer(Supplier<JsonNode> request) {
+        try {
+            return CompletableFuture.completedFuture(request.get());
+        } catch (ApiException e) {
+            return CompletableFuture.failedFuture(e);
+        }
+    }
+
+    private void tell(Ref ref, Consumer<Watcher> event) {
+        subscriptions.stream().filter(each -> isOf(each.source(), ref)).forEach(each -> event.accept(each.watcher()));
+    }
+
+    private static boolean isOf(Source source, Ref ref) {
+        return source.kind().equals(ref.kind())
+                && (source.namespace().isEmpty() || source.namespace().equals(ref.namespace()));
+    }
+}

@@ -1,0 +1,150 @@
+package io.gpuberth.inventory;
+
+import static java.util.Objects.requireNonNull;
+
+import com.github.benmanes.caffeine.cache.Caffeine;
+import com.github.benmanes.caffeine.cache.LoadingCache;
+import io.gpuberth.cluster.Loop;
+import io.gpuberth.model.Allocation;
+import io.gpuberth.model.Demand;
+import io.gpuberth.model.Fit;
+import io.gpuberth.model.NodeState;
+import io.gpuberth.model.Reason;
+import io.gpuberth.model.Refusal;
+import io.gpuberth.model.policy.Policies;
+import io.gpuberth.vendor.KnownPod;
+import java.time.Duration;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/** Says whether a pod fits a node and at what cost, from memory alone. Safe on any thread. */
+public final class Judge {
+    private static final int DEMANDS_REMEMBERED = 128;
+
+    private record Verdict(long stamp, @Nullable Refusal refusal) {}
+
+    private record Cost(long stamp, Policies policies, double cost) {}
+
+    /** Answers by node index, valid while the stamp matches. Threads may race: each entry is whole and immutable. */
+    private static final class Memo {
+        volatile @Nullable Verdict[] verdicts = new Verdict[0];
+        volatile @Nullable Cost[] costs = new Cost[0];
+    }
+
+    private final Inventory inventory;
+    private final Loop loop;
+    private final Duration patience;
+    private final LoadingCache<Demand, Memo> memos = Caffeine.newBuilder()
+            .maximumSize(DEMANDS_REMEMBERED)
+            .executor(Runnable::run)
+            .build(demand -> new Memo());
+
+    /** A node gets no score while a bind there would wait longer than {@code patience}. */
+    public Judge(Inventory inventory, Loop loop, Duration patience) {
+        this.inventory = inventory;
+        this.loop = loop;
+        this.patience = patience;
+    }
+
+    public Hearing hear(KnownPod pod) {
+        return new Hearing(pod);
+    }
+
+    /** One pod against any number of nodes. For one thread. */
+    public final class Hearing {
+        private final KnownPod pod;
+        private final Policies policies = inventory.policies();
+        private final Quotas.Headroom headroom;
+        private final Memo memo;
+        private final @Nullable Refusal invalid;
+        private final boolean plain;
+
+        private Hearing(KnownPod pod) {
+            this.pod = pod;
+            this.headroom = inventory.quotas().headroom(pod, true);
+            this.memo = requireNonNull(memos.get(pod.demand()));
+            this.invalid = pod.fault().isEmpty() ? null : Refusal.never(Reason.INVALID_POD, "", pod.fault());
+            this.plain = invalid == null && !headroom.limited();
+        }
+
+        public Quotas.Headroom headroom() {
+            return headroom;
+        }
+
+        /** Why the pod does not fit the node, or null when it does. A null slot is an unknown node. */
+        public @Nullable Refusal refusal(@Nullable NodeSlot slot) {
+            if (slot == null) {
+                return invalid != null || !pod.managed() ? invalid : Refusal.never(Reason.UNKNOWN_NODE, "");
+            }
+            NodeView view = slot.view();
+            if (!plain || !view.quiet()) {
+                return refusal(view);
+            }
+            @Nullable Verdict[] verdicts = memo.verdicts;
+            if (slot.index() >= verdicts.length) {
+                verdicts = Arrays.copyOf(verdicts, 2 * slot.index() + 1);
+                memo.verdicts = verdicts;
+            }
+            Verdict verdict = verdicts[slot.index()];
+            if (verdict == null || verdict.stamp() != view.stamp()) {
+                verdict = new Verdict(view.stamp(), Fit.check(view.offered(), pod.demand()));
+                verdicts[slot.index()] = verdict;
+            }
+            return verdict.refusal();
+        }
+
+        public @Nullable Refusal refusal(NodeView view) {
+            return refusal(view, view.offeredTo(pod));
+        }
+
+        /** As if the node's pods and claims were those of {@code offered}. */
+        public @Nullable Refusal refusal(NodeView view, NodeState offered) {
+            Refusal refusal = invalid != null ? invalid : Fit.check(offered, pod.demand());
+            if (refusal != null || !pod.managed()) {
+                return refusal;
+            }
+            Refusal reserved =
+                    view.reservations().isEmpty() ? null : Fit.check(view.withReservations(offered, pod), pod.demand());
+            if (reserved != null) {
+                return Refusal.busy(Reason.RESERVED, reserved.resource());
+            }
+            if (!view.lanes().since().isEmpty()
+                    && view.lanes().stalled(inventory.vendors().lanes(pod.demand(), view.idle()), loop.nanos())) {
+                return Refusal.never(Reason.HAND_OFF_STALLED, "");
+            }
+            return headroom.limited() && policies.place(offered, pod.demand()) instanceof Allocation plan
+                    ? headroom.check(plan)
+                    : null;
+        }
+
+        /** Lower is better; infinite for a node that is not to be scored. */
+        public double cost(@Nullable NodeSlot slot) {
+            if (slot == null) {
+                return Double.POSITIVE_INFINITY;
+            }
+            NodeView view = slot.view();
+            if (!view.quiet()) {
+                return cost(view);
+            }
+            @Nullable Cost[] costs = memo.costs;
+            if (slot.index() >= costs.length) {
+                costs = Arrays.copyOf(costs, 2 * slot.index() + 1);
+                memo.costs = costs;
+            }
+            Cost cost = costs[slot.index()];
+            if (cost == null || cost.stamp() != view.stamp() || !cost.policies().equals(policies)) {
+                cost = new Cost(view.stamp(), policies, policies.cost(view.offered(), pod.demand()));
+                costs[slot.index()] = cost;
+            }
+            return cost.cost();
+        }
+
+        public double cost(NodeView view) {
+            // A packing policy would otherwise queue more pods behind a slow kubelet than it admits in time.
+            boolean crowded = view.claims().size() * view.lanes().lastNanos() > patience.toNanos();
+            return crowded
+                    ? Double.POSITIVE_INFINITY
+                    : policies.cost(view.withReservations(view.offeredTo(pod), pod), pod.demand());
+        }
+    }
+}

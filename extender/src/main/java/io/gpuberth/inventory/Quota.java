@@ -1,0 +1,64 @@
+package io.gpuberth.inventory;
+
+import io.gpuberth.cluster.PodFacts;
+import io.gpuberth.cluster.PodSpec;
+import io.gpuberth.cluster.Ref;
+import io.gpuberth.cluster.Requirement;
+import io.gpuberth.input.Json;
+import io.gpuberth.input.Quantity;
+import io.gpuberth.vendor.Resource;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+import tools.jackson.databind.JsonNode;
+
+/**
+ * A ResourceQuota's limits on shares of devices, such as {@code limits.nvidia.com/gpumem}.
+ *
+ * @param hard by resource name
+ */
+public record Quota(String namespace, String name, Map<String, Long> hard, List<Scope> scopes) {
+    record Scope(String name, String operator, Set<String> values) {
+        /** A scope that Berth cannot judge covers every pod, which errs on the side of the limit. */
+        boolean covers(PodSpec pod) {
+            return switch (name) {
+                case "Terminating" -> pod.hasDeadline();
+                case "NotTerminating" -> !pod.hasDeadline();
+                case "PriorityClass" ->
+                    Requirement.holds(operator, values, pod.priorityClass().isEmpty() ? null : pod.priorityClass());
+                default -> true;
+            };
+        }
+    }
+
+    static Quota read(JsonNode quota, List<Resource> managed) {
+        JsonNode spec = quota.path("spec");
+        Map<String, Long> hard = new HashMap<>();
+        for (Resource resource : managed) {
+            JsonNode limit = spec.path("hard").path("limits." + resource.name());
+            if (!limit.isMissingNode()
+                    && (resource.role() == Resource.Role.MEMORY || resource.role() == Resource.Role.CORES)) {
+                hard.put(resource.name(), Quantity.units(Json.text(limit)));
+            }
+        }
+        Stream<Scope> plain =
+                spec.path("scopes").valueStream().map(scope -> new Scope(Json.text(scope), "Exists", Set.of()));
+        Stream<Scope> selected = spec.path("scopeSelector")
+                .path("matchExpressions")
+                .valueStream()
+                .map(each -> new Scope(
+                        Json.text(each.path("scopeName")), Json.text(each.path("operator")), Requirement.values(each)));
+        Ref ref = Ref.of("ResourceQuota", quota);
+        return new Quota(
+                ref.namespace(),
+                ref.name(),
+                Map.copyOf(hard),
+                Stream.concat(plain, selected).toList());
+    }
+
+    public boolean covers(PodFacts pod) {
+        return pod.namespace().equals(namespace) && scopes.stream().allMatch(scope -> scope.covers(pod.spec()));
+    }
+}
