@@ -1,0 +1,186 @@
+package io.gpuberth.bind;
+
+import io.gpuberth.cluster.Cluster;
+import io.gpuberth.cluster.Loop;
+import io.gpuberth.input.Limits;
+import io.gpuberth.inventory.Inventory;
+import io.gpuberth.inventory.Telemetry;
+import io.gpuberth.vendor.Intent;
+import io.gpuberth.vendor.KnownPod;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.random.RandomGenerator;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Runs this replica's binds on the loop, and wakes each when the watch shows something that concerns it. */
+public final class Binder implements Inventory.Listener {
+    private static final Logger LOG = LoggerFactory.getLogger(Binder.class);
+    /** For what no event announces: deadlines, a rival's time running out, the end of a list. */
+    private static final Duration TICK = Duration.ofMillis(100);
+
+    private final Loop loop;
+    private final Inventory inventory;
+    private final Attempt.Shared shared;
+    private final Duration timeAllowed;
+    private final Set<Attempt> attempts = new LinkedHashSet<>();
+    private final Map<String, Set<Attempt>> byNode = new HashMap<>();
+    private final Map<String, Attempt> newestByUid = new HashMap<>();
+    private final AtomicInteger inFlight = new AtomicInteger();
+    private final Arrivals arrivals = new Arrivals();
+    private final CompletableFuture<Boolean> drained = new CompletableFuture<>();
+    private boolean ticking;
+    private boolean draining;
+
+    public Binder(
+            Cluster cluster,
+            Loop loop,
+            Inventory inventory,
+            Telemetry telemetry,
+            RandomGenerator random,
+            Duration schedulerTimeout) {
+        this.loop = loop;
+        this.inventory = inventory;
+        this.shared = new Attempt.Shared(
+                cluster,
+                loop,
+                inventory,
+                new Rivals(cluster, loop, inventory, telemetry, this::isOurs),
+                telemetry,
+                random);
+        // Time to withdraw the intent, and for the answer to reach the scheduler.
+        this.timeAllowed = schedulerTimeout.minus(Withdrawal.PATIENCE).minusSeconds(1);
+        inventory.listen(this);
+    }
+
+    /** Completes with why the bind failed, or with empty text. Safe on any thread. */
+    public CompletableFuture<String> bind(BindRequest request) {
+        if (inFlight.incrementAndGet() > Limits.BINDS_IN_FLIGHT) {
+            inFlight.decrementAndGet();
+            return CompletableFuture.completedFuture(
+                    "over the limit of " + Limits.BINDS_IN_FLIGHT + " binds in flight");
+        }
+        CompletableFuture<String> answer = new CompletableFuture<>();
+        long began = loop.nanos();
+        loop.execute(() -> begin(request, began, answer));
+        return answer;
+    }
+
+    public Arrivals arrivals() {
+        return arrivals;
+    }
+
+    public int inFlight() {
+        return inFlight.get();
+    }
+
+    /** Takes no more binds, and withdraws those that have not ended after the grace. Safe on any thread. */
+    public CompletableFuture<?> drain(Duration grace) {
+        loop.execute(() -> {
+            draining = true;
+            checkDrained();
+            loop.schedule(
+                    grace,
+                    () -> List.copyOf(attempts).forEach(attempt -> attempt.fail("this replica is shutting down")));
+        });
+        return drained;
+    }
+
+    @Override
+    public void podChanged(@Nullable KnownPod before, @Nullable KnownPod after) {
+        if (after != null && (after.facts().bound() || Intent.of(after.facts()).isPresent())) {
+            arrivals.arrived(after.uid());
+        }
+        if (attempts.isEmpty()) {
+            return;
+        }
+        Set<Attempt> concerned = new LinkedHashSet<>();
+        for (KnownPod pod : Stream.of(before, after).filter(Objects::nonNull).toList()) {
+            concerned.addAll(byNode.getOrDefault(pod.facts().node(), Set.of()));
+            Intent.of(pod.facts()).ifPresent(intent -> concerned.addAll(byNode.getOrDefault(intent.node(), Set.of())));
+            if (inventory.quotas().meter(pod)) {
+                attempts.stream()
+                        .filter(attempt -> attempt.request()
+                                .pod()
+                                .namespace()
+                                .equals(pod.facts().namespace()))
+                        .forEach(concerned::add);
+            }
+        }
+        concerned.forEach(Attempt::wake);
+    }
+
+    private void begin(BindRequest request, long began, CompletableFuture<String> answer) {
+        Attempt attempt = new Attempt(shared, request, began + timeAllowed.toNanos(), new Attempt.Owner() {
+            @Override
+            public void queued(Attempt queued, KnownPod pod) {
+                newestByUid.put(request.uid(), queued);
+                inventory.queue(pod, request.node());
+                arrivals.arrived(request.uid());
+            }
+
+            @Override
+            public void ended(Attempt ended, @Nullable KnownPod pod, String error) {
+                attempts.remove(ended);
+                byNode.computeIfPresent(
+                        request.node(), (node, others) -> others.remove(ended) && others.isEmpty() ? null : others);
+                if (newestByUid.remove(request.uid(), ended) && pod != null) {
+                    inventory.queue(pod, null);
+                }
+                arrivals.arrived(request.uid());
+                log(ended, began, error);
+                inFlight.decrementAndGet();
+                answer.complete(error);
+                checkDrained();
+            }
+        });
+        attempts.add(attempt);
+        byNode.computeIfAbsent(request.node(), node -> new LinkedHashSet<>()).add(attempt);
+        keepTicking();
+        Optional<String> unready = draining
+                ? Optional.of("this replica is shutting down")
+                : inventory.watches().unready();
+        unready.ifPresentOrElse(attempt::fail, attempt::start);
+    }
+
+    private boolean isOurs(KnownPod pod) {
+        Attempt attempt = newestByUid.get(pod.uid());
+        return attempt != null && attempt.wrote(pod.facts());
+    }
+
+    private void keepTicking() {
+        if (!ticking && !attempts.isEmpty()) {
+            ticking = true;
+            loop.schedule(TICK, () -> {
+                ticking = false;
+                keepTicking();
+                List.copyOf(attempts).forEach(Attempt::wake);
+            });
+        }
+    }
+
+    private void checkDrained() {
+        if (draining && attempts.isEmpty()) {
+            drained.complete(true);
+        }
+    }
+
+    private void log(Attempt attempt, long began, String error) {
+        (error.isEmpty() ? LOG.atInfo() : LOG.atWarn())
+                .addKeyValue("pod", attempt.request().pod().key())
+                .addKeyValue("node", attempt.request().node())
+                .addKeyValue(error.isEmpty() ? "devices" : "error", error.isEmpty() ? attempt.devices() : error)
+                .addKeyValue("ms", loop.since(began).toMillis())
+                .log(error.isEmpty() ? "Bound" : "Not bound");
+    }
+}

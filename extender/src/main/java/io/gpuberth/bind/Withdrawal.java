@@ -1,0 +1,77 @@
+package io.gpuberth.bind;
+
+import io.gpuberth.cluster.ApiException;
+import io.gpuberth.cluster.PodFacts;
+import io.gpuberth.vendor.Intent;
+import java.time.Duration;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Takes a failed attempt's intent off its pod, before the scheduler hears of the failure and writes to the pod itself.
+ * If it cannot, a rival's fence or the intent's expiry will.
+ */
+final class Withdrawal {
+    static final Duration PATIENCE = Duration.ofSeconds(2);
+
+    private static final int TRIES = 3;
+
+    private final Attempt.Shared shared;
+    private final BindRequest request;
+    private final Set<Intent> ours;
+    private @Nullable Consumer<Boolean> ended;
+
+    Withdrawal(Attempt.Shared shared, BindRequest request, Set<Intent> ours) {
+        this.shared = shared;
+        this.request = request;
+        this.ours = ours;
+    }
+
+    /** Tells once whether the pod turned out to be bound to the node after all. */
+    void run(Consumer<Boolean> whenEnded) {
+        ended = whenEnded;
+        if (ours.isEmpty()) {
+            end(false);
+        } else {
+            shared.loop().schedule(PATIENCE, () -> end(false));
+            look(TRIES);
+        }
+    }
+
+    private void look(int triesLeft) {
+        Consumer<ApiException> again = failure -> {
+            if (triesLeft > 1 && (failure.isConflict() || failure.isPassing())) {
+                look(triesLeft - 1);
+            } else {
+                end(false);
+            }
+        };
+        shared.loop()
+                .after(
+                        shared.cluster().get(request.pod()),
+                        read -> {
+                            PodFacts pod = shared.inventory().vendors().facts().pod(read);
+                            if (pod.bound()
+                                    || Intent.of(pod).filter(ours::contains).isEmpty()) {
+                                end(pod.uid().equals(request.uid())
+                                        && pod.node().equals(request.node()));
+                            } else {
+                                shared.loop()
+                                        .after(
+                                                shared.cluster().patch(Intent.removal(pod)),
+                                                removed -> end(false),
+                                                again);
+                            }
+                        },
+                        again);
+    }
+
+    private void end(boolean boundHere) {
+        Consumer<Boolean> listener = ended;
+        ended = null;
+        if (listener != null) {
+            listener.accept(boundHere);
+        }
+    }
+}

@@ -1,0 +1,38 @@
+package io.gpuberth.verb;
+
+import io.gpuberth.input.Json;
+import io.gpuberth.vendor.Messages;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.ByteBuffer;
+import java.util.List;
+import tools.jackson.databind.JsonNode;
+
+/**
+ * An answer in JSON. The scheduler throws away the body of any status but 200.
+ *
+ * @param parts written one after another, so that echoed Node objects need no copy
+ * @param error the fault that it tells of, or empty
+ */
+public record Reply(int status, List<ByteBuffer> parts, String error) {
+    public static Reply error(int status, String message) {
+        // The scheduler passes the text through a format string.
+        JsonNode body = Json.object().put("Error", Messages.SIGNATURE + message.replace("%", " percent"));
+        return new Reply(status, List.of(ByteBuffer.wrap(Json.MAPPER.writeValueAsBytes(body))), message);
+    }
+
+    static Reply of(JsonNode body) {
+        return new Reply(200, List.of(ByteBuffer.wrap(Json.MAPPER.writeValueAsBytes(body))), "");
+    }
+
+    public int length() {
+        return parts.stream().mapToInt(ByteBuffer::remaining).sum();
+    }
+
+    @SuppressWarnings("ByteBufferBackingArray") // every part wraps an array
+    public void writeTo(OutputStream out) throws IOException {
+        for (ByteBuffer part : parts) {
+            out.write(part.array(), part.arrayOffset() + part.position(), part.remaining());
+        }
+    }
+}
