@@ -14,6 +14,8 @@ import picocli.CommandLine.Command;
         versionProvider = Version.class,
         usageHelpAutoWidth = true,
         subcommands = {
+            Serve.class,
+            SchedulerConfig.class,
             CommandLine.HelpCommand.class,
         })
 public final class Berth {

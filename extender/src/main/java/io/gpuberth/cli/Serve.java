@@ -1,0 +1,46 @@
+package io.gpuberth.cli;
+
+import io.gpuberth.settings.Catalog;
+import io.gpuberth.settings.Settings;
+import io.gpuberth.vendor.Vendors;
+import java.time.temporal.ChronoUnit;
+import java.util.concurrent.Callable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+
+@Command(
+        name = "serve",
+        description = "Answer kube-scheduler's filter, prioritize, bind and preempt calls.",
+        footer = "%nEach flag is also a variable (--log-format is BERTH_LOG_FORMAT) and a key of the settings file.")
+final class Serve implements Callable<Integer> {
+    private static final Logger LOG = LoggerFactory.getLogger(Serve.class);
+
+    @Mixin
+    private final SettingFlags flags = new SettingFlags(Catalog.all());
+
+    @Override
+    public Integer call() throws InterruptedException {
+        Settings settings = flags.load();
+        Logging.configure(settings.get(Catalog.LOG_FORMAT).equals("json"), settings.get(Catalog.LOG_LEVEL));
+        Vendors vendors = Setup.vendors(settings);
+        Server server = new Server(settings, vendors, Setup.cluster(settings, vendors), settings.get(Catalog.LISTEN));
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> {
+            server.close();
+            LOG.info("Stopped");
+            // SIGTERM is how it is meant to end, so that is no failure.
+            Runtime.getRuntime().halt(0);
+        }));
+        LOG.atInfo()
+                .addKeyValue("version", Version.number())
+                .addKeyValue("url", server.url())
+                .log("Listening");
+        Setup.awaitReady(server.replica().inventory(), ChronoUnit.FOREVER.getDuration());
+        LOG.atInfo()
+                .addKeyValue("nodes", server.replica().inventory().slots().size())
+                .log("Ready");
+        Thread.currentThread().join();
+        return 0;
+    }
+}

@@ -1,0 +1,59 @@
+package io.gpuberth.http;
+
+import io.gpuberth.input.Limits;
+import io.gpuberth.verb.Reply;
+import io.javalin.http.Context;
+import java.io.IOException;
+import java.io.InputStream;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+
+/** Reads request bodies within a budget of memory that all requests share. */
+final class Bodies {
+    /** A JSON tree can take this many times the bytes of its text. */
+    private static final int TREE_FACTOR = 24;
+
+    private static final int BUDGET = Limits.BODY_BYTES + (16 << 20);
+    private static final Duration PATIENCE = Duration.ofSeconds(5);
+
+    /** Uses the body, which is not to be kept afterwards. */
+    interface Use {
+        void accept(byte[] body) throws IOException;
+    }
+
+    private final Semaphore budget = new Semaphore(BUDGET);
+
+    /** Returns the refusal when the body was not read. */
+    Optional<Reply> read(Context context, Use use) throws IOException, InterruptedException {
+        long stated = context.req().getContentLengthLong();
+        if (stated > Limits.BODY_BYTES) {
+            return Optional.of(Reply.error(
+                    413,
+                    "the request is over the limit of " + (Limits.BODY_BYTES >> 20)
+                            + " MiB; set nodeCacheCapable: true"));
+        }
+        int size = stated < 0 ? Limits.UNSIZED_BODY_BYTES : (int) stated;
+        // Even the largest request leaves some for the small ones.
+        int charge = Math.min(Limits.BODY_BYTES, size + TREE_FACTOR * Math.min(size, Limits.OBJECT_BYTES));
+        if (!budget.tryAcquire(charge) && !budget.tryAcquire(charge, PATIENCE.toMillis(), TimeUnit.MILLISECONDS)) {
+            return Optional.of(Reply.error(503, "too many large requests at once"));
+        }
+        try {
+            InputStream in = context.req().getInputStream();
+            byte[] body = stated < 0 ? in.readNBytes(size + 1) : new byte[size];
+            if (body.length > size) {
+                return Optional.of(Reply.error(
+                        413, "a request without Content-Length is over the limit of " + (size >> 20) + " MiB"));
+            }
+            if (stated >= 0 && in.readNBytes(body, 0, size) < size) {
+                return Optional.of(Reply.error(400, "the request ended before its Content-Length"));
+            }
+            use.accept(body);
+            return Optional.empty();
+        } finally {
+            budget.release(charge);
+        }
+    }
+}
