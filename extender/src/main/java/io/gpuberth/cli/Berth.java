@@ -16,6 +16,7 @@ import picocli.CommandLine.Command;
         subcommands = {
             Serve.class,
             SchedulerConfig.class,
+            Simulate.class,
             CommandLine.HelpCommand.class,
         })
 public final class Berth {

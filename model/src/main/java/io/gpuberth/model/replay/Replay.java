@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Random;
+import java.util.function.DoubleConsumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -35,8 +36,16 @@ public record Replay(
         return nodes.stream().mapToInt(Fleet::devices).sum();
     }
 
-    /** The same seed gives every contender the same pods in the same order. */
     public Run run(Contender contender, long seed) {
+        return run(contender, seed, done -> {});
+    }
+
+    /**
+     * The same seed gives every contender the same pods in the same order.
+     *
+     * @param progress told what share of the pods each step was
+     */
+    public Run run(Contender contender, long seed, DoubleConsumer progress) {
         Random random = new Random(seed);
         List<Demand> arrivals = load == null ? workload.pods() : workload.arrivals(load, random);
         // Ties go to the first node, and a list that is sorted by model would tilt them.
@@ -60,6 +69,7 @@ public record Replay(
             } else {
                 refusedCpuPods++;
             }
+            progress.accept(1.0 / arrivals.size());
             arrived += workload.size(pod);
             extend(curve, 100 * arrived / Math.max(1, workload.capacity()), fleet.allocated());
         }

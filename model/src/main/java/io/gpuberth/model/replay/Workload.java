@@ -8,14 +8,17 @@ import io.gpuberth.model.Load;
 import io.gpuberth.model.Need;
 import io.gpuberth.model.NodeState;
 import io.gpuberth.model.Pool;
+import io.gpuberth.model.Selector;
 import io.gpuberth.model.policy.Kind;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.Set;
 
 /** A list of pods, measured against the cluster that it is meant for. Amounts are in devices. */
 public final class Workload {
@@ -24,6 +27,7 @@ public final class Workload {
 
     private final List<Demand> pods;
     private final Map<List<Need>, Double> sizes = new HashMap<>();
+    private final Set<List<Need>> unplaceable = new HashSet<>();
     private final int capacity;
 
     public Workload(List<NodeState> nodes, List<Demand> pods) {
@@ -38,11 +42,7 @@ public final class Workload {
         }
         capacity = nodes.stream().mapToInt(Fleet::devices).sum();
         for (Demand pod : pods) {
-            sizes.computeIfAbsent(
-                    pod.needs(),
-                    needs -> needs.stream()
-                            .mapToDouble(need -> size(need, supply))
-                            .sum());
+            sizes.computeIfAbsent(pod.needs(), needs -> measure(needs, supply));
         }
     }
 
@@ -59,9 +59,9 @@ public final class Workload {
         return pods.stream().mapToDouble(this::size).sum();
     }
 
-    /** How many pods ask for devices that the cluster has none of. They count as no demand, and are refused. */
+    /** How many pods ask for a model or size of device that the cluster lacks. */
     public long misfits() {
-        return pods.stream().filter(pod -> pod.wantsDevices() && size(pod) == 0).count();
+        return pods.stream().filter(pod -> unplaceable.contains(pod.needs())).count();
     }
 
     /** About how many pods it takes to ask for {@code load} times the capacity. */
@@ -91,6 +91,20 @@ public final class Workload {
             }
             arrivals.add(pod);
         }
+    }
+
+    /** A pod that asks for a missing model is demand all the same. One larger than any device has no measure. */
+    private double measure(List<Need> needs, Map<Kind, Integer> supply) {
+        double sum = 0;
+        for (Need need : needs) {
+            double size = size(need, supply);
+            if (size == 0) {
+                unplaceable.add(needs);
+                size = size(need.with(Selector.ANY), supply);
+            }
+            sum += size;
+        }
+        return sum;
     }
 
     private static double size(Need need, Map<Kind, Integer> supply) {
