@@ -7,6 +7,8 @@ import io.gpuberth.cluster.NodeFacts;
 import io.gpuberth.cluster.PodFacts;
 import io.gpuberth.cluster.Ref;
 import io.gpuberth.cluster.Source;
+import io.gpuberth.model.Demand;
+import io.gpuberth.model.policy.Census;
 import io.gpuberth.model.policy.Policies;
 import io.gpuberth.vendor.KnownPod;
 import io.gpuberth.vendor.Vendor;
@@ -48,7 +50,7 @@ public final class Inventory {
 
     private final Loop loop;
     private final Vendors vendors;
-    private final Policies policies;
+    private final Census census = new Census();
     private final Watches watches;
     private final Books books;
     private final Quotas quotas;
@@ -60,6 +62,7 @@ public final class Inventory {
     private final Map<Ref, JsonNode> documentsByRef = new HashMap<>();
     private List<PodChange> untold = new ArrayList<>();
     private boolean documentsChanged;
+    private volatile Policies policies;
     private volatile Documents documents = Documents.NONE;
     private final AtomicLong revision = new AtomicLong();
 
@@ -92,6 +95,7 @@ public final class Inventory {
         return vendors;
     }
 
+    /** With the mix of the pods that are bound now. The same object until that changes, which is seldom. */
     public Policies policies() {
         return policies;
     }
@@ -223,9 +227,14 @@ public final class Inventory {
         KnownPod before = books.pods().get(key);
         KnownPod after = read == null || read.facts().phase() == PodFacts.Phase.FINISHED ? null : read;
         books.setPod(key, after);
+        census.replacePod(placed(before), placed(after));
         if (before != null || after != null) {
             untold.add(new PodChange(before, after));
         }
+    }
+
+    private static @Nullable Demand placed(@Nullable KnownPod pod) {
+        return pod != null && pod.facts().bound() ? pod.demand() : null;
     }
 
     /** Rebuilds the views of the nodes that changed. While a list comes in, readers keep the last whole ones. */
@@ -241,6 +250,7 @@ public final class Inventory {
         }
         List<NodeView> published = new ArrayList<>();
         books.drainChanged((name, book) -> publish(name, book).ifPresent(published::add));
+        adoptMix();
         revision.incrementAndGet();
         List<PodChange> changes = untold;
         untold = new ArrayList<>();
@@ -248,6 +258,11 @@ public final class Inventory {
             published.forEach(listener::nodeChanged);
             changes.forEach(change -> listener.podChanged(change.before(), change.after()));
         }
+    }
+
+    @SuppressWarnings("NonAtomicVolatileUpdate") // only the loop writes it
+    private void adoptMix() {
+        policies = policies.with(census.mix());
     }
 
     private Optional<NodeView> publish(String name, NodeBook book) {
@@ -268,6 +283,7 @@ public final class Inventory {
         }
         revision.set(next);
         quotas.nodeChanged(name, before, after);
+        census.replaceNode(before == null ? null : before.idle(), after == null ? null : after.idle());
         return Optional.ofNullable(after);
     }
 }

@@ -6,10 +6,14 @@ import io.gpuberth.model.Device;
 import io.gpuberth.model.Host;
 import io.gpuberth.model.Lifetime;
 import io.gpuberth.model.Need;
+import io.gpuberth.model.NodeState;
 import io.gpuberth.model.Pool;
 import io.gpuberth.model.Selector;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Counts a cluster's devices and placed pods as they come and go, and sums them up as a {@link Mix}.
@@ -40,7 +44,7 @@ public final class Census {
         count(demand, 1);
     }
 
-    public void removePod(Demand demand) {
+    void removePod(Demand demand) {
         count(demand, -1);
     }
 
@@ -49,8 +53,24 @@ public final class Census {
         count(pool, 1);
     }
 
-    public void removeDevices(Pool pool) {
+    void removeDevices(Pool pool) {
         count(pool, -1);
+    }
+
+    /** Null stands for a pod that is not placed. */
+    public void replacePod(@Nullable Demand before, @Nullable Demand after) {
+        if (!Objects.equals(before, after)) {
+            Optional.ofNullable(before).ifPresent(this::removePod);
+            Optional.ofNullable(after).ifPresent(this::addPod);
+        }
+    }
+
+    /** Null stands for a node that is absent. */
+    public void replaceNode(@Nullable NodeState before, @Nullable NodeState after) {
+        if (!Objects.equals(before, after)) {
+            Optional.ofNullable(before).ifPresent(node -> node.pools().forEach(this::removeDevices));
+            Optional.ofNullable(after).ifPresent(node -> node.pools().forEach(this::addDevices));
+        }
     }
 
     /** The same object for as long as the round numbers stay the same. */
