@@ -1,21 +1,15 @@
 package io.gpuberth.simulate;
 
 import io.gpuberth.cluster.memory.ClusterFile;
-import java.util.stream.Stream;
-import io.gpuberth.input.YamlFile;
 import io.gpuberth.input.BadInput;
-import io.gpuberth.input.Json;
 import io.gpuberth.input.Text;
+import io.gpuberth.input.YamlFile;
 import io.gpuberth.model.Demand;
 import io.gpuberth.model.NodeState;
 import io.gpuberth.model.replay.Workload;
 import io.gpuberth.vendor.Vendors;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -24,6 +18,7 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 
 /** The nodes and pods of a replay, from two CSV files or from a cluster's objects. */

@@ -1,16 +1,12 @@
 package io.gpuberth.simulate;
 
-import java.nio.file.Files;
-import java.io.IOException;
-import java.nio.file.Path;
-import org.junit.jupiter.api.io.TempDir;
-import io.gpuberth.input.YamlFile;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import io.gpuberth.input.BadInput;
+import io.gpuberth.input.YamlFile;
 import io.gpuberth.model.Ask;
 import io.gpuberth.model.Demand;
 import io.gpuberth.model.Fit;
@@ -20,12 +16,16 @@ import io.gpuberth.model.Need;
 import io.gpuberth.model.Plugin;
 import io.gpuberth.model.Preference;
 import io.gpuberth.model.Selector;
+import java.io.IOException;
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -93,15 +93,12 @@ class TraceTest {
     @ParameterizedTest(name = "{1}")
     @MethodSource
     void faults(String csv, String message) {
-        assertThatThrownBy(() -> Trace.pods(csv))
-                .isInstanceOf(BadInput.class)
-                .hasMessageContaining(message);
+        assertThatThrownBy(() -> Trace.pods(csv)).isInstanceOf(BadInput.class).hasMessageContaining(message);
     }
 
     @Test
     void aModelIsMatchedWhole() {
-        List<Site> nodes =
-                Trace.nodes("sn,cpu_milli,memory_mib,gpu,model\na,1,1,1,A100\nb,1,1,1,A10\n");
+        List<Site> nodes = Trace.nodes("sn,cpu_milli,memory_mib,gpu,model\na,1,1,1,A100\nb,1,1,1,A10\n");
         Demand pod = Trace.pods(HEADER + "p,1,1,1,1000,a10\n").get(0);
 
         assertThat(nodes)
