@@ -14,6 +14,7 @@ import picocli.CommandLine.Command;
         versionProvider = Version.class,
         usageHelpAutoWidth = true,
         subcommands = {
+            Demo.class,
             Serve.class,
             SchedulerConfig.class,
             Simulate.class,

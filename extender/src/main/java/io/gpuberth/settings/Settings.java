@@ -53,6 +53,14 @@ public final class Settings {
         return settings;
     }
 
+    /** These settings and the file's sections, with every other setting at its default. */
+    public Settings only(List<Setting<?>> kept) {
+        Settings fewer = defaults();
+        fewer.file = file;
+        kept.forEach(setting -> find(setting).ifPresent(value -> fewer.values.put(setting, value)));
+        return fewer;
+    }
+
     /** For a setting that has a default. */
     public <T> T get(Setting<T> setting) {
         return find(setting).orElseThrow();

@@ -1,0 +1,89 @@
+# The pods of `berth demo`.
+apiVersion: batch/v1
+kind: Job
+metadata:
+  name: mnist
+spec:
+  template:
+    spec:
+      restartPolicy: Never
+      containers:
+        - name: main
+          image: ubuntu
+          command: [printenv, ALIYUN_COM_GPU_MEM_CONTAINER, ALIYUN_COM_GPU_MEM_DEV]
+          resources:
+            limits: {aliyun.com/gpu-mem: 4}
+---
+apiVersion: v1
+kind: Pod
+metadata:
+  name: notebook
+spec:
+  containers:
+    - name: main
+      image: ubuntu
+      command: [sleep, infinity]
+      resources:
+        limits: {aliyun.com/gpu-mem: 12}
+---
+# The node has this much free in all, but on no one card.
+apiVersion: v1
+kind: Pod
+metadata:
+  name: too-wide
+spec:
+  containers:
+    - name: main
+      image: ubuntu
+      command: [sleep, infinity]
+      resources:
+        limits: {aliyun.com/gpu-mem: 8}
+---
+apiVersion: v1
+kind: Pod
+metadata:
+  name: training
+spec:
+  containers:
+    - name: main
+      image: ubuntu
+      command: [sleep, infinity]
+      resources:
+        limits: {birentech.com/gpu: 2}
+---
+apiVersion: v1
+kind: Pod
+metadata:
+  name: pinned
+  annotations: {birentech.com/use-gpuuuid: card_3}
+spec:
+  containers:
+    - name: main
+      image: ubuntu
+      command: [sleep, infinity]
+      resources:
+        limits: {birentech.com/gpu: 1}
+---
+apiVersion: v1
+kind: Pod
+metadata:
+  name: inference
+spec:
+  containers:
+    - name: main
+      image: ubuntu
+      command: [sleep, infinity]
+      resources:
+        limits: {birentech.com/1-2-gpu: 1}
+---
+apiVersion: v1
+kind: Pod
+metadata:
+  name: embedding
+spec:
+  containers:
+    - name: main
+      image: ubuntu
+      command: [sleep, infinity]
+      resources:
+        limits: {nvidia.com/gpu: 1, nvidia.com/gpumem: 6144, nvidia.com/gpucores: 30}

@@ -1,0 +1,150 @@
+package io.gpuberth.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import io.gpuberth.cluster.PodFacts;
+import io.gpuberth.cluster.Ref;
+import io.gpuberth.cluster.Source;
+import io.gpuberth.cluster.memory.ClusterFile;
+import io.gpuberth.cluster.memory.MemoryCluster;
+import io.gpuberth.input.BadInput;
+import io.gpuberth.input.Text;
+import io.gpuberth.input.YamlFile;
+import io.gpuberth.inventory.Inventory;
+import io.gpuberth.inventory.NodeView;
+import io.gpuberth.model.Plugin;
+import io.gpuberth.settings.Address;
+import io.gpuberth.settings.Catalog;
+import io.gpuberth.settings.Settings;
+import io.gpuberth.vendor.Vendors;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.PrintWriter;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
+import tools.jackson.databind.JsonNode;
+
+@Command(
+        name = "demo",
+        description = "Schedule pods on a cluster in memory, and show where each lands. Needs no Kubernetes.")
+final class Demo implements Callable<Integer> {
+    @Option(
+            names = "--nodes",
+            paramLabel = "FILE",
+            description =
+                    "Nodes, and any pods already on them, as from kubectl get -o yaml or -o json. Default: an example.")
+    private @Nullable Path nodesFile;
+
+    @Option(
+            names = "--pods",
+            paramLabel = "FILE",
+            description = "Pods, Jobs or Deployments to schedule. Default: examples.")
+    private @Nullable Path podsFile;
+
+    @Mixin
+    private final SettingFlags flags =
+            new SettingFlags(List.of(Catalog.CONFIG, Catalog.NODE_POLICY, Catalog.DEVICE_POLICY));
+
+    @Spec
+    private @Nullable CommandSpec spec;
+
+    @Override
+    public Integer call() throws IOException, InterruptedException {
+        Settings settings = flags.load();
+        Logging.configure(false, "error");
+        Vendors vendors = Setup.vendors(settings);
+        MemoryCluster cluster = new MemoryCluster(true);
+        load(nodesFile, "cluster.yaml", "Node", vendors).forEach(cluster::put);
+        load(podsFile, "pods.yaml", "Pod", vendors).forEach(cluster::put);
+        PrintWriter out = requireNonNull(spec).commandLine().getOut();
+        try (Server server = new Server(settings.only(Catalog.SHARED), vendors, cluster, new Address("127.0.0.1", 0))) {
+            Inventory inventory = server.replica().inventory();
+            Setup.awaitReady(inventory, Duration.ofMinutes(5));
+            DemoScheduler scheduler = new DemoScheduler(server.url(), inventory);
+            out.println("Pods");
+            List<JsonNode> pending = cluster.list(Source.PODS).stream()
+                    .filter(pod -> isPending(vendors.facts().pod(pod)))
+                    .toList();
+            int width = pending.stream()
+                    .mapToInt(pod -> Ref.of("Pod", pod).key().length())
+                    .max()
+                    .orElse(0);
+            for (JsonNode pod : pending) {
+                Ref ref = Ref.of("Pod", pod);
+                DemoScheduler.Result result = scheduler.schedule(pod);
+                out.println("  " + ref.key() + " ".repeat(width - ref.key().length() + 2)
+                        + describe(ref, result, inventory));
+                result.refusals()
+                        .forEach((reason, nodes) ->
+                                out.println("      " + nodes + (nodes == 1 ? " node: " : " nodes: ") + reason));
+            }
+            out.println(pending.isEmpty() ? "  none is waiting for a node\n\nDevices" : "\nDevices");
+            inventory.views().forEach(node -> DeviceTable.print(node, out));
+            printFaults(inventory, out);
+            out.flush();
+        }
+        return 0;
+    }
+
+    private static List<JsonNode> load(@Nullable Path file, String example, String kind, Vendors vendors)
+            throws IOException {
+        if (file == null) {
+            try (InputStream in = requireNonNull(Demo.class.getResourceAsStream("/examples/" + example))) {
+                return ClusterFile.objects(YamlFile.parse(new String(in.readAllBytes(), UTF_8)), vendors.facts());
+            }
+        }
+        List<JsonNode> objects = ClusterFile.read(file, vendors.facts());
+        if (objects.stream().noneMatch(object -> ClusterFile.kind(object).equals(kind))) {
+            throw new BadInput(
+                    file + ": holds no " + kind + (kind.equals("Pod") ? ", nor a workload that makes one" : ""));
+        }
+        return objects;
+    }
+
+    private static boolean isPending(PodFacts pod) {
+        return !pod.bound() && pod.phase() != PodFacts.Phase.FINISHED;
+    }
+
+    private static String describe(Ref pod, DemoScheduler.Result result, Inventory inventory) {
+        NodeView node = inventory.view(result.node());
+        if (node == null) {
+            return "Pending";
+        }
+        String devices = node.tenants().stream()
+                .filter(tenant -> tenant.pod().facts().ref().equals(pod))
+                .flatMap(tenant -> tenant.allocation().grants().stream())
+                .map(grant -> requireNonNull(node.idle().pool(grant.resource()))
+                                .plugin()
+                                .is(Plugin.Trait.STEERABLE)
+                        ? grant.device()
+                        : "chosen by the kubelet")
+                .distinct()
+                .collect(Collectors.joining(", "));
+        return "-> " + node.name() + (devices.isEmpty() ? "" : ", device " + Text.line(devices, 4_000));
+    }
+
+    private static void printFaults(Inventory inventory, PrintWriter out) {
+        List<String> faults = new ArrayList<>();
+        for (NodeView node : inventory.views()) {
+            node.faults().forEach(fault -> faults.add(node.facts().ref() + ": " + fault));
+            node.tenants().stream()
+                    .filter(tenant -> !tenant.fault().isEmpty())
+                    .forEach(tenant -> faults.add(tenant.pod().facts().ref() + ": " + tenant.fault()));
+        }
+        if (!faults.isEmpty()) {
+            out.println("\nFaults");
+            faults.forEach(fault -> out.println("  " + fault));
+        }
+    }
+}
