@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BooleanSupplier;
 import org.opentest4j.TestAbortedException;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
@@ -51,11 +52,14 @@ public final class ControlPlane implements AutoCloseable {
 
     /** Skips the calling test, or the class from {@code @BeforeAll}, where no control plane can run. */
     public static ControlPlane start() {
-        Optional<Programs> programs = Programs.find();
-        if (programs.isEmpty() && !K3sBackend.isAvailable()) {
+        return start(Programs.find(), K3sBackend::isAvailable, Boolean.parseBoolean(System.getenv("CI")));
+    }
+
+    static ControlPlane start(Optional<Programs> programs, BooleanSupplier hasDocker, boolean inCi) {
+        if (programs.isEmpty() && !hasDocker.getAsBoolean()) {
             String reason = "This test needs a control plane, and there is neither one installed nor Docker. "
                     + HOW_TO_GET_PROGRAMS;
-            if (Boolean.parseBoolean(System.getenv("CI"))) {
+            if (inCi) {
                 throw new AssertionError(reason + " With CI=true, this is a failure.");
             }
             throw skipped(reason);

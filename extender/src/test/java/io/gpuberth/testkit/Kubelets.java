@@ -25,6 +25,8 @@ import tools.jackson.databind.json.JsonMapper;
 
 /** Plays every node's kubelet against a real API server: admits bound pods, reports on them and finishes deletions. */
 public final class Kubelets implements AutoCloseable {
+    public static final Duration USUAL_LAG = Duration.ofMillis(30);
+
     private static final long POLL_MILLIS = 50;
 
     private final Api api;
@@ -36,7 +38,7 @@ public final class Kubelets implements AutoCloseable {
     private final Set<String> stalled = ConcurrentHashMap.newKeySet();
     private final Set<String> exempt = ConcurrentHashMap.newKeySet();
     private final List<String> faults = new CopyOnWriteArrayList<>();
-    private volatile Duration lag = Duration.ofMillis(30);
+    private volatile Duration lag = USUAL_LAG;
 
     private record Inbox(List<JsonNode> arrived, List<JsonNode> leaving) {}
 

@@ -1,0 +1,49 @@
+package io.gpuberth.it;
+
+import static io.gpuberth.testkit.Keys.BIREN;
+import static io.gpuberth.testkit.Keys.GPU_MEM;
+import static io.gpuberth.testkit.PodFixture.pod;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.gpuberth.testkit.Keys;
+import io.gpuberth.testkit.Manifests;
+import io.gpuberth.testkit.NodeFixture;
+import io.gpuberth.testkit.PodFixture;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+
+class NodeChangesIT {
+    @RegisterExtension
+    final Lab lab = Lab.withScheduler();
+
+    @Test
+    void aNodeReplacedUnderItsNameIsJudgedByItsNewCards() {
+        lab.add(NodeFixture.gpushare("n", 4, 8));
+        lab.refused(pod("large", GPU_MEM, 12), "must fit one card");
+
+        lab.api().delete("/api/v1/nodes/n", "{}");
+        lab.add(NodeFixture.gpushare("n", 2, 16));
+
+        assertThat(lab.running("large")).hasSize(1);
+        assertThat(Manifests.annotation(lab.get("large"), Keys.SHARE_CARD_SIZE)).isEqualTo("16");
+        lab.refused(pod("pinned", GPU_MEM, 1).annotate("gpuberth.io/use-devices", "3"), "lists of ids");
+    }
+
+    @Test
+    void aLostCardIsNotOfferedAndTheOthersKeepTheirPods() {
+        lab.add(NodeFixture.biren("n", 4));
+        lab.run(pod("a", BIREN, 1).annotate("gpuberth.io/use-devices", "card_0"));
+        PodFixture pinned = pod("pinned", BIREN, 1).annotate("gpuberth.io/use-devices", "card_3");
+        JsonNode probe = lab.probe(pinned);
+        assertThat(lab.berth().fits(probe, "n")).isTrue();
+
+        ObjectNode smaller = NodeFixture.biren("n", 3).build();
+        lab.api().patch("/api/v1/nodes/n/status", smaller);
+
+        lab.patiently("Berth sees the loss").until(() -> !lab.berth().fits(probe, "n"));
+        lab.refused(pinned, "lists of ids");
+        assertThat(lab.run(pod("b", BIREN, 2))).containsOnly("card_1", "card_2");
+    }
+}

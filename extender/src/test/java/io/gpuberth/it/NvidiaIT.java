@@ -1,0 +1,106 @@
+package io.gpuberth.it;
+
+import static io.gpuberth.testkit.Keys.NVIDIA;
+import static io.gpuberth.testkit.Keys.NVIDIA_CORES;
+import static io.gpuberth.testkit.Keys.NVIDIA_MEMORY;
+import static io.gpuberth.testkit.PodFixture.pod;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.gpuberth.testkit.BerthProcess;
+import io.gpuberth.testkit.Keys;
+import io.gpuberth.testkit.Manifests;
+import io.gpuberth.testkit.NodeFixture;
+import io.gpuberth.testkit.PodFixture;
+import io.gpuberth.testkit.Share;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import tools.jackson.databind.JsonNode;
+
+class NvidiaIT {
+    @RegisterExtension
+    final Lab lab = Lab.withScheduler();
+
+    @Test
+    void podsShareACardByMemoryAndCoresAndGetTheMonitorsLabel() {
+        lab.add(NodeFixture.nvidia("n", 1, 24000));
+        lab.run(share("a", 6000).limit(NVIDIA_CORES, 70));
+        lab.run(pod("b", NVIDIA, 1).limit("nvidia.com/gpumem-percentage", 50));
+
+        assertThat(Stream.of("a", "b"))
+                .map(name -> lab.kubelets()
+                        .given(lab.get(name))
+                        .orElseThrow()
+                        .get("main")
+                        .get(0)
+                        .amount())
+                .containsExactly(new Share.Amount(1, 6000, 70), new Share.Amount(1, 12000, 0));
+        lab.refused(share("memory", 6001), "memory");
+        lab.refused(share("cores", 100).limit(NVIDIA_CORES, 31), "free cores");
+        lab.patiently("both pods are labelled")
+                .untilAsserted(() -> assertThat(
+                                lab.api().list(lab.path("pods?labelSelector=" + Keys.BOUND_NODE + "=n")))
+                        .extracting(Manifests::name)
+                        .containsOnly("a", "b"));
+    }
+
+    @Test
+    void slotsFollowThePositionsOfInitAndAppContainers() {
+        lab.add(NodeFixture.nvidia("n", 2, 24000));
+        lab.run(pod("a").container("app")
+                .limit(NVIDIA, 2)
+                .limit(NVIDIA_MEMORY, 20000)
+                .initContainer("plain")
+                .initContainer("warm")
+                .limit(NVIDIA, 1)
+                .limit(NVIDIA_MEMORY, 22000));
+
+        assertThat(lab.kubelets().given(lab.get("a")).orElseThrow()).containsOnlyKeys("warm", "app");
+        assertThat(Manifests.annotation(lab.get("a"), Keys.BIND_PHASE)).isEqualTo("success");
+        assertThat(Manifests.annotation(lab.node("n"), Keys.NODE_LOCK)).isEmpty();
+    }
+
+    @Test
+    void aQuotaIsExactUnderConcurrentBindsOnTwoReplicas() {
+        var replicas =
+                List.of(lab.berth(), lab.own(BerthProcess.launch(lab.plane().kubeconfig())));
+        lab.create(
+                lab.path("resourcequotas"),
+                Map.of(
+                        "metadata",
+                        Map.of("name", "gpu"),
+                        "spec",
+                        Map.of("hard", Map.of("limits." + NVIDIA_MEMORY, "5000"))));
+        IntStream.range(0, 3).forEach(i -> lab.add(NodeFixture.nvidia("n" + i, 1, 24000)));
+        List<JsonNode> pods = IntStream.range(0, 12)
+                .mapToObj(i -> lab.submit(share("p" + i, 1000).unscheduled()))
+                .toList();
+        JsonNode tooLarge = lab.probe(share("probe", 5001));
+        for (BerthProcess replica : replicas) {
+            replica.awaitReady();
+            lab.patiently("the replica sees the nodes and the quota")
+                    .until(() -> replica.fits(pods.get(0), "n2") && !replica.fits(tooLarge, "n2"));
+        }
+
+        List<CompletableFuture<String>> binds = IntStream.range(0, pods.size())
+                .mapToObj(i -> replicas.get(i % 2).bind(pods.get(i), "n" + i % 3))
+                .toList();
+
+        assertThat(binds.stream().map(CompletableFuture::join).filter(refusal -> !refusal.isEmpty()))
+                .hasSize(7)
+                .allSatisfy(refusal -> assertThat(refusal).containsIgnoringCase("quota"));
+        assertThat(lab.pods())
+                .filteredOn(pod -> !Manifests.nodeName(pod).isEmpty())
+                .hasSize(5)
+                .allSatisfy(pod -> assertThat(lab.running(Manifests.name(pod))).hasSize(1));
+        lab.refused(share("one-more", 1), "quota");
+    }
+
+    private static PodFixture share(String name, int mebibytes) {
+        return pod(name, NVIDIA, 1).limit(NVIDIA_MEMORY, mebibytes);
+    }
+}

@@ -1,0 +1,62 @@
+package io.gpuberth.it;
+
+import static io.gpuberth.testkit.Keys.GPU_MEM;
+import static io.gpuberth.testkit.PodFixture.placedByGpushare;
+import static io.gpuberth.testkit.PodFixture.pod;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.gpuberth.testkit.Manifests;
+import io.gpuberth.testkit.NodeFixture;
+import java.time.Duration;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+class PreemptionIT {
+    @RegisterExtension
+    final Lab lab = Lab.withScheduler();
+
+    /**
+     * By the node's total, evicting one small pod would do. By cards, the fewest victims would be the guarded pod. Only
+     * both small pods free a card and keep the budget.
+     */
+    @Test
+    void freesOneCardWithinTheBudgetAndKeepsItForTheNominatedPod() {
+        lab.needControllers();
+        lab.create(
+                "/apis/scheduling.k8s.io/v1/priorityclasses",
+                Map.of("metadata", Map.of("name", "high"), "value", 1000));
+        String budget = lab.create("/apis/policy/v1/namespaces/" + lab.namespace() + "/poddisruptionbudgets", """
+                {"metadata": {"name": "guard"}, "spec": {"minAvailable": 1, "selector": {"matchLabels": {"app": "guarded"}}}}
+                """);
+        lab.add(NodeFixture.gpushare("n", 3, 16));
+        lab.run(placedByGpushare("guarded", "n", 0, 12).label("app", "guarded"));
+        lab.run(placedByGpushare("small-1", "n", 1, 6));
+        lab.run(placedByGpushare("small-2", "n", 1, 7));
+        lab.run(placedByGpushare("peer", "n", 2, 12).spec("priorityClassName", "high"));
+        lab.patiently("the budget counts its pod")
+                .until(() -> lab.api().get(budget).at("/status/currentHealthy").asInt(0) == 1);
+        lab.kubelets().stall("n");
+
+        lab.submit(pod("urgent", GPU_MEM, 14).spec("priorityClassName", "high"));
+
+        lab.patiently("the victims are terminating").untilAsserted(() -> {
+            assertThat(lab.get("urgent").at("/status/nominatedNodeName").asString(""))
+                    .isEqualTo("n");
+            assertThat(lab.pods())
+                    .filteredOn(pod -> pod.path("metadata").has("deletionTimestamp"))
+                    .extracting(Manifests::name)
+                    .containsOnly("small-1", "small-2");
+        });
+        // The node's total now has room for both pods, so only Berth can keep this one off the card.
+        lab.deleteAtOnce("small-2");
+        lab.refused(pod("intruder", GPU_MEM, 4).annotate("gpuberth.io/use-devices", "1"), "nominated");
+        lab.patiently("the intruder stays out")
+                .during(Duration.ofSeconds(2))
+                .until(() -> Manifests.nodeName(lab.get("intruder")).isEmpty());
+
+        lab.kubelets().resume("n");
+        assertThat(lab.running("urgent")).containsOnly("1");
+        assertThat(lab.pods()).extracting(Manifests::name).containsOnly("guarded", "peer", "urgent", "intruder");
+    }
+}

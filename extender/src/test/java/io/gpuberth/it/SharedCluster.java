@@ -1,0 +1,36 @@
+package io.gpuberth.it;
+
+import io.gpuberth.testkit.BerthProcess;
+import io.gpuberth.testkit.Child;
+import io.gpuberth.testkit.ControlPlane;
+import io.gpuberth.testkit.Kubelets;
+
+/** A control plane with one replica and the kubelets, started once for many tests. The rest starts on first use. */
+final class SharedCluster implements AutoCloseable {
+    final ControlPlane plane = ControlPlane.start();
+    final BerthProcess berth = BerthProcess.launch(plane.kubeconfig());
+    final Kubelets kubelets = new Kubelets(plane);
+    private Child scheduler;
+    private Child controllers;
+
+    void needScheduler() {
+        if (scheduler == null) {
+            scheduler = plane.startScheduler(BerthProcess.schedulerConfig(berth.url()));
+        }
+        scheduler.requireAlive();
+    }
+
+    void needControllers() {
+        if (controllers == null) {
+            controllers = plane.startControllerManager("job", "disruption");
+        }
+        controllers.requireAlive();
+    }
+
+    @Override
+    public void close() {
+        kubelets.close();
+        berth.close();
+        plane.close();
+    }
+}
