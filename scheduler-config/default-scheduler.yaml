@@ -26,6 +26,8 @@ extenders:
     ignoredByScheduler: true
   - name: nvidia.com/gpucores
     ignoredByScheduler: true
+  - name: nvidia.com/priority
+    ignoredByScheduler: true
   - name: hygon.com/dcunum
   - name: hygon.com/dcumem
     ignoredByScheduler: true

@@ -1,0 +1,57 @@
+package io.gpuberth.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.gpuberth.input.Json;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import tools.jackson.databind.JsonNode;
+
+class SchedulerConfigTest {
+    @ParameterizedTest
+    @CsvSource({
+        "default-scheduler.yaml, --scheduler-kubeconfig, /etc/kubernetes/scheduler.conf",
+        "second-scheduler.yaml, --scheduler-name, berth"
+    })
+    void theShippedFilesAreWhatTheCommandPrints(String file, String flag, String value) throws IOException {
+        assertThat(Files.readString(Path.of("../scheduler-config", file)))
+                .as("regenerate it with: ./berth scheduler-config %s %s", flag, value)
+                .isEqualTo(Run.berth("scheduler-config", flag, value).out());
+    }
+
+    @Test
+    void httpsNamesTheSchedulersCertificates() {
+        Run run = Run.berth(
+                "scheduler-config",
+                "--url",
+                "https://berth.example:8765/",
+                "--scheduler-tls-dir",
+                "/pki/",
+                "-o",
+                "json");
+
+        JsonNode extender = Json.parse(run.out()).at("/extenders/0");
+        assertThat(extender.path("urlPrefix").asString()).isEqualTo("https://berth.example:8765");
+        assertThat(Json.texts(extender.path("tlsConfig"), key -> true))
+                .isEqualTo(Map.of("caFile", "/pki/ca.crt", "certFile", "/pki/tls.crt", "keyFile", "/pki/tls.key"));
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "--url, localhost:8765, is not a URL",
+        "--url, https://berth.example, --scheduler-tls-dir",
+        "--scheduler-name, Two Words, --scheduler-name"
+    })
+    void aBadFlagIsNamed(String flag, String value, String said) {
+        Run run = Run.berth("scheduler-config", flag, value);
+
+        assertThat(run.exitCode()).isEqualTo(2);
+        assertThat(run.err()).contains(said);
+        assertThat(run.out()).isEmpty();
+    }
+}
