@@ -63,7 +63,9 @@ public record Tenant(KnownPod pod, Allocation allocation, List<Need> unlocated, 
         for (Need need : pod.demand().needs()) {
             Pool pool = node.pool(need.resource());
             if (pool != null && !pool.plugin().is(Plugin.Trait.STEERABLE)) {
-                Ask whole = Ask.whole(need.asks().get(0).container(), Lifetime.APP, 1);
+                // With the cores that it asked for, which a quota is charged.
+                Ask first = need.asks().get(0);
+                Ask whole = new Ask(first.container(), Lifetime.APP, 1, 0, 100, first.cores());
                 IntStream.range(0, pool.devices().size())
                         .filter(device -> pool.loads().get(device).slots() == 0)
                         .limit(pod.facts().spec().requests().getOrDefault(need.resource(), 0L))
