@@ -9,6 +9,7 @@ import io.gpuberth.http.Tls;
 import io.gpuberth.http.VerbRoutes;
 import io.gpuberth.http.WebServer;
 import io.gpuberth.input.BadInput;
+import io.gpuberth.metrics.HamiGauges;
 import io.gpuberth.metrics.Metrics;
 import io.gpuberth.metrics.ViewGauges;
 import io.gpuberth.settings.Address;
@@ -57,6 +58,9 @@ final class Server implements AutoCloseable {
                 metrics,
                 new SplittableRandom(new SecureRandom().nextLong()));
         metrics.add(new ViewGauges(replica, Version.number(), settings.get(Catalog.POD_METRICS)));
+        if (settings.get(Catalog.HAMI_METRICS)) {
+            metrics.add(new HamiGauges(replica.inventory()));
+        }
         StatusRoutes status = new StatusRoutes(this::unready, metrics);
         settings.find(Catalog.STATUS_LISTEN)
                 .ifPresent(address -> parts.push(WebServer.start(address, null, status::addTo)));
