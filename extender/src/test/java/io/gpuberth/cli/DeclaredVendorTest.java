@@ -12,8 +12,6 @@ import io.gpuberth.settings.Settings;
 import io.gpuberth.testkit.NodeFixture;
 import io.gpuberth.testkit.PodFixture;
 import java.io.IOException;
-import java.io.PrintWriter;
-import java.io.StringWriter;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
@@ -43,14 +41,11 @@ class DeclaredVendorTest {
     @TempDir
     Path folder;
 
-    private final StringWriter printed = new StringWriter();
-
     @Test
     void isInTheSchedulerConfiguration() throws IOException {
-        assertThat(run("scheduler-config", "-o", "json", "--config", file(SETTINGS)))
-                .isZero();
+        Run run = Run.berth("scheduler-config", "-o", "json", "--config", file(SETTINGS));
 
-        assertThat(Json.parse(printed.toString())
+        assertThat(Json.parse(run.out())
                         .at("/extenders/0/managedResources")
                         .valueStream()
                         .map(JsonNode::toString))
@@ -62,10 +57,10 @@ class DeclaredVendorTest {
 
     @Test
     void aFaultStopsTheCommandAndNamesTheField() throws IOException {
-        assertThat(run("scheduler-config", "--config", file(SETTINGS.replace("acme.example/npumem", "npumem"))))
-                .isEqualTo(2);
+        Run run = Run.berth("scheduler-config", "--config", file(SETTINGS.replace("acme.example/npumem", "npumem")));
 
-        assertThat(printed.toString()).contains("vendors acme: memory: ");
+        assertThat(run.exitCode()).isEqualTo(2);
+        assertThat(run.err()).contains("vendors acme: memory: ");
     }
 
     @ParameterizedTest(name = "hami-metrics: {0}")
@@ -115,11 +110,6 @@ class DeclaredVendorTest {
                                 .build(),
                         HttpResponse.BodyHandlers.ofString())
                 .body();
-    }
-
-    private int run(String... arguments) {
-        PrintWriter out = new PrintWriter(printed, true);
-        return Berth.commandLine().setOut(out).setErr(out).execute(arguments);
     }
 
     private String file(String text) throws IOException {
