@@ -1,0 +1,35 @@
+package io.gpuberth.simulation;
+
+/** What can go wrong, each with its chance at every opportunity in a run that has it. */
+enum Fault {
+    /** The replica dies, just before or just after it has sent a request. */
+    CRASH(0.02),
+    /** The replica stops for a while, just before or just after it has sent a request. */
+    PAUSE(0.05),
+    LOST_REQUEST(0.05),
+    LOST_REPLY(0.05),
+    /** It may arrive after its sender has given up, or died. */
+    DELAYED_REQUEST(0.12),
+    THROTTLED(0.08),
+    WATCH_LAG(0.06),
+    LOST_EVENT(0.02),
+    LATE_EVENT(0.02),
+    REPEATED_EVENT(0.05),
+    EXPIRED_WATCH(0.01),
+    /** The scheduler gives up on a bind that is still running, and starts again. */
+    HANG_UP(0.25),
+    SLOW_KUBELET(0.5),
+    /** The rest of the world moves between two calls of one Allocate. */
+    SLOW_PLUGIN(0.2),
+    /** Someone else writes to a pod or a node. */
+    FOREIGN_WRITE(0.4),
+    POD_DELETED(0.35),
+    NODE_REPLACED(0.4),
+    CARD_LOST(0.3);
+
+    final double chance;
+
+    Fault(double chance) {
+        this.chance = chance;
+    }
+}

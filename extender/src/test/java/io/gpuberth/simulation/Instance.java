@@ -1,0 +1,73 @@
+package io.gpuberth.simulation;
+
+import io.gpuberth.bind.BindRequest;
+import io.gpuberth.cluster.Source;
+import io.gpuberth.input.Json;
+import io.gpuberth.inventory.Inventory;
+import io.gpuberth.inventory.Telemetry;
+import io.gpuberth.verb.Replica;
+import io.gpuberth.verb.Reply;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/** One life of one replica: the real code, on a virtual loop and a faulty connection. */
+final class Instance implements Telemetry {
+    final String name;
+    final VirtualLoop loop;
+    final Connection connection;
+    final Replica replica;
+    final List<Repair> repairs = new ArrayList<>();
+    int auditDifferences;
+
+    Instance(World world, String name) {
+        this.name = name;
+        this.loop = new VirtualLoop(world.time);
+        this.connection = new Connection(world, loop, name, () -> world.crash(this));
+        this.replica = Replica.start(connection, loop, World.VENDORS, World.TUNING, this, world.dice.split());
+    }
+
+    /** The reply of the filter verb. */
+    JsonNode filter(JsonNode pod, List<String> nodes) {
+        ObjectNode request = Json.object().set("Pod", pod);
+        nodes.forEach(request.putArray("NodeNames")::add);
+        JsonNode reply = read(replica.verbs().filter(Json.MAPPER.writeValueAsBytes(request)));
+        // Another pod's filter would wait for this pod's bind, in real time. Its own call ends that at once.
+        replica.binder().arrivals().awaitOthers(Store.uid(pod));
+        return reply;
+    }
+
+    /** Completes with why the bind failed, or with empty text. */
+    CompletableFuture<String> bind(JsonNode pod, String node) {
+        return replica.binder().bind(new BindRequest(Store.ref(pod), Store.uid(pod), node));
+    }
+
+    Inventory inventory() {
+        return replica.inventory();
+    }
+
+    @Override
+    public void repaired(Repair repair) {
+        repairs.add(repair);
+    }
+
+    @Override
+    public void audited(Source source, int differences) {
+        auditDifferences += differences;
+    }
+
+    static JsonNode read(Reply reply) {
+        ByteArrayOutputStream body = new ByteArrayOutputStream();
+        try {
+            reply.writeTo(body);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        return Json.MAPPER.readTree(body.toByteArray());
+    }
+}
