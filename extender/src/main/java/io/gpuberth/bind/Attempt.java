@@ -6,7 +6,6 @@ import io.gpuberth.cluster.Loop;
 import io.gpuberth.cluster.Patch;
 import io.gpuberth.cluster.PodFacts;
 import io.gpuberth.cluster.Ref;
-import io.gpuberth.input.BadInput;
 import io.gpuberth.inventory.Inventory;
 import io.gpuberth.inventory.NodeView;
 import io.gpuberth.inventory.Telemetry;
@@ -18,16 +17,10 @@ import io.gpuberth.model.Refusal;
 import io.gpuberth.vendor.Intent;
 import io.gpuberth.vendor.KnownPod;
 import io.gpuberth.vendor.Messages;
-import io.gpuberth.vendor.NodeLock;
-import java.time.Duration;
-import java.util.Collections;
 import java.util.HashSet;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
-import java.util.function.Consumer;
 import java.util.random.RandomGenerator;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -47,9 +40,6 @@ import org.jspecify.annotations.Nullable;
  * the pod in between, to fence it or for any other reason, makes the Binding fail.
  */
 final class Attempt {
-    private static final Duration FIRST_PAUSE = Duration.ofMillis(50);
-    private static final Duration LONGEST_PAUSE = Duration.ofSeconds(1);
-
     record Shared(
             Cluster cluster,
             Loop loop,
@@ -65,12 +55,6 @@ final class Attempt {
         void ended(Attempt attempt, @Nullable KnownPod pod, String error);
     }
 
-    private enum Phase {
-        REQUESTING,
-        WAITING,
-        ENDING
-    }
-
     private final Cluster cluster;
     private final Loop loop;
     private final Inventory inventory;
@@ -78,14 +62,11 @@ final class Attempt {
     private final BindRequest request;
     private final long deadline;
     private final Owner owner;
-    private final Waits waits;
+    private final Steps steps;
     private final Set<Intent> written = new HashSet<>();
-    private Phase phase = Phase.REQUESTING;
     private @Nullable KnownPod pod;
     private long version;
     private long mustSee;
-    private Duration pause = FIRST_PAUSE;
-    private String lastFault = "";
     private Allocation chosen = Allocation.NONE;
 
     Attempt(Shared shared, BindRequest request, long deadline, Owner owner) {
@@ -96,7 +77,7 @@ final class Attempt {
         this.request = request;
         this.deadline = deadline;
         this.owner = owner;
-        this.waits = new Waits(loop, shared.telemetry());
+        this.steps = new Steps(loop, shared.telemetry(), this::fail);
     }
 
     BindRequest request() {
@@ -109,8 +90,7 @@ final class Attempt {
 
     /** Whether the pod carries an intent of this attempt's, which is still running. */
     boolean wrote(PodFacts seen) {
-        return phase != Phase.ENDING
-                && Intent.of(seen).filter(written::contains).isPresent();
+        return !steps.ended() && Intent.of(seen).filter(written::contains).isPresent();
     }
 
     void start() {
@@ -123,31 +103,28 @@ final class Attempt {
     }
 
     void wake() {
-        if (phase != Phase.ENDING && loop.nanos() - deadline >= 0) {
-            fail("timed out waiting for " + waits.describe()
-                    + (lastFault.isEmpty() ? "" : "; last fault: " + lastFault));
-        } else if (phase == Phase.WAITING) {
+        if (!steps.ended() && loop.nanos() - deadline >= 0) {
+            fail("timed out waiting for " + steps.describe());
+        } else if (steps.watching()) {
             advance();
         }
     }
 
     /** Step 9. */
     void fail(String error) {
-        if (phase != Phase.ENDING) {
-            phase = Phase.ENDING;
-            waits.end();
+        if (!steps.ended()) {
+            steps.end();
             new Withdrawal(shared, request, written).run(boundHere -> owner.ended(this, pod, boundHere ? "" : error));
         }
     }
 
     private void succeed() {
-        phase = Phase.ENDING;
-        waits.end();
+        steps.end();
         owner.ended(this, pod, "");
     }
 
     private void readPod() {
-        send(
+        steps.send(
                 Telemetry.Wait.API,
                 cluster.get(request.pod()),
                 read -> startWith(inventory.vendors().pod(read)),
@@ -159,7 +136,7 @@ final class Attempt {
             return;
         }
         if (!known.managed()) {
-            send(
+            steps.send(
                     Telemetry.Wait.API,
                     cluster.bind(known.facts().patch(), request.node()),
                     done -> succeed(),
@@ -173,7 +150,7 @@ final class Attempt {
             // With no R of its own, it can only follow the other call.
             version = 0;
             mustSee = known.facts().version();
-            phase = Phase.WAITING;
+            steps.watch();
             return;
         }
         writeIntent();
@@ -185,13 +162,13 @@ final class Attempt {
                 Intent.fresh(request.node(), request.uid(), shared.random().nextLong());
         written.add(intent);
         Patch patch = Patch.of(request.pod(), request.uid()).annotate(Map.of(Intent.KEY, intent.text()));
-        send(
+        steps.send(
                 Telemetry.Wait.API,
                 cluster.patch(patch),
                 patched -> {
                     version = Ref.version(patched);
                     mustSee = version;
-                    phase = Phase.WAITING;
+                    steps.watch();
                     advance();
                 },
                 this::retryOrFail);
@@ -200,7 +177,7 @@ final class Attempt {
     /** Steps 2 to 6. Nothing is decided before the view shows every write up to R. */
     private void advance() {
         if (!inventory.reached(mustSee)) {
-            inventory.watches().unready().ifPresentOrElse(this::fail, () -> waits.enter(Telemetry.Wait.WATCH));
+            inventory.watches().unready().ifPresentOrElse(this::fail, () -> steps.waitFor(Telemetry.Wait.WATCH));
             return;
         }
         KnownPod seen = inventory.pod(request.pod(), request.uid());
@@ -225,10 +202,10 @@ final class Attempt {
         if (node.lanes().stalled(lanes, loop.nanos())) {
             refuse(Refusal.never(Reason.HAND_OFF_STALLED, ""));
         } else if (rival.isPresent()) {
-            waits.enter(Telemetry.Wait.RIVAL);
+            steps.waitFor(Telemetry.Wait.RIVAL);
             shared.rivals().pressOn(rival.get());
         } else if (node.lanes().occupied(lanes)) {
-            waits.enter(Telemetry.Wait.HAND_OFF);
+            steps.waitFor(Telemetry.Wait.HAND_OFF);
         } else {
             choose(node, seen);
         }
@@ -240,7 +217,7 @@ final class Attempt {
         if (other.isEmpty()) {
             writeIntent();
         } else if (other.get().node().equals(request.node())) {
-            waits.enter(Telemetry.Wait.RIVAL);
+            steps.waitFor(Telemetry.Wait.RIVAL);
             shared.rivals().pressOn(seen);
         } else {
             fail("a later bind of " + request.pod() + " has chosen another node");
@@ -259,48 +236,9 @@ final class Attempt {
         }
         Choice choice = Choice.of((Allocation) outcome, inventory.vendors(), node, seen, loop.now());
         if (choice.locksNode()) {
-            lockNode(choice);
+            new Locking(shared, steps, request, version, () -> postBinding(choice), this::readPod).run();
         } else {
             postBinding(choice);
-        }
-    }
-
-    /**
-     * Step 7. The Node is read before the pod: if a rival fences this bind after that, it also changes the Node, and
-     * this write cannot replace its lock.
-     */
-    private void lockNode(Choice choice) {
-        send(
-                Telemetry.Wait.NODE_LOCK,
-                cluster.get(Ref.node(request.node())),
-                read -> {
-                    Patch node = inventory.vendors().facts().node(read).patch();
-                    send(
-                            Telemetry.Wait.NODE_LOCK,
-                            cluster.get(request.pod()),
-                            current -> {
-                                if (Ref.version(current) != version) {
-                                    readPod();
-                                    return;
-                                }
-                                String nonce = Long.toHexString(shared.random().nextLong());
-                                send(
-                                        Telemetry.Wait.NODE_LOCK,
-                                        cluster.patch(
-                                                node.annotate(NodeLock.annotations(request.pod(), loop.now(), nonce))),
-                                        locked -> postBinding(choice),
-                                        failure -> afterLockFailed(choice, failure));
-                            },
-                            failure -> afterLockFailed(choice, failure));
-                },
-                failure -> afterLockFailed(choice, failure));
-    }
-
-    private void afterLockFailed(Choice choice, ApiException failure) {
-        if (failure.isConflict()) {
-            lockNode(choice);
-        } else {
-            retryOrFail(failure, () -> lockNode(choice));
         }
     }
 
@@ -308,13 +246,14 @@ final class Attempt {
     private void postBinding(Choice choice) {
         chosen = choice.allocation();
         Patch binding = Patch.of(request.pod(), request.uid()).at(version).annotate(choice.annotations());
-        send(Telemetry.Wait.API, cluster.bind(binding, request.node()), done -> succeed(), this::afterBindingFailed);
+        steps.send(
+                Telemetry.Wait.API, cluster.bind(binding, request.node()), done -> succeed(), this::afterBindingFailed);
     }
 
     /** A conflict may mean that the pod is bound, and so may a lost reply. */
     private void afterBindingFailed(ApiException failure) {
         if (failure.isConflict() || failure.isPassing()) {
-            later(failure, this::readPod);
+            steps.later(failure, this::readPod);
         } else {
             fail(failure.getMessage());
         }
@@ -334,7 +273,7 @@ final class Attempt {
         } else if (!seen.fault().isEmpty()) {
             refuse(Refusal.never(Reason.INVALID_POD, "", seen.fault()));
         }
-        return phase == Phase.ENDING;
+        return steps.ended();
     }
 
     private void refuse(Refusal refusal) {
@@ -343,44 +282,6 @@ final class Attempt {
     }
 
     private void retryOrFail(ApiException failure) {
-        retryOrFail(failure, this::readPod);
-    }
-
-    private void retryOrFail(ApiException failure, Runnable step) {
-        if (failure.isPassing()) {
-            later(failure, step);
-        } else {
-            fail(failure.getMessage());
-        }
-    }
-
-    private void later(ApiException failure, Runnable step) {
-        lastFault = failure.getMessage();
-        loop.schedule(pause, () -> {
-            if (phase != Phase.ENDING) {
-                step.run();
-            }
-        });
-        pause = Collections.min(List.of(pause.multipliedBy(2), LONGEST_PAUSE));
-    }
-
-    private <T> void send(
-            Telemetry.Wait cause, CompletableFuture<T> reply, Consumer<? super T> done, Consumer<ApiException> failed) {
-        phase = Phase.REQUESTING;
-        waits.enter(cause);
-        loop.after(
-                reply,
-                result -> whileRunning(() -> done.accept(result)),
-                failure -> whileRunning(() -> failed.accept(failure)));
-    }
-
-    private void whileRunning(Runnable step) {
-        try {
-            if (phase != Phase.ENDING) {
-                step.run();
-            }
-        } catch (BadInput e) {
-            fail(e.getMessage());
-        }
+        steps.retryOrFail(failure, this::readPod);
     }
 }

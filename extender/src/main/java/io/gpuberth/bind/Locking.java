@@ -1,0 +1,55 @@
+package io.gpuberth.bind;
+
+import io.gpuberth.cluster.NodeFacts;
+import io.gpuberth.cluster.Patch;
+import io.gpuberth.cluster.Ref;
+import io.gpuberth.inventory.Telemetry;
+import io.gpuberth.vendor.NodeLock;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import tools.jackson.databind.JsonNode;
+
+/**
+ * Step 7: points the node lock at the pod, for HAMi's plugins.
+ *
+ * <p>The Node is read before the pod. A rival that fenced this bind before the pod is read has changed the pod; one
+ * that does so afterwards changes the Node with its own lock. Either way this write cannot replace that lock.
+ *
+ * @param version R, which the pod must still be at
+ * @param versionLost runs in place of {@code locked} when it is not
+ */
+record Locking(
+        Attempt.Shared shared, Steps steps, BindRequest request, long version, Runnable locked, Runnable versionLost) {
+    void run() {
+        send(
+                shared.cluster().get(Ref.node(request.node())),
+                node -> checkPod(shared.inventory().vendors().facts().node(node)));
+    }
+
+    private void checkPod(NodeFacts node) {
+        send(shared.cluster().get(request.pod()), pod -> {
+            if (Ref.version(pod) == version) {
+                write(node);
+            } else {
+                versionLost.run();
+            }
+        });
+    }
+
+    private void write(NodeFacts node) {
+        String nonce = Long.toHexString(shared.random().nextLong());
+        Patch lock = node.patch()
+                .annotate(NodeLock.annotations(request.pod(), shared.loop().now(), nonce));
+        send(shared.cluster().patch(lock), written -> locked.run());
+    }
+
+    private void send(CompletableFuture<JsonNode> reply, Consumer<JsonNode> done) {
+        steps.send(Telemetry.Wait.NODE_LOCK, reply, done, failure -> {
+            if (failure.isConflict()) {
+                run();
+            } else {
+                steps.retryOrFail(failure, this::run);
+            }
+        });
+    }
+}

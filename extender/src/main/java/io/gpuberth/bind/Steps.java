@@ -1,0 +1,97 @@
+package io.gpuberth.bind;
+
+import io.gpuberth.cluster.ApiException;
+import io.gpuberth.cluster.Loop;
+import io.gpuberth.input.BadInput;
+import io.gpuberth.inventory.Telemetry;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+
+/** How one attempt moves on: by a reply, after a pause, or when the watch wakes it; and never once it has ended. */
+final class Steps {
+    private static final Duration FIRST_PAUSE = Duration.ofMillis(50);
+    private static final Duration LONGEST_PAUSE = Duration.ofSeconds(1);
+
+    private enum Phase {
+        REQUESTING,
+        WATCHING,
+        ENDED
+    }
+
+    private final Loop loop;
+    private final Waits waits;
+    private final Consumer<String> fail;
+    private Phase phase = Phase.REQUESTING;
+    private Duration pause = FIRST_PAUSE;
+    private String lastFault = "";
+
+    Steps(Loop loop, Telemetry telemetry, Consumer<String> fail) {
+        this.loop = loop;
+        this.waits = new Waits(loop, telemetry);
+        this.fail = fail;
+    }
+
+    <T> void send(
+            Telemetry.Wait cause, CompletableFuture<T> reply, Consumer<? super T> done, Consumer<ApiException> failed) {
+        phase = Phase.REQUESTING;
+        waits.enter(cause);
+        loop.after(
+                reply,
+                result -> unlessEnded(() -> done.accept(result)),
+                failure -> unlessEnded(() -> failed.accept(failure)));
+    }
+
+    void retryOrFail(ApiException failure, Runnable step) {
+        if (failure.isPassing()) {
+            later(failure, step);
+        } else {
+            fail.accept(failure.getMessage());
+        }
+    }
+
+    void later(ApiException failure, Runnable step) {
+        lastFault = failure.getMessage();
+        loop.schedule(pause, () -> unlessEnded(step));
+        pause = Collections.min(List.of(pause.multipliedBy(2), LONGEST_PAUSE));
+    }
+
+    /** No request is out, so the next step depends on what the view comes to show. */
+    void watch() {
+        phase = Phase.WATCHING;
+    }
+
+    void waitFor(Telemetry.Wait cause) {
+        waits.enter(cause);
+    }
+
+    void end() {
+        phase = Phase.ENDED;
+        waits.end();
+    }
+
+    boolean watching() {
+        return phase == Phase.WATCHING;
+    }
+
+    boolean ended() {
+        return phase == Phase.ENDED;
+    }
+
+    /** What the attempt is waiting for. */
+    String describe() {
+        return waits.describe() + (lastFault.isEmpty() ? "" : "; last fault: " + lastFault);
+    }
+
+    private void unlessEnded(Runnable step) {
+        try {
+            if (!ended()) {
+                step.run();
+            }
+        } catch (BadInput e) {
+            fail.accept(e.getMessage());
+        }
+    }
+}
