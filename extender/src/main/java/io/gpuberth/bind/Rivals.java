@@ -12,6 +12,9 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.PriorityQueue;
+import java.util.Queue;
+import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -42,17 +45,24 @@ final class Rivals implements Inventory.Listener {
 
     /** The oldest earlier intent for the same node or, under a quota, in the same namespace. */
     Optional<KnownPod> first(KnownPod pod, String node) {
-        Stream<KnownPod> rivals = inventory.intents(node).stream();
-        if (inventory.quotas().meter(pod)) {
-            rivals = Stream.concat(
-                    rivals,
-                    inventory
-                            .intents()
-                            .filter(other ->
-                                    other.facts().namespace().equals(pod.facts().namespace())
-                                            && inventory.quotas().meter(other)));
+        Predicate<KnownPod> earlier =
+                other -> other.facts().version() < pod.facts().version();
+        Optional<KnownPod> onNode =
+                inventory.intents(node).stream().filter(earlier).min(OLDEST_FIRST);
+        if (!inventory.quotas().meter(pod)) {
+            return onNode;
         }
-        return rivals.filter(other -> other.facts().version() < pod.facts().version())
+        // Every bind of a burst asks this at every event, so the costly test comes last, and as a rule runs once.
+        Queue<KnownPod> inNamespace = new PriorityQueue<>(OLDEST_FIRST);
+        inventory
+                .intents()
+                .filter(earlier)
+                .filter(other -> other.facts().namespace().equals(pod.facts().namespace()))
+                .forEach(inNamespace::add);
+        while (!inNamespace.isEmpty() && !inventory.quotas().meter(inNamespace.element())) {
+            inNamespace.remove();
+        }
+        return Stream.concat(onNode.stream(), Stream.ofNullable(inNamespace.peek()))
                 .min(OLDEST_FIRST);
     }
 
@@ -66,10 +76,8 @@ final class Rivals implements Inventory.Listener {
             node = Intent.of(head.facts()).orElseThrow().node();
             ahead = first(head, node);
         }
-        NodeView view = inventory.view(node);
         // A bind of our own is alive, however slow the API server is.
-        if (ours.test(head)
-                || (view != null && view.lanes().occupied(inventory.vendors().lanes(head.demand(), view.idle())))) {
+        if (ours.test(head) || awaitsHandOff(head, node)) {
             freeToGoSince.remove(head.uid());
         } else if (loop.since(freeToGoSince.computeIfAbsent(head.uid(), uid -> loop.nanos()))
                         .compareTo(FENCE_AFTER)
@@ -81,6 +89,16 @@ final class Rivals implements Inventory.Listener {
                     pod -> telemetry.repaired(Telemetry.Repair.FENCED_INTENT),
                     failure -> {});
         }
+    }
+
+    /** A stalled hand-off is no excuse: a bind that was alive would have given up. */
+    private boolean awaitsHandOff(KnownPod pod, String node) {
+        NodeView view = inventory.view(node);
+        if (view == null) {
+            return false;
+        }
+        Set<String> lanes = inventory.vendors().lanes(pod.demand(), view.idle());
+        return view.lanes().occupied(lanes) && !view.lanes().stalled(lanes, loop.nanos());
     }
 
     @Override
