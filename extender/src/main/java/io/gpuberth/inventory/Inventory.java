@@ -282,7 +282,7 @@ public final class Inventory {
             slots.remove(name);
         }
         revision.set(next);
-        quotas.nodeChanged(name, before, after);
+        quotas.nodeChanged(name, before, after, book.bound.values());
         census.replaceNode(before == null ? null : before.idle(), after == null ? null : after.idle());
         return Optional.ofNullable(after);
     }

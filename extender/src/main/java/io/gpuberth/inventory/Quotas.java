@@ -1,14 +1,18 @@
 package io.gpuberth.inventory;
 
+import io.gpuberth.input.BadInput;
 import io.gpuberth.model.Allocation;
 import io.gpuberth.model.Ask;
 import io.gpuberth.model.Load;
 import io.gpuberth.model.Need;
+import io.gpuberth.model.Plugin;
 import io.gpuberth.model.Pool;
 import io.gpuberth.model.Reason;
 import io.gpuberth.model.Refusal;
+import io.gpuberth.vendor.AllocationRecord;
 import io.gpuberth.vendor.KnownPod;
 import io.gpuberth.vendor.Resource;
+import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -44,6 +48,9 @@ public final class Quotas {
     private final Map<String, Map<String, Quota>> byNamespace = new ConcurrentHashMap<>();
     /** The nodes on which a namespace has device pods, so that a sum need not visit every node. */
     private final Map<String, Map<String, NodeView>> nodesByNamespace = new ConcurrentHashMap<>();
+
+    /** Pods bound to a node that is not in the view: the node watch may be behind the pod watch. */
+    private final Map<String, List<KnownPod>> straysByNode = new ConcurrentHashMap<>();
 
     Quotas(List<Resource> managed) {
         this.managed = managed;
@@ -86,14 +93,18 @@ public final class Quotas {
                 nodesByNamespace.getOrDefault(quota.namespace(), Map.of()).values()) {
             for (Tenant tenant : node.tenants()) {
                 if (quota.covers(tenant.pod().facts())) {
-                    used += charge(resource, tenant.allocation().total(resource.pool()))
-                            + unlocated(tenant, resource, node);
+                    used += held(tenant, resource, node);
                 }
             }
             for (Claim claim : node.claims()) {
                 if (counted.test(claim) && quota.covers(claim.pod().facts())) {
                     used += charge(resource, claim.plan().total(resource.pool()));
                 }
+            }
+        }
+        for (List<KnownPod> strays : straysByNode.values()) {
+            for (KnownPod pod : strays) {
+                used += quota.covers(pod.facts()) ? recorded(pod, resource) : 0;
             }
         }
         return used;
@@ -111,7 +122,12 @@ public final class Quotas {
                 quota == null || quota.hard().isEmpty() ? null : quota);
     }
 
-    void nodeChanged(String name, @Nullable NodeView before, @Nullable NodeView after) {
+    void nodeChanged(String name, @Nullable NodeView before, @Nullable NodeView after, Collection<KnownPod> bound) {
+        if (after == null && !bound.isEmpty()) {
+            straysByNode.put(name, List.copyOf(bound));
+        } else {
+            straysByNode.remove(name);
+        }
         Set<String> now = namespaces(after);
         now.forEach(namespace -> change(nodesByNamespace, namespace, name, after));
         namespaces(before).stream()
@@ -124,6 +140,26 @@ public final class Quotas {
                 .filter(resource -> quota.hard().containsKey(resource.name()) && quota.covers(pod.facts()))
                 .filter(resource -> pod.demand().needs().stream()
                         .anyMatch(need -> need.resource().equals(resource.pool())));
+    }
+
+    private static long held(Tenant tenant, Resource resource, NodeView node) {
+        long located = charge(resource, tenant.allocation().total(resource.pool())) + unlocated(tenant, resource, node);
+        Pool pool = node.idle().pool(resource.pool());
+        boolean listed =
+                pool != null && !pool.devices().isEmpty() && pool.plugin().is(Plugin.Trait.STEERABLE);
+        return listed ? located : Math.max(located, recorded(tenant.pod(), resource));
+    }
+
+    /** With no list of devices to check it against, the record is taken at its word. */
+    private static long recorded(KnownPod pod, Resource resource) {
+        String record = pod.facts().annotation(AllocationRecord.KEY);
+        try {
+            return record.isEmpty()
+                    ? 0
+                    : charge(resource, new Allocation(AllocationRecord.read(record, pod.uid())).total(resource.pool()));
+        } catch (BadInput reportedOnceTheDevicesAreKnown) {
+            return 0;
+        }
     }
 
     private static long unlocated(Tenant tenant, Resource resource, NodeView node) {
