@@ -1,5 +1,8 @@
 package io.gpuberth.inventory;
 
+import io.gpuberth.model.Outcome;
+import java.util.function.Predicate;
+import io.gpuberth.model.Refusal;
 import io.gpuberth.model.Allocation;
 import io.gpuberth.model.NodeState;
 import io.gpuberth.model.policy.Policies;
@@ -43,7 +46,10 @@ final class Plans {
         return new Planned(List.copyOf(claims), state);
     }
 
-    /** A nominated pod's room includes what terminating pods still hold. */
+    /**
+     * A nominated pod's room includes what terminating pods still hold. It keeps clear of claims where it can, but
+     * gives way only to those of higher priority: the others are the very binds that it must be kept from.
+     */
     static List<Claim> reservations(
             NodeState idle,
             List<Tenant> tenants,
@@ -58,18 +64,28 @@ final class Plans {
                 tenants.stream()
                         .filter(tenant -> !tenant.pod().facts().deleting())
                         .toList());
-        for (Claim claim : claims) {
-            state = claim.addTo(state);
-        }
         List<Claim> reservations = new ArrayList<>();
-        plan(
-                state,
-                nominated.stream()
-                        .sorted(Comparator.comparingInt(KnownPod::priority).reversed())
-                        .toList(),
-                policies,
-                reservations);
+        for (KnownPod pod : nominated.stream()
+                .sorted(Comparator.comparingInt(KnownPod::priority).reversed())
+                .toList()) {
+            Outcome outcome = policies.place(with(state, claims, claim -> true), pod.demand());
+            if (outcome instanceof Refusal) {
+                outcome = policies.place(with(state, claims, claim -> claim.pod().priority() > pod.priority()), pod.demand());
+            }
+            if (outcome instanceof Allocation plan) {
+                reservations.add(new Claim(pod, plan));
+                state = state.with(plan, pod.demand().host());
+            }
+        }
         return List.copyOf(reservations);
+    }
+
+    private static NodeState with(NodeState start, List<Claim> claims, Predicate<Claim> counted) {
+        NodeState state = start;
+        for (Claim claim : claims) {
+            state = counted.test(claim) ? claim.addTo(state) : state;
+        }
+        return state;
     }
 
     private static NodeState plan(NodeState start, List<KnownPod> pods, Policies policies, List<Claim> claims) {
