@@ -28,6 +28,7 @@ final class Connection implements Cluster {
     private final Map<Source, Feed> feeds = new HashMap<>();
     private final Map<String, Runnable> traps = new HashMap<>();
     private final Deque<Integer> refusals = new ArrayDeque<>();
+    private int nextDelay;
 
     Connection(World world, VirtualLoop loop, String name, Runnable crash) {
         this.world = world;
@@ -40,9 +41,17 @@ final class Connection implements Cluster {
         return feeds.get(source);
     }
 
+    void lag(Source source, long millis) {
+        Optional.ofNullable(feeds.get(source)).ifPresent(feed -> feed.lag(millis));
+    }
+
     /** Runs the action once, just before the next such request leaves: "get Node", "patch Pod", "bind Pod". */
     void before(String request, Runnable action) {
         traps.put(request, action);
+    }
+
+    void delayNext(int millis) {
+        nextDelay = millis;
     }
 
     void refuseNext(int requests, int status) {
@@ -133,7 +142,8 @@ final class Connection implements Cluster {
             time.note("{} {} {}: request lost", name, verb, target);
             fail(reply, Math.min(REQUEST_TIMEOUT, dice.delay()), ApiException.NO_REPLY);
         } else {
-            int travel = dice.strikes(Fault.DELAYED_REQUEST) ? dice.delay() : dice.between(1, 5);
+            int travel = nextDelay + (dice.strikes(Fault.DELAYED_REQUEST) ? dice.delay() : dice.between(1, 5));
+            nextDelay = 0;
             if (travel > REQUEST_TIMEOUT) {
                 fail(reply, REQUEST_TIMEOUT, ApiException.NO_REPLY);
             }

@@ -24,6 +24,8 @@ enum Fault {
     /** Someone else writes to a pod or a node. */
     FOREIGN_WRITE(0.4),
     POD_DELETED(0.35),
+    /** It joins while pods are being placed, and one replica hears of it late. */
+    NODE_JOINS_LATE(0.5),
     NODE_REPLACED(0.4),
     CARD_LOST(0.3);
 

@@ -23,6 +23,7 @@ final class Instance implements Telemetry {
     final Connection connection;
     final Replica replica;
     final List<Repair> repairs = new ArrayList<>();
+    int audits;
     int auditDifferences;
 
     Instance(World world, String name) {
@@ -58,6 +59,7 @@ final class Instance implements Telemetry {
 
     @Override
     public void audited(Source source, int differences) {
+        audits++;
         auditDifferences += differences;
     }
 

@@ -28,7 +28,7 @@ final class Simulation {
         checks.enforceQuota(Workload.LIMITED_NAMESPACE, Workload.QUOTA_MIB);
         new Scheduler(world).start();
         new Workload(world).start();
-        for (int i = world.dice.between(2, 3); i > 0; i--) {
+        for (int i = world.dice.chance(0.3) ? 3 : 2; i > 0; i--) {
             world.startReplica();
         }
         world.time.run(FAULTS_FOR);

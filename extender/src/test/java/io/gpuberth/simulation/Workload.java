@@ -1,5 +1,6 @@
 package io.gpuberth.simulation;
 
+import io.gpuberth.cluster.Source;
 import io.gpuberth.input.Json;
 import io.gpuberth.testkit.Keys;
 import io.gpuberth.testkit.NodeFixture;
@@ -51,17 +52,29 @@ final class Workload {
         store.create(quota(LIMITED_NAMESPACE, QUOTA_MIB));
         Kind usual = dice.oneOf(List.of(Kind.values()));
         for (int i = dice.between(1, 2); i > 0; i--) {
-            addNode("node-" + i, dice.chance(0.8) ? usual : dice.oneOf(List.of(Kind.values())));
+            String name = "node-" + i;
+            Kind kind = dice.chance(0.8) ? usual : dice.oneOf(List.of(Kind.values()));
+            kinds.add(kind);
+            if (dice.strikes(Fault.NODE_JOINS_LATE)) {
+                world.later(dice.between(100, SPAN / 2), () -> {
+                    world.replicas.stream()
+                            .findFirst()
+                            .ifPresent(slow -> slow.connection.lag(Source.NODES, dice.delay()));
+                    addNode(name, kind);
+                });
+            } else {
+                addNode(name, kind);
+            }
         }
         int burst = dice.between(100, SPAN / 2);
-        for (int i = dice.between(3, 6); i > 0; i--) {
+        for (int i = dice.between(2, 5); i > 0; i--) {
             ObjectNode pod = pod("pod-" + i, dice.oneOf(kinds));
             world.later(dice.chance(0.7) ? burst + dice.between(0, 20) : dice.between(100, SPAN), () -> addPod(pod));
         }
     }
 
     private void addNode(String name, Kind kind) {
-        kinds.add(kind);
+        world.time.note("{} joins: {}", name, kind);
         cardsByNode.put(name, dice.between(kind == Kind.BIREN ? 2 : 1, 3));
         world.addNode(node(name, kind));
         if (dice.strikes(Fault.NODE_REPLACED)) {

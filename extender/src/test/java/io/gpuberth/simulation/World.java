@@ -4,8 +4,6 @@ import io.gpuberth.cluster.Ref;
 import io.gpuberth.input.Json;
 import io.gpuberth.model.Strategy;
 import io.gpuberth.model.policy.Policies;
-import io.gpuberth.settings.Catalog;
-import io.gpuberth.settings.Settings;
 import io.gpuberth.testkit.Keys;
 import io.gpuberth.testkit.Manifests;
 import io.gpuberth.testkit.NodeFixture;
@@ -19,13 +17,15 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 
 /** An API server, kubelets and replicas on one timeline. With no faults allowed, it is a stage for scripted tests. */
 final class World {
     static final Vendors VENDORS = new Vendors(Stream.concat(
-                    Declarations.vendors(Settings.defaults().section(Catalog.VENDORS)).stream(),
+                    Declarations.vendors(Json.object().path("none")).stream()
+                            .filter(vendor -> Set.of("biren", "nvidia").contains(vendor.name())),
                     Stream.of(new GpuShare()))
             .toList());
     static final long SCHEDULER_TIMEOUT = 30_000;
