@@ -1,10 +1,9 @@
 package io.gpuberth.inventory;
 
-import io.gpuberth.model.Outcome;
-import java.util.function.Predicate;
-import io.gpuberth.model.Refusal;
 import io.gpuberth.model.Allocation;
 import io.gpuberth.model.NodeState;
+import io.gpuberth.model.Outcome;
+import io.gpuberth.model.Refusal;
 import io.gpuberth.model.policy.Policies;
 import io.gpuberth.vendor.KnownPod;
 import java.util.ArrayList;
@@ -13,6 +12,7 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
 
 /** Where the pods that are on their way to a node are expected to go. */
 final class Plans {
@@ -70,7 +70,8 @@ final class Plans {
                 .toList()) {
             Outcome outcome = policies.place(with(state, claims, claim -> true), pod.demand());
             if (outcome instanceof Refusal) {
-                outcome = policies.place(with(state, claims, claim -> claim.pod().priority() > pod.priority()), pod.demand());
+                outcome = policies.place(
+                        with(state, claims, claim -> claim.pod().priority() > pod.priority()), pod.demand());
             }
             if (outcome instanceof Allocation plan) {
                 reservations.add(new Claim(pod, plan));

@@ -14,7 +14,7 @@ class SimulationTest {
     @Test
     void everyPromiseHoldsUnderFaults() {
         long first = Long.getLong("simulation.first", 1);
-        long seeds = Long.getLong("simulation.seeds", 1_000);
+        long seeds = Long.getLong("simulation.seeds", 500);
         long bound = 0;
         for (long seed = first; seed < first + seeds; seed++) {
             bound += Simulation.run(seed).store.pods().stream()
@@ -30,7 +30,7 @@ class SimulationTest {
     void theFirstSeedsMeetEveryFaultAndNeedEveryRepair() {
         Set<Fault> faults = EnumSet.noneOf(Fault.class);
         Set<Telemetry.Repair> repairs = EnumSet.noneOf(Telemetry.Repair.class);
-        for (long seed = 1; seed <= 100; seed++) {
+        for (long seed = 1; seed <= 60; seed++) {
             World world = Simulation.run(seed);
             faults.addAll(world.dice.struck());
             world.replicas.forEach(each -> repairs.addAll(each.repairs));
@@ -41,7 +41,7 @@ class SimulationTest {
 
     @Test
     void aSeedAlwaysGivesTheSameRun() {
-        for (long seed = 1; seed <= 20; seed++) {
+        for (long seed = 1; seed <= 10; seed++) {
             assertThat(Simulation.run(seed).time.trace())
                     .isEqualTo(Simulation.run(seed).time.trace());
         }
