@@ -123,10 +123,22 @@ final class NodeBook {
                 before != null && same ? before.stamp() : newStamp,
                 List.copyOf(tenants),
                 claimed.claims(),
-                Plans.reservations(idle, tenants, claimed.claims(), nominated.values(), policies),
+                Plans.reservations(idle, tenants, claimed.claims(), reserving(claimed.claims()), policies),
                 lanes(now),
                 faults,
                 notes);
+    }
+
+    /** A nominated pod whose bind has begun still needs its room kept, if earlier binds' claims left it none. */
+    private List<KnownPod> reserving(List<Claim> claims) {
+        List<KnownPod> pods = new ArrayList<>(nominated.values());
+        for (KnownPod pod : claiming.values()) {
+            if (pod.facts().nominatedNode().equals(requireNonNull(facts).name())
+                    && claims.stream().noneMatch(claim -> claim.pod().uid().equals(pod.uid()))) {
+                pods.add(pod);
+            }
+        }
+        return pods;
     }
 
     private Lanes lanes(long now) {

@@ -4,6 +4,7 @@ import static io.gpuberth.testkit.PodFixture.placedByGpushare;
 import static io.gpuberth.testkit.PodFixture.pod;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.gpuberth.cluster.Source;
 import io.gpuberth.input.Json;
 import io.gpuberth.testkit.Keys;
 import io.gpuberth.testkit.NodeFixture;
@@ -12,6 +13,7 @@ import io.gpuberth.verb.Reply;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -101,6 +103,23 @@ class PreemptTest extends Scripted {
         assertThat(refusal(replica, higher, "n")).isEmpty();
         assertThat(outcome(replica.bind(beside, "n"))).isEmpty();
         assertThat(outcome(replica.bind(nominated, "n"))).isEmpty();
+    }
+
+    @Test
+    void theRoomIsStillKeptWhileTheNominatedPodsBindQueuesBehindAnother() {
+        JsonNode nominated = add(urgent(12));
+        store.edit(nominated, it -> it.withObjectProperty("status").put("nominatedNodeName", "n"));
+        store.delete(tenants.get("medium"));
+        JsonNode lower = add(pod("lower", Keys.GPU_MEM, 12));
+        Instance replica = ready();
+        replica.connection.lag(Source.PODS, 500);
+
+        CompletableFuture<String> earlier = replica.bind(lower, "n");
+        time.run(100);
+        CompletableFuture<String> later = replica.bind(nominated, "n");
+
+        assertThat(outcome(earlier)).contains("kept for a pod that was nominated");
+        assertThat(outcome(later)).isEmpty();
     }
 
     private static PodFixture urgent(int memory) {
