@@ -13,10 +13,14 @@ import java.util.concurrent.TimeUnit;
 /** Reads request bodies within a budget of memory that all requests share. */
 final class Bodies {
     /** A JSON tree can take this many times the bytes of its text. */
-    private static final int TREE_FACTOR = 24;
+    private static final int TREE_FACTOR = 40;
+
+    /** The pod and one node are trees at a time, each within the limit on tokens. */
+    private static final int MAX_TREE_BYTES = 2 * 70 * Limits.OBJECT_TOKENS;
 
     private static final int BUDGET = Limits.BODY_BYTES + (16 << 20);
-    private static final Duration PATIENCE = Duration.ofSeconds(5);
+    /** Within the 30 s that the scheduler is configured to wait. */
+    private static final Duration PATIENCE = Duration.ofSeconds(20);
 
     /** Uses the body, which is not to be kept afterwards. */
     interface Use {
@@ -36,7 +40,7 @@ final class Bodies {
         }
         int size = stated < 0 ? Limits.UNSIZED_BODY_BYTES : (int) stated;
         // Even the largest request leaves some for the small ones.
-        int charge = Math.min(Limits.BODY_BYTES, size + TREE_FACTOR * Math.min(size, Limits.OBJECT_BYTES));
+        int charge = (int) Math.min(Limits.BODY_BYTES, size + Math.min((long) TREE_FACTOR * size, MAX_TREE_BYTES));
         if (!budget.tryAcquire(charge) && !budget.tryAcquire(charge, PATIENCE.toMillis(), TimeUnit.MILLISECONDS)) {
             return Optional.of(Reply.error(503, "too many large requests at once"));
         }

@@ -6,23 +6,42 @@ import java.util.function.Predicate;
 import tools.jackson.core.JacksonException;
 import tools.jackson.core.StreamReadConstraints;
 import tools.jackson.core.TokenStreamFactory;
+import tools.jackson.core.exc.StreamConstraintsException;
 import tools.jackson.core.json.JsonFactory;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.node.ObjectNode;
 
-/** The one JSON mapper, and lenient readers for the fields of Kubernetes objects. */
+/** The JSON mappers, and lenient readers for the fields of Kubernetes objects. */
 public final class Json {
-    public static final JsonMapper MAPPER = JsonMapper.builder(JsonFactory.builder()
-                    .streamReadConstraints(StreamReadConstraints.builder()
-                            .maxNestingDepth(Limits.JSON_DEPTH)
-                            .maxStringLength(Limits.OBJECT_BYTES)
-                            .build())
-                    .disable(TokenStreamFactory.Feature.INTERN_PROPERTY_NAMES)
-                    .build())
-            .build();
+    public static final JsonMapper MAPPER = mapper(limits());
+
+    /** For one pod or node of a request. */
+    public static final JsonMapper REQUEST_OBJECTS = mapper(limits().maxTokenCount(Limits.OBJECT_TOKENS));
+
+    /**
+     * For the API server's replies. It reads all that the server can store, since one object that it could not read
+     * would stop the list or watch of every other. A pod's owner chooses the keys of its managedFields.
+     */
+    public static final JsonMapper API_REPLIES =
+            mapper(limits().maxNestingDepth(2 * Limits.GO_JSON_DEPTH).maxNameLength(Limits.OBJECT_BYTES));
 
     private Json() {}
+
+    private static StreamReadConstraints.Builder limits() {
+        return StreamReadConstraints.builder()
+                .maxNestingDepth(Limits.JSON_DEPTH)
+                .maxNameLength(Limits.KEY_CHARS)
+                .maxStringLength(Limits.OBJECT_BYTES);
+    }
+
+    private static JsonMapper mapper(StreamReadConstraints.Builder limits) {
+        return JsonMapper.builder(JsonFactory.builder()
+                        .streamReadConstraints(limits.build())
+                        .disable(TokenStreamFactory.Feature.INTERN_PROPERTY_NAMES)
+                        .build())
+                .build();
+    }
 
     public static ObjectNode object() {
         return MAPPER.createObjectNode();
@@ -39,7 +58,8 @@ public final class Json {
     public static BadInput malformed(JacksonException cause) {
         String reason =
                 String.valueOf(cause.getOriginalMessage()).replaceAll(", from `[^`]*`| \\(start marker at .*", "");
-        return new BadInput("malformed JSON (" + Text.line(reason, 160) + ")");
+        String what = cause instanceof StreamConstraintsException ? "JSON over a limit (" : "malformed JSON (";
+        return new BadInput(what + Text.line(reason, 160) + ")");
     }
 
     /** A scalar as text; empty for anything else. */

@@ -8,7 +8,17 @@ public final class Limits {
     /** One pod or node in a request; etcd stores at most 1.5 MiB. */
     public static final int OBJECT_BYTES = 4 << 20;
 
+    /** Of one such object. As a tree, a token can take 70 bytes, however short its text. */
+    public static final int OBJECT_TOKENS = 500_000;
+
+    /** The parser keeps every key of a request. Those of labels and annotations have at most 317 characters. */
+    public static final int KEY_CHARS = 1_000;
+
     public static final int JSON_DEPTH = 100;
+
+    /** The deepest that the API server reads. */
+    static final int GO_JSON_DEPTH = 10_000;
+
     public static final int NODES_PER_REQUEST = 50_000;
     public static final int DEVICES_PER_NODE = 1_024;
     public static final int ANNOTATION_CHARS = 256 << 10;

@@ -41,7 +41,7 @@ record Request(
     @SuppressWarnings("ArrayRecordComponent") // never compared
     record Span(byte[] body, int start, int length) {
         JsonNode tree() {
-            return Json.MAPPER.readTree(body, start, length);
+            return Json.REQUEST_OBJECTS.readTree(body, start, length);
         }
     }
 

@@ -118,7 +118,7 @@ final class KubeApi implements AutoCloseable {
 
     private static JsonNode body(HttpResponse<byte[]> response) {
         if (response.isSuccessful()) {
-            return Json.MAPPER.readTree(response.body());
+            return Json.API_REPLIES.readTree(response.body());
         }
         String said = new String(response.body(), UTF_8);
         try {

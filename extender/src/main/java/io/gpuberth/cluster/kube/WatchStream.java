@@ -102,7 +102,7 @@ final class WatchStream {
 
     private void deliver(int start, int size) {
         try {
-            JsonNode event = Json.MAPPER.readTree(line, start, size);
+            JsonNode event = Json.API_REPLIES.readTree(line, start, size);
             JsonNode object = event.path("object");
             switch (Json.text(event.path("type"))) {
                 case "ADDED", "MODIFIED" -> watcher.put(object);
