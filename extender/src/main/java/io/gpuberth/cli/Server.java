@@ -101,7 +101,7 @@ final class Server implements AutoCloseable {
     }
 
     /** Whoever reaches bind can place pods with Berth's rights. */
-    private static @Nullable Tls verbTls(Settings settings, Address listen) {
+    static @Nullable Tls verbTls(Settings settings, Address listen) {
         List<Path> files = Stream.of(Catalog.TLS_CERT, Catalog.TLS_KEY, Catalog.TLS_CLIENT_CA)
                 .flatMap(each -> settings.find(each).stream())
                 .toList();

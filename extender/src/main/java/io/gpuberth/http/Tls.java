@@ -9,14 +9,20 @@ import java.security.GeneralSecurityException;
 import java.security.KeyStore;
 import java.security.PrivateKey;
 import java.security.cert.Certificate;
+import java.security.cert.CertificateException;
+import java.security.cert.X509Certificate;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import javax.net.ssl.KeyManagerFactory;
 import javax.net.ssl.SSLContext;
+import javax.net.ssl.SSLPeerUnverifiedException;
+import javax.net.ssl.SSLSession;
 import javax.net.ssl.TrustManagerFactory;
+import javax.net.ssl.X509TrustManager;
 import org.eclipse.jetty.util.ssl.SslContextFactory;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -29,6 +35,9 @@ public final class Tls implements AutoCloseable {
     private static final Duration POLL = Duration.ofSeconds(1);
 
     private static final char[] NO_PASSWORD = {};
+    private static final String CHECKED_BY = "io.gpuberth.checked-by";
+
+    private record Material(SSLContext context, X509TrustManager trust) {}
 
     private final Path certificate;
     private final Path key;
@@ -37,6 +46,7 @@ public final class Tls implements AutoCloseable {
     private final ThreadLoop poller = new ThreadLoop();
     private List<String> loaded;
     private String lastFault = "";
+    private volatile X509TrustManager trustInForce;
 
     /** With a null authority, clients need no certificate. */
     public Tls(Path certificate, Path key, @Nullable Path clientAuthority) {
@@ -44,13 +54,33 @@ public final class Tls implements AutoCloseable {
         this.key = key;
         this.clientAuthority = clientAuthority;
         this.loaded = texts();
-        factory.setSslContext(context(loaded));
+        Material material = material(loaded);
+        factory.setSslContext(material.context());
+        trustInForce = material.trust();
         factory.setNeedClientAuth(clientAuthority != null);
         poller.every(POLL, this::reloadIfChanged);
     }
 
     SslContextFactory.Server factory() {
         return factory;
+    }
+
+    /** A connection or a session outlives its handshake, and must not outlive its client's authority. */
+    boolean stillTrusts(SSLSession session) {
+        X509TrustManager trust = trustInForce;
+        if (clientAuthority == null || trust.equals(session.getValue(CHECKED_BY))) {
+            return true;
+        }
+        try {
+            X509Certificate[] chain = Arrays.stream(session.getPeerCertificates())
+                    .map(X509Certificate.class::cast)
+                    .toArray(X509Certificate[]::new);
+            trust.checkClientTrusted(chain, chain[0].getPublicKey().getAlgorithm());
+            session.putValue(CHECKED_BY, trust);
+            return true;
+        } catch (CertificateException | SSLPeerUnverifiedException e) {
+            return false;
+        }
     }
 
     @Override
@@ -62,8 +92,9 @@ public final class Tls implements AutoCloseable {
         try {
             List<String> now = texts();
             if (!now.equals(loaded)) {
-                SSLContext context = context(now);
-                factory.reload(reloading -> reloading.setSslContext(context));
+                Material material = material(now);
+                factory.reload(reloading -> reloading.setSslContext(material.context()));
+                trustInForce = material.trust();
                 loaded = now;
                 LOG.info("Loaded the renewed certificate {}", certificate);
             }
@@ -84,7 +115,7 @@ public final class Tls implements AutoCloseable {
                 .toList();
     }
 
-    private SSLContext context(List<String> texts) {
+    private Material material(List<String> texts) {
         List<? extends Certificate> chain = naming(certificate, () -> Pem.certificates(texts.get(0)));
         PrivateKey privateKey = naming(key, () -> Pem.privateKey(texts.get(1)));
         try {
@@ -106,7 +137,7 @@ public final class Tls implements AutoCloseable {
             trust.init(trusted);
             SSLContext context = SSLContext.getInstance("TLS");
             context.init(keys.getKeyManagers(), trust.getTrustManagers(), null);
-            return context;
+            return new Material(context, (X509TrustManager) trust.getTrustManagers()[0]);
         } catch (GeneralSecurityException | IOException e) {
             throw new BadInput(certificate + " and " + key + " cannot be used: " + e.getMessage());
         }

@@ -9,6 +9,8 @@ import io.javalin.config.RoutesConfig;
 import io.javalin.util.JavalinException;
 import java.time.Duration;
 import java.util.function.Consumer;
+import org.eclipse.jetty.http.HttpException;
+import org.eclipse.jetty.io.EndPoint;
 import org.eclipse.jetty.server.HttpConfiguration;
 import org.eclipse.jetty.server.HttpConnectionFactory;
 import org.eclipse.jetty.server.SecureRequestCustomizer;
@@ -87,6 +89,15 @@ public final class WebServer implements AutoCloseable {
         } else {
             // The caller checks the certificate against the name that it dialled.
             http.addCustomizer(new SecureRequestCustomizer(false));
+            http.addCustomizer((request, headers) -> {
+                EndPoint end = request.getConnectionMetaData().getConnection().getEndPoint();
+                if (!tls.stillTrusts(end.getSslSessionData().sslSession())) {
+                    // Closed, so that the caller dials again with its renewed certificate.
+                    end.close();
+                    throw new HttpException.RuntimeException(403);
+                }
+                return request;
+            });
             connector = new ServerConnector(server, tls.factory(), new HttpConnectionFactory(http));
         }
         connector.setHost(address.host());
