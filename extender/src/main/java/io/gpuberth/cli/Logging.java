@@ -17,14 +17,17 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.regex.Pattern;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.slf4j.event.KeyValuePair;
+import tools.jackson.core.json.JsonWriteFeature;
 import tools.jackson.databind.node.ObjectNode;
 
 /** Logs to standard error, one line per event whatever the message holds. */
 final class Logging {
     private static final int MAX_LINE = 8_000;
+    private static final Pattern BARE = Pattern.compile("[!#-~]*");
 
     private Logging() {}
 
@@ -60,10 +63,7 @@ final class Logging {
                 .forEach((key, value) -> line.append(' ')
                         .append(key)
                         .append('=')
-                        .append(
-                                value.indexOf(' ') < 0 && value.indexOf('"') < 0
-                                        ? value
-                                        : Json.MAPPER.writeValueAsString(value)));
+                        .append(BARE.matcher(value).matches() ? value : Json.MAPPER.writeValueAsString(value)));
         return Text.line(line.toString(), MAX_LINE);
     }
 
@@ -71,9 +71,10 @@ final class Logging {
         ObjectNode line = Json.object()
                 .put("time", event.getInstant().truncatedTo(ChronoUnit.MILLIS).toString())
                 .put("level", event.getLevel().toString().toLowerCase(Locale.ROOT))
-                .put("message", event.getFormattedMessage());
-        fields(event).forEach(line::put);
-        return Json.MAPPER.writeValueAsString(line);
+                .put("message", Text.cut(String.valueOf(event.getFormattedMessage()), MAX_LINE));
+        fields(event).forEach((key, value) -> line.put(key, Text.cut(value, MAX_LINE)));
+        // JSON itself lets Unicode's line breaks and terminal escapes through.
+        return Json.MAPPER.writer().with(JsonWriteFeature.ESCAPE_NON_ASCII).writeValueAsString(line);
     }
 
     private static Map<String, String> fields(ILoggingEvent event) {

@@ -19,8 +19,15 @@ public final class Text {
 
     /** One line of at most {@code max} characters, with no terminal escapes. */
     public static String line(String text, int max) {
-        String start = text.length() > max ? text.substring(0, max) + "..." : text;
-        return UNPRINTABLE.matcher(start).replaceAll(" ");
+        return UNPRINTABLE.matcher(cut(text, max)).replaceAll(" ");
+    }
+
+    /** The first {@code max} characters, and dots if there were more. */
+    public static String cut(String text, int max) {
+        if (text.length() <= max) {
+            return text;
+        }
+        return text.substring(0, Character.isLowSurrogate(text.charAt(max)) ? max - 1 : max) + "...";
     }
 
     public static String quote(String text) {

@@ -14,12 +14,18 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
-import org.snakeyaml.engine.v2.api.Load;
 import org.snakeyaml.engine.v2.api.LoadSettings;
+import org.snakeyaml.engine.v2.api.lowlevel.Compose;
+import org.snakeyaml.engine.v2.constructor.StandardConstructor;
 import org.snakeyaml.engine.v2.exceptions.Mark;
 import org.snakeyaml.engine.v2.exceptions.MarkedYamlEngineException;
 import org.snakeyaml.engine.v2.exceptions.YamlEngineException;
+import org.snakeyaml.engine.v2.nodes.MappingNode;
+import org.snakeyaml.engine.v2.nodes.Node;
+import org.snakeyaml.engine.v2.nodes.NodeTuple;
+import org.snakeyaml.engine.v2.nodes.SequenceNode;
 import org.snakeyaml.engine.v2.schema.CoreSchema;
 import tools.jackson.core.JacksonException;
 import tools.jackson.core.JsonParser;
@@ -32,6 +38,8 @@ import tools.jackson.databind.node.ObjectNode;
 public final class YamlFile {
     /** Anchors can nest so that a small file stands for an enormous one. */
     private static final int MAX_VALUES_PER_CHARACTER = 50;
+
+    private static final long MAX_VALUES_BY_ANCHORS = 2_000_000;
 
     private YamlFile() {}
 
@@ -108,12 +116,14 @@ public final class YamlFile {
                 .setCodePointLimit(Integer.MAX_VALUE)
                 .setMaxAliasesForCollections(100_000)
                 .build();
-        long[] budget = {(text.length() + 1L) * MAX_VALUES_PER_CHARACTER};
+        long budget = Math.min(text.length() + MAX_VALUES_BY_ANCHORS, (text.length() + 1L) * MAX_VALUES_PER_CHARACTER);
         List<JsonNode> documents = new ArrayList<>();
         try {
-            for (Object document : new Load(settings).loadAllFromString(text)) {
+            for (Node composed : new Compose(settings).composeAllFromString(text)) {
+                budget = spend(composed, 0, budget);
+                Object document = new StandardConstructor(settings).constructSingleDocument(Optional.of(composed));
                 if (document != null) {
-                    documents.add(tree(document, 0, budget));
+                    documents.add(tree(document));
                 }
             }
         } catch (MarkedYamlEngineException e) {
@@ -130,19 +140,33 @@ public final class YamlFile {
         return documents;
     }
 
-    private static JsonNode tree(@Nullable Object value, int depth, long[] budget) {
-        if (depth > Limits.JSON_DEPTH || budget[0]-- < 0) {
+    /** Counts the values before any is built, since even using one as a key would walk all that it stands for. */
+    private static long spend(Node node, int depth, long budget) {
+        if (depth > Limits.JSON_DEPTH || budget < 0) {
             throw tooDeep();
         }
+        long left = budget - 1;
+        if (node instanceof MappingNode mapping) {
+            for (NodeTuple entry : mapping.getValue()) {
+                left = spend(entry.getValueNode(), depth + 1, spend(entry.getKeyNode(), depth + 1, left));
+            }
+        } else if (node instanceof SequenceNode sequence) {
+            for (Node item : sequence.getValue()) {
+                left = spend(item, depth + 1, left);
+            }
+        }
+        return left;
+    }
+
+    private static JsonNode tree(@Nullable Object value) {
         if (value instanceof Map<?, ?> mapping) {
             ObjectNode object = Json.object();
-            mapping.forEach(
-                    (key, each) -> object.set(Json.text(tree(key, depth + 1, budget)), tree(each, depth + 1, budget)));
+            mapping.forEach((key, each) -> object.set(Json.text(tree(key)), tree(each)));
             return object;
         }
         if (value instanceof Collection<?> sequence) {
             ArrayNode array = Json.MAPPER.createArrayNode();
-            sequence.forEach(each -> array.add(tree(each, depth + 1, budget)));
+            sequence.forEach(each -> array.add(tree(each)));
             return array;
         }
         return value instanceof String text ? Json.MAPPER.stringNode(text) : Json.MAPPER.valueToTree(value);

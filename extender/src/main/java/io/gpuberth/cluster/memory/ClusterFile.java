@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
@@ -74,10 +75,12 @@ public final class ClusterFile {
         }
         String stated = kind(object).isBlank() ? listedKind : kind(object).strip();
         String kind = stated.isEmpty() ? inferredKind(object) : stated;
-        for (String known : KINDS) {
-            if (known.equalsIgnoreCase(kind)) {
-                found.add(named(object.put("kind", known), found.size()));
-            }
+        Optional<String> known = Text.nearest(kind, KINDS);
+        if (known.filter(kind::equalsIgnoreCase).isPresent()) {
+            found.add(named(object.put("kind", known.get()), found.size()));
+        } else if (known.isPresent() && !Json.text(object.path("apiVersion")).contains(".") && !kind.equals("Role")) {
+            // A group with a dot may have any kind. Role, which is near Node, is in one.
+            throw new BadInput("the kind " + Text.quote(kind) + " is unknown. Did you mean " + known.get() + "?");
         }
     }
 
@@ -145,7 +148,10 @@ public final class ClusterFile {
             mapping(mapping(object, "metadata"), "annotations");
             mapping(mapping(object, "metadata"), "labels");
             if (ref.kind().equals("Pod")) {
-                checkContainers(object.path("spec").path("containers"));
+                checkSpec(mapping(object, "spec"));
+            } else if (ref.kind().equals("Node")) {
+                mapping(mapping(object, "status"), "capacity");
+                mapping(mapping(object, "status"), "allocatable");
             }
         } catch (BadInput e) {
             throw e.in(ref.toString());
@@ -161,10 +167,22 @@ public final class ClusterFile {
     }
 
     /** Limits that are indented wrongly would otherwise pass for a pod that asks for nothing. */
-    private static void checkContainers(JsonNode containers) {
-        if (!containers.isArray() || containers.isEmpty()) {
+    private static void checkSpec(JsonNode spec) {
+        if (!spec.path("containers").isArray() || spec.path("containers").isEmpty()) {
             throw new BadInput("spec.containers must be a list of containers");
         }
+        for (JsonNode amounts : spec.path("resources")) {
+            for (String resource : amounts.propertyNames()) {
+                if (resource.contains("/")) {
+                    throw new BadInput(Text.quote(resource) + " belongs under a container; check the indentation");
+                }
+            }
+        }
+        checkContainers(spec.path("containers"));
+        checkContainers(spec.path("initContainers"));
+    }
+
+    private static void checkContainers(JsonNode containers) {
         for (JsonNode container : containers) {
             if (!(container instanceof ObjectNode fields) || container.has("limits")) {
                 throw new BadInput("each container must be a mapping, with its limits under resources");
