@@ -46,14 +46,19 @@ class ChurnIT {
 
             var heap = new ArrayList<Double>();
             long kills = Duration.ofMinutes(minutes).dividedBy(KILL_EVERY);
+            Instant started = Instant.now();
             for (int round = 1; round <= kills; round++) {
                 churn(load);
-                (round % 2 == 0 ? second : third).restart();
+                BerthProcess victim = round % 2 == 0 ? second : third;
+                assertThat(victim.isReady())
+                        .as("the replica to kill is serving; on a machine too busy to restart it, kills prove nothing")
+                        .isTrue();
+                victim.restart();
                 heap.add(liveHeap(survivor));
                 System.out.printf(
                         Locale.ROOT,
                         "churn: %4d s, %5d pods created, %5d ran, heap after GC %.2f MiB%n",
-                        round * KILL_EVERY.toSeconds(),
+                        Duration.between(started, Instant.now()).toSeconds(),
                         load.created(),
                         load.ran(),
                         heap.get(round - 1));
