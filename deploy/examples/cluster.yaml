@@ -49,6 +49,34 @@ metadata:
 status:
   capacity: {cpu: "32", memory: 256Gi, pods: "110", nvidia.com/gpu: "20"}
 ---
+# One MI300X in eight partitions, and one that is whole.
+apiVersion: v1
+kind: Node
+metadata:
+  name: amd-split
+  labels:
+    amd.com/gpu.device-id: 74a1
+    dcm.amd.com/gpu-config-profile: cpx
+    dcm.amd.com/gpu-config-profile-state: success
+status:
+  capacity: {cpu: "32", memory: 256Gi, pods: "110", amd.com/gpu: "8"}
+---
+apiVersion: v1
+kind: Node
+metadata:
+  name: amd-whole
+  labels: {amd.com/gpu.device-id: 74a1, amd.com/gpu.vram: 192G}
+status:
+  capacity: {cpu: "32", memory: 256Gi, pods: "110", amd.com/gpu: "1"}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: config-manager-config, namespace: kube-amd-gpu}
+data:
+  config.json: |
+    {"gpu-config-profiles": {
+      "cpx": {"profiles": [{"computePartition": "CPX", "memoryPartition": "NPS4", "numGPUsAssigned": 1}]}}}
+---
 # Placed by the gpushare extender, and adopted from its annotations.
 apiVersion: v1
 kind: Pod

@@ -87,3 +87,30 @@ spec:
       command: [sleep, infinity]
       resources:
         limits: {nvidia.com/gpu: 1, nvidia.com/gpumem: 6144, nvidia.com/gpucores: 30}
+---
+# Both AMD nodes would do, and the smaller partition wins.
+apiVersion: v1
+kind: Pod
+metadata:
+  name: small-model
+  annotations: {gpuberth.io/min-device-memory: 20Gi}
+spec:
+  containers:
+    - name: main
+      image: ubuntu
+      command: [sleep, infinity]
+      resources:
+        limits: {amd.com/gpu: 1}
+---
+apiVersion: v1
+kind: Pod
+metadata:
+  name: large-model
+  annotations: {gpuberth.io/min-device-memory: 100Gi}
+spec:
+  containers:
+    - name: main
+      image: ubuntu
+      command: [sleep, infinity]
+      resources:
+        limits: {amd.com/gpu: 1}

@@ -19,6 +19,7 @@ class DemoTest {
         assertThat(run.exitCode()).isZero();
         assertThat(run.out().replaceAll(" +", " "))
                 .contains("default/mnist-0 -> alibaba, device 0", "default/pinned -> biren-whole, device card_3")
+                .contains("default/small-model -> amd-split", "default/large-model -> amd-whole")
                 .contains("default/too-wide Pending\n 1 node: not enough free memory on one aliyun.com/gpu-mem card")
                 .contains("0 [##########......] 10/16 GiB default/adopted, default/mnist-0");
     }
