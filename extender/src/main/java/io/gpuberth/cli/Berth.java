@@ -18,6 +18,7 @@ import picocli.CommandLine.Command;
             Serve.class,
             SchedulerConfig.class,
             Simulate.class,
+            PartitionCommand.class,
             CommandLine.HelpCommand.class,
         })
 public final class Berth {

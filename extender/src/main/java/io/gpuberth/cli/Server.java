@@ -12,13 +12,18 @@ import io.gpuberth.input.BadInput;
 import io.gpuberth.metrics.HamiGauges;
 import io.gpuberth.metrics.Metrics;
 import io.gpuberth.metrics.ViewGauges;
+import io.gpuberth.partition.Autopilot;
+import io.gpuberth.partition.Fleet;
+import io.gpuberth.partition.PartitionGauges;
 import io.gpuberth.settings.Address;
 import io.gpuberth.settings.Catalog;
 import io.gpuberth.settings.Settings;
 import io.gpuberth.vendor.Vendors;
+import io.gpuberth.vendor.amd.Amd;
 import io.gpuberth.verb.Replica;
 import java.nio.file.Path;
 import java.security.SecureRandom;
+import java.time.Clock;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -61,6 +66,12 @@ final class Server implements AutoCloseable {
         if (settings.get(Catalog.HAMI_METRICS)) {
             metrics.add(new HamiGauges(replica.inventory()));
         }
+        Amd amd = Setup.amd(settings);
+        metrics.add(new PartitionGauges(replica.inventory(), amd));
+        // A cluster in memory has no DCM, and the credentials at hand would be for some other cluster.
+        if (settings.get(Catalog.REPARTITION_ON_DEMAND) && !(cluster instanceof MemoryCluster)) {
+            parts.push(autopilot(settings, amd).start());
+        }
         StatusRoutes status = new StatusRoutes(this::unready, metrics);
         settings.find(Catalog.STATUS_LISTEN)
                 .ifPresent(address -> parts.push(WebServer.start(address, null, status::addTo)));
@@ -92,6 +103,21 @@ final class Server implements AutoCloseable {
         } catch (Exception e) {
             LOG.warn("Did not stop cleanly: {}", e.toString());
         }
+    }
+
+    private Autopilot autopilot(Settings settings, Amd amd) {
+        Autopilot.Rules rules = new Autopilot.Rules(
+                settings.get(Catalog.REPARTITION_AFTER),
+                settings.get(Catalog.REPARTITION_COOL_DOWN),
+                settings.get(Catalog.REPARTITION_MAX_NODES),
+                settings.get(Catalog.REPARTITION_TIMEOUT));
+        return new Autopilot(
+                new Fleet(Setup.credentials(settings), amd),
+                replica.inventory(),
+                amd,
+                rules,
+                Clock.systemUTC(),
+                metrics.registry());
     }
 
     private Optional<String> unready() {

@@ -151,7 +151,7 @@ public final class BerthProcess implements AutoCloseable {
         return http.sendAsync(request.build(), HttpResponse.BodyHandlers.ofString());
     }
 
-    private static List<String> command(String... arguments) {
+    public static List<String> command(String... arguments) {
         Path jar = Path.of("target", "berth.jar").toAbsolutePath();
         if (!Files.exists(jar)) {
             throw new IllegalStateException(jar + " is missing: run mvn package first");

@@ -133,6 +133,9 @@ public final class ControlPlane implements AutoCloseable {
                 "--kubeconfig=" + kubeconfig,
                 "--controllers=" + String.join(",", controllers),
                 "--leader-elect=false",
+                // No kubelet sends heartbeats here.
+                "--node-monitor-grace-period=1h",
+                "--node-startup-grace-period=1h",
                 "--secure-port=0");
     }
 

@@ -68,6 +68,15 @@ public record AmdNode(
                 .map(profile -> profile.layout(gpus()));
     }
 
+    /** What its plugin should advertise, under the naming that it uses. */
+    public Optional<Advertised> expected() {
+        GpuModel known = model;
+        return known == null
+                ? Optional.empty()
+                : layout().map(layout -> layout.expected(
+                        known, usesMixedNaming() || layout.onlyMode().isEmpty()));
+    }
+
     /** The number of physical GPUs, which nothing publishes; 0 when it cannot be told. */
     public int gpus() {
         Profile profile = dcm.profile();

@@ -9,8 +9,10 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -67,9 +69,16 @@ public final class OnDemand {
             List<Waiter> waiters, List<Site> present, List<Site> coming, List<Option> options) {
         Set<String> wanted = new HashSet<>();
         List<Waiter> unmet = new ArrayList<>();
+        Map<Demand, List<Site>> roomFor = new HashMap<>();
         for (Waiter waiter : waiters) {
-            List<String> fitting = present.stream()
-                    .filter(site -> fits(waiter, site.node(), site.state()))
+            List<String> fitting = roomFor
+                    .computeIfAbsent(
+                            waiter.demand(),
+                            demand -> present.stream()
+                                    .filter(site -> hasRoom(site.state(), demand))
+                                    .toList())
+                    .stream()
+                    .filter(site -> waiter.admits().test(site.node()))
                     .map(Site::node)
                     .toList();
             wanted.addAll(fitting);
@@ -99,7 +108,8 @@ public final class OnDemand {
         List<Waiter> served = new ArrayList<>();
         NodeState state = site.state();
         for (Waiter waiter : waiters) {
-            if (fits(waiter, site.node(), state)
+            if (waiter.admits().test(site.node())
+                    && hasRoom(state, waiter.demand())
                     && Fit.sketch(state, waiter.demand(), DevicePolicy.FIRST) instanceof Allocation allocation) {
                 state = state.with(allocation, waiter.demand().host());
                 served.add(waiter);
@@ -108,10 +118,8 @@ public final class OnDemand {
         return served;
     }
 
-    private static boolean fits(Waiter waiter, String node, NodeState state) {
-        return state.free().holds(waiter.demand().host())
-                && Fit.check(state, waiter.demand()) == null
-                && waiter.admits().test(node);
+    private static boolean hasRoom(NodeState state, Demand demand) {
+        return state.free().holds(demand.host()) && Fit.check(state, demand) == null;
     }
 
     private static int devices(Site site) {

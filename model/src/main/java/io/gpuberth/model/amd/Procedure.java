@@ -194,9 +194,9 @@ public record Procedure(Duration limit, int maxNodes) {
             return Move.Wait.on(model == null ? "the labeller to name the model" : "the profile to be readable again");
         }
         if (!layout.agreesWith(node.advertised(), model)) {
-            boolean mixed = node.usesMixedNaming() || layout.onlyMode().isEmpty();
-            return Move.Wait.on("the device plugin to advertise " + layout.expected(model, mixed) + "; it advertises "
-                    + node.advertised());
+
+            return Move.Wait.on("the device plugin to advertise "
+                    + node.expected().orElseThrow() + "; it advertises " + node.advertised());
         }
         return new Move.Write(
                 run.at(Step.DONE, now, Marks.NONE).noting(""), run.dropLabel() ? Labels.CLEAR : Labels.KEEP);

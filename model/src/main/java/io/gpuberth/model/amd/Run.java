@@ -75,7 +75,7 @@ public record Run(
         return new Run(id, origin, profile, gpus, dropLabel, next, now, newMarks, note);
     }
 
-    Run noting(String newNote) {
+    public Run noting(String newNote) {
         return new Run(id, origin, profile, gpus, dropLabel, step, since, marks, newNote);
     }
 }

@@ -1,0 +1,48 @@
+package io.gpuberth.cli;
+
+import io.gpuberth.cluster.ApiException;
+import io.gpuberth.input.BadInput;
+import io.gpuberth.input.Text;
+import io.gpuberth.partition.Fleet;
+import io.gpuberth.partition.Machine;
+import java.util.ArrayList;
+import java.util.List;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** Which nodes a {@code partition} command is about. Use it as a mixin. */
+final class PartitionNodes {
+    @Parameters(paramLabel = "NODE", arity = "0..*", description = "Nodes by name.")
+    private List<String> names = new ArrayList<>();
+
+    @Option(
+            names = {"-l", "--selector"},
+            paramLabel = "SELECTOR",
+            description = "Or the AMD nodes that match this label selector.")
+    private String selector = "";
+
+    List<Machine> orAll(Fleet fleet) {
+        if (!names.isEmpty() && !selector.isBlank()) {
+            throw new BadInput("give nodes by name or by --selector, not both");
+        }
+        try {
+            return names.isEmpty()
+                    ? fleet.nodes(selector)
+                    : names.stream().distinct().map(fleet::node).toList();
+        } catch (ApiException e) {
+            throw e.status() == 400 ? new BadInput("--selector: " + e.getMessage()) : e;
+        }
+    }
+
+    /** An empty selector, as from an unset variable, must not mean the whole cluster. */
+    List<Machine> required(Fleet fleet) {
+        if (names.isEmpty() && selector.isBlank()) {
+            throw new BadInput("name at least one node, or give --selector");
+        }
+        List<Machine> nodes = orAll(fleet);
+        if (nodes.isEmpty()) {
+            throw new BadInput("no AMD node matches the selector " + Text.quote(selector));
+        }
+        return nodes;
+    }
+}

@@ -1,0 +1,70 @@
+package io.gpuberth.cli;
+
+import static java.util.Objects.requireNonNull;
+
+import io.gpuberth.input.BadInput;
+import io.gpuberth.model.amd.Procedure;
+import io.gpuberth.partition.Fleet;
+import io.gpuberth.partition.Machine;
+import io.gpuberth.partition.Plan;
+import io.gpuberth.partition.PlanText;
+import io.gpuberth.partition.Workloads;
+import java.io.PrintWriter;
+import java.util.List;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
+
+/** What {@code plan}, {@code apply} and {@code revert} share. Use it as a mixin. */
+final class PartitionPlanning {
+    @Spec(Spec.Target.MIXEE)
+    private @Nullable CommandSpec spec;
+
+    @Mixin
+    private final PartitionNodes nodes = new PartitionNodes();
+
+    @Mixin
+    private final PartitionTolerations.Namespaces namespaces = new PartitionTolerations.Namespaces();
+
+    @Option(names = "--force", description = "Try a profile although its counts or modes do not seem to suit the node.")
+    private boolean force;
+
+    @Option(names = "--take-over", description = "Replace another run that is under way on the node.")
+    private boolean takeOver;
+
+    /** Prints the plans, and fails if any is blocked, so that no node is changed. */
+    List<Plan> show(Fleet fleet, Function<Machine, Procedure.Goal> goal) {
+        List<Plan> plans = nodes.required(fleet).stream()
+                .map(node -> Plan.of(fleet, node, goal.apply(node), overrides()))
+                .toList();
+        List<Machine> tainted = plans.stream()
+                .filter(plan -> plan.action() == Plan.Action.START)
+                .map(Plan::node)
+                .toList();
+        PlanText.print(
+                out(), plans, tainted.isEmpty() ? List.of() : new Workloads(fleet).exposed(namespaces.all(), tainted));
+        List<Plan> blocked =
+                plans.stream().filter(plan -> !plan.blockers().isEmpty()).toList();
+        if (!blocked.isEmpty()) {
+            throw new BadInput("nothing was changed. Blocked: "
+                    + blocked.stream().map(plan -> plan.node().name()).collect(Collectors.joining(", ")));
+        }
+        return plans;
+    }
+
+    Plan.Overrides overrides() {
+        return new Plan.Overrides(force, takeOver);
+    }
+
+    PrintWriter out() {
+        return requireNonNull(spec).commandLine().getOut();
+    }
+
+    PrintWriter err() {
+        return requireNonNull(spec).commandLine().getErr();
+    }
+}

@@ -1,0 +1,100 @@
+package io.gpuberth.cli;
+
+import static java.util.Objects.requireNonNull;
+
+import io.gpuberth.partition.Workloads;
+import java.io.PrintWriter;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
+
+@Command(
+        name = "tolerations",
+        description = "Let the system Deployments and DaemonSets stay on a node while it is repartitioned.",
+        subcommands = {PartitionTolerations.Add.class, PartitionTolerations.Remove.class})
+final class PartitionTolerations {
+    private PartitionTolerations() {}
+
+    static final class Namespaces {
+        @Option(
+                names = {"-n", "--namespace"},
+                split = ",",
+                paramLabel = "NAME",
+                description = "The namespaces of the system workloads. Default: kube-system.")
+        private List<String> given = new ArrayList<>();
+
+        List<String> all() {
+            return given.isEmpty() ? List.of("kube-system") : given;
+        }
+    }
+
+    @Command(
+            name = "add",
+            description = "Add the amd-dcm toleration, except to AMD's plugin and labeller. Their pods are rolled.")
+    static final class Add extends Edit {
+        @Override
+        String edit(Workloads workloads, Workloads.Workload workload, boolean dryRun) {
+            if (!workload.lacksToleration()) {
+                return workload.mustRestart() ? "left alone: the taint must restart it" : "tolerates it already";
+            }
+            if (!dryRun) {
+                workloads.addToleration(workload);
+            }
+            return dryRun ? "would be added" : "added";
+        }
+    }
+
+    @Command(
+            name = "remove",
+            description = "Remove the tolerations that add put there, and no others. Their pods are rolled.")
+    static final class Remove extends Edit {
+        @Override
+        String edit(Workloads workloads, Workloads.Workload workload, boolean dryRun) {
+            if (!workload.isMarked()) {
+                return "has none of Berth's";
+            }
+            if (!dryRun) {
+                workloads.removeToleration(workload);
+            }
+            return dryRun ? "would be removed" : "removed";
+        }
+    }
+
+    abstract static class Edit implements Callable<Integer> {
+        @Spec
+        private @Nullable CommandSpec spec;
+
+        @Mixin
+        private final PartitionCommand.Access access = new PartitionCommand.Access();
+
+        @Mixin
+        private final Namespaces namespaces = new Namespaces();
+
+        @Option(names = "--dry-run", description = "Only show what would change.")
+        private boolean onlyShow;
+
+        /** Returns what became of the workload. */
+        abstract String edit(Workloads workloads, Workloads.Workload workload, boolean dryRun);
+
+        @Override
+        public Integer call() {
+            PrintWriter out = requireNonNull(spec).commandLine().getOut();
+            return access.with(fleet -> {
+                Workloads workloads = new Workloads(fleet);
+                List<Workloads.Workload> all = workloads.in(namespaces.all());
+                if (all.isEmpty()) {
+                    out.println("No Deployments or DaemonSets in " + String.join(", ", namespaces.all()) + ".");
+                }
+                all.forEach(workload -> out.println(workload.key() + ": " + edit(workloads, workload, onlyShow)));
+                return CommandLine.ExitCode.OK;
+            });
+        }
+    }
+}

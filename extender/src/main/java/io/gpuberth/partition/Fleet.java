@@ -1,0 +1,267 @@
+package io.gpuberth.partition;
+
+import io.fabric8.kubernetes.api.model.DeleteOptionsBuilder;
+import io.fabric8.kubernetes.api.model.EventBuilder;
+import io.fabric8.kubernetes.api.model.EventList;
+import io.fabric8.kubernetes.api.model.ListOptionsBuilder;
+import io.fabric8.kubernetes.api.model.Node;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.policy.v1.EvictionBuilder;
+import io.fabric8.kubernetes.client.Config;
+import io.fabric8.kubernetes.client.ConfigBuilder;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.KubernetesClientBuilder;
+import io.fabric8.kubernetes.client.KubernetesClientException;
+import io.fabric8.kubernetes.client.dsl.base.PatchContext;
+import io.fabric8.kubernetes.client.dsl.base.PatchType;
+import io.gpuberth.cluster.ApiException;
+import io.gpuberth.cluster.Documents;
+import io.gpuberth.cluster.FactsReader;
+import io.gpuberth.cluster.NodeFacts;
+import io.gpuberth.cluster.Ref;
+import io.gpuberth.cluster.Source;
+import io.gpuberth.input.BadInput;
+import io.gpuberth.input.Json;
+import io.gpuberth.input.Text;
+import io.gpuberth.model.amd.Tenant;
+import io.gpuberth.vendor.Intent;
+import io.gpuberth.vendor.amd.Amd;
+import io.gpuberth.vendor.amd.Profiles;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import tools.jackson.databind.JsonNode;
+
+/** The AMD nodes of a cluster, read afresh each time. Calls block, and fail with {@link ApiException}. */
+public final class Fleet implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Fleet.class);
+    private static final String LIVE = ",status.phase!=Succeeded,status.phase!=Failed";
+
+    private final KubernetesClient client;
+    private final Amd amd;
+    private final FactsReader reader;
+    private final List<String> unreadable = new ArrayList<>();
+    private Documents documents = Documents.NONE;
+
+    public Fleet(Config credentials, Amd amd) {
+        // A refused eviction is a 429, which the client would otherwise repeat for half a minute.
+        this.client = new KubernetesClientBuilder()
+                .withConfig(new ConfigBuilder(credentials)
+                        .withRequestRetryBackoffLimit(0)
+                        .build())
+                .build();
+        this.amd = amd;
+        this.reader = new FactsReader(amd.annotationPrefixes());
+    }
+
+    /** Reads the DeviceConfigs, and then the ConfigMaps that they name. */
+    public void readProfiles() {
+        Map<Ref, JsonNode> found = new HashMap<>();
+        Set<Source> read = new HashSet<>();
+        for (int round = 0; round < 2; round++) {
+            for (Source source : amd.sources(new Documents(found))) {
+                if (read.add(source)) {
+                    list(source).forEach(object -> found.put(Ref.of(source.kind(), object), object));
+                }
+            }
+        }
+        documents = new Documents(Map.copyOf(found));
+    }
+
+    /** For a caller that watches them already. */
+    void useProfiles(Documents watched) {
+        documents = watched;
+    }
+
+    public Optional<Profiles> profiles(Machine node) {
+        return amd.profiles(node.facts(), documents);
+    }
+
+    /** Why {@link #profiles} has none. */
+    public String whyNoProfiles(Machine node) {
+        return "no ConfigMap "
+                + amd.places(node.facts(), documents).stream().map(Ref::key).collect(Collectors.joining(" or "))
+                + (unreadable.isEmpty() ? "" : ", and no right to list " + String.join(" or ", unreadable))
+                + "; name it in the DeviceConfig, or with --amd-profiles";
+    }
+
+    public Machine node(String name) {
+        Node node = Ref.isName(name) ? call(() -> client.nodes().withName(name).get()) : null;
+        if (node == null) {
+            throw new BadInput("node " + Text.quote(name) + " does not exist");
+        }
+        return machine(node).orElseThrow(() -> new BadInput("node " + name + " has no AMD GPUs"));
+    }
+
+    /** The AMD nodes that a label selector matches, by name. */
+    public List<Machine> nodes(String selector) {
+        return call(() -> client.nodes()
+                        .list(new ListOptionsBuilder()
+                                .withLabelSelector(selector)
+                                .build()))
+                .getItems()
+                .stream()
+                .flatMap(node -> machine(node).stream())
+                .sorted(Comparator.comparing(Machine::name))
+                .toList();
+    }
+
+    List<Pod> unboundPods() {
+        return podsOn("");
+    }
+
+    List<Pod> podsOn(String node) {
+        return pods("spec.nodeName=" + node + LIVE);
+    }
+
+    /** Pods that are being bound are read first, so that one which arrives meanwhile is in the second list. */
+    List<Pod> podsOnOrBoundFor(String node) {
+        Map<String, Pod> byUid = new LinkedHashMap<>();
+        for (Pod pod : unboundPods()) {
+            String uid = pod.getMetadata().getUid();
+            if (pod.getMetadata().getAnnotations().getOrDefault(Intent.KEY, "").startsWith(node + "," + uid + ",")) {
+                byUid.put(uid, pod);
+            }
+        }
+        podsOn(node).forEach(pod -> byUid.put(pod.getMetadata().getUid(), pod));
+        return List.copyOf(byUid.values());
+    }
+
+    /** DCM mounts the ConfigMap, so its pod and its Events are in that namespace. */
+    EventList dcmEvents(Machine node) {
+        String namespace = amd.places(node.facts(), documents).get(0).namespace();
+        return call(() -> client.v1()
+                .events()
+                .inNamespace(namespace)
+                .withField("involvedObject.kind", "Pod")
+                .list());
+    }
+
+    void patch(Machine node, String mergePatch) {
+        call(() -> client.nodes().resource(node.object()).patch(PatchContext.of(PatchType.JSON_MERGE), mergePatch));
+    }
+
+    /** False when a disruption budget refuses. */
+    boolean evict(Tenant pod) {
+        try {
+            return call(() -> client.pods()
+                    .inNamespace(pod.namespace())
+                    .withName(pod.name())
+                    .evict(new EvictionBuilder()
+                            .withNewMetadata()
+                            .withNamespace(pod.namespace())
+                            .withName(pod.name())
+                            .endMetadata()
+                            .withDeleteOptions(new DeleteOptionsBuilder()
+                                    .withNewPreconditions()
+                                    .withUid(pod.uid())
+                                    .endPreconditions()
+                                    .build())
+                            .build()));
+        } catch (ApiException e) {
+            if (e.isNotFound() || e.isConflict()) {
+                return true;
+            }
+            throw e;
+        }
+    }
+
+    /** An Event is a courtesy, so its failure stops nothing. */
+    void announce(Machine node, boolean warning, String reason, String message, Instant now) {
+        try {
+            call(() -> client.v1()
+                    .events()
+                    .inNamespace("default")
+                    .resource(new EventBuilder()
+                            .withNewMetadata()
+                            .withName(node.facts().uid() + "." + UUID.randomUUID())
+                            .endMetadata()
+                            .withNewInvolvedObject()
+                            .withApiVersion("v1")
+                            .withKind("Node")
+                            .withName(node.name())
+                            .withUid(node.facts().uid())
+                            .endInvolvedObject()
+                            .withNewSource()
+                            .withComponent("berth")
+                            .endSource()
+                            .withType(warning ? "Warning" : "Normal")
+                            .withReason(reason)
+                            .withMessage(Text.line(message, 900))
+                            .withFirstTimestamp(now.toString())
+                            .withLastTimestamp(now.toString())
+                            .withCount(1)
+                            .build())
+                    .create());
+        } catch (ApiException e) {
+            LOG.warn("No Event was recorded for node {}: {}", node.name(), e.getMessage());
+        }
+    }
+
+    /** Any other request. */
+    <T> T request(Function<KubernetesClient, T> request) {
+        return call(() -> request.apply(client));
+    }
+
+    @Override
+    public void close() {
+        client.close();
+    }
+
+    private List<Pod> pods(String fields) {
+        return call(() -> client.pods()
+                        .inAnyNamespace()
+                        .list(new ListOptionsBuilder().withFieldSelector(fields).build()))
+                .getItems();
+    }
+
+    private Optional<Machine> machine(Node node) {
+        NodeFacts facts = reader.node(Json.MAPPER.valueToTree(node));
+        return amd.read(facts, documents).map(read -> new Machine(node, facts, read));
+    }
+
+    private List<JsonNode> list(Source source) {
+        try {
+            Optional<String> body = call(() -> Optional.ofNullable(client.raw(source.path())));
+            return Json.parse(body.orElse("{}")).path("items").valueStream().toList();
+        } catch (ApiException e) {
+            if (e.status() != 403) {
+                throw e;
+            }
+            unreadable.add(source.label());
+            return List.of();
+        }
+    }
+
+    private <T> T call(Supplier<T> request) {
+        try {
+            return request.get();
+        } catch (KubernetesClientException e) {
+            if (e.getCode() > 0) {
+                String message =
+                        e.getStatus() == null ? e.getMessage() : e.getStatus().getMessage();
+                throw new ApiException(
+                        e.getCode(),
+                        "the API server answered " + e.getCode() + ": " + Text.line(String.valueOf(message), 400));
+            }
+            Throwable cause = e.getCause() == null ? e : e.getCause();
+            throw new ApiException(
+                    ApiException.NO_REPLY,
+                    "no reply from the API server at " + client.getMasterUrl() + " (" + Text.line(cause.toString(), 200)
+                            + ")");
+        }
+    }
+}
