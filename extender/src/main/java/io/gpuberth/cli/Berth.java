@@ -2,6 +2,7 @@ package io.gpuberth.cli;
 
 import io.gpuberth.cluster.ApiException;
 import io.gpuberth.input.BadInput;
+import java.util.List;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 
@@ -17,8 +18,13 @@ import picocli.CommandLine.Command;
             Demo.class,
             Serve.class,
             SchedulerConfig.class,
+            Inspect.class,
+            Explain.class,
+            DoctorCommand.class,
             Simulate.class,
             PartitionCommand.class,
+            Completion.class,
+            KubectlPlugin.class,
             CommandLine.HelpCommand.class,
         })
 public final class Berth {
@@ -26,6 +32,13 @@ public final class Berth {
 
     public static void main(String[] arguments) {
         Logging.configure(false, "warn");
+        // Half-typed words are not for the parser.
+        if (arguments.length > 0 && arguments[0].equals(Completer.COMMAND)) {
+            Completer.complete(
+                            commandLine().getCommandSpec(), List.of(arguments).subList(1, arguments.length))
+                    .forEach(System.out::println);
+            System.exit(0);
+        }
         System.exit(commandLine().execute(arguments));
     }
 

@@ -8,6 +8,8 @@ import io.gpuberth.cluster.Ref;
 import io.gpuberth.cluster.Source;
 import io.gpuberth.cluster.memory.ClusterFile;
 import io.gpuberth.cluster.memory.MemoryCluster;
+import io.gpuberth.explain.NodeReports;
+import io.gpuberth.http.WebServer;
 import io.gpuberth.input.BadInput;
 import io.gpuberth.input.Text;
 import io.gpuberth.input.YamlFile;
@@ -17,6 +19,7 @@ import io.gpuberth.model.Plugin;
 import io.gpuberth.settings.Address;
 import io.gpuberth.settings.Catalog;
 import io.gpuberth.settings.Settings;
+import io.gpuberth.ui.Ui;
 import io.gpuberth.vendor.Vendors;
 import java.io.IOException;
 import java.io.InputStream;
@@ -25,6 +28,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -52,9 +56,12 @@ final class Demo implements Callable<Integer> {
             description = "Pods, Jobs or Deployments to schedule. Default: examples.")
     private @Nullable Path podsFile;
 
+    @Option(names = "--ui", description = "Then serve the web page on this cluster, and open it.")
+    private boolean ui;
+
     @Mixin
     private final SettingFlags flags =
-            new SettingFlags(List.of(Catalog.CONFIG, Catalog.NODE_POLICY, Catalog.DEVICE_POLICY));
+            new SettingFlags(List.of(Catalog.CONFIG, Catalog.NODE_POLICY, Catalog.DEVICE_POLICY, Catalog.UI_LISTEN));
 
     @Spec
     private @Nullable CommandSpec spec;
@@ -90,11 +97,46 @@ final class Demo implements Callable<Integer> {
                                 out.println("      " + nodes + (nodes == 1 ? " node: " : " nodes: ") + reason));
             }
             out.println(pending.isEmpty() ? "  none is waiting for a node\n\nDevices" : "\nDevices");
-            inventory.views().forEach(node -> DeviceTable.print(node, out));
+            NodeReports reports = new NodeReports(inventory);
+            Terminal terminal = new Terminal(requireNonNull(spec).commandLine());
+            inventory.views().forEach(node -> DeviceTable.printBriefly(reports.of(node, ""), terminal));
             printFaults(inventory, out);
             out.flush();
+            if (ui) {
+                Address address = settings.find(Catalog.UI_LISTEN).orElse(new Address("127.0.0.1", 0));
+                try (WebServer page = Ui.start(
+                        address,
+                        false,
+                        Set.of(),
+                        cluster,
+                        inventory,
+                        server.replica().loop())) {
+                    out.println("\nThe page is at " + page.url() + "/ui/ until you press Ctrl-C.");
+                    out.flush();
+                    browse(page.url() + "/ui/");
+                    Thread.currentThread().join();
+                }
+            }
         }
         return 0;
+    }
+
+    /** Only for a person at a desktop: in a terminal, xdg-open would start a text browser. */
+    @SuppressWarnings("SystemConsoleNull") // where it is never null, the browser opens for piped output too
+    private static void browse(String url) {
+        boolean mac = System.getProperty("os.name").startsWith("Mac");
+        if (System.console() == null
+                || !(mac || System.getenv("DISPLAY") != null || System.getenv("WAYLAND_DISPLAY") != null)) {
+            return;
+        }
+        try {
+            new ProcessBuilder(mac ? "open" : "xdg-open", url)
+                    .redirectErrorStream(true)
+                    .redirectOutput(ProcessBuilder.Redirect.DISCARD)
+                    .start();
+        } catch (IOException noOpener) {
+            // The address has been printed.
+        }
     }
 
     private static List<JsonNode> load(@Nullable Path file, String example, String kind, Vendors vendors)

@@ -1,96 +1,166 @@
 package io.gpuberth.cli;
 
-import io.gpuberth.input.Text;
-import io.gpuberth.inventory.NodeView;
-import io.gpuberth.inventory.Tenant;
-import io.gpuberth.model.Device;
-import io.gpuberth.model.Load;
+import static io.gpuberth.cli.Terminal.plain;
+
+import io.gpuberth.cli.Terminal.Span;
+import io.gpuberth.cli.Terminal.Tone;
+import io.gpuberth.explain.Amount;
+import io.gpuberth.explain.NodeReport;
+import io.gpuberth.explain.NodeReport.DeviceReport;
+import io.gpuberth.explain.NodeReport.PoolReport;
 import io.gpuberth.model.Plugin;
-import io.gpuberth.model.Pool;
-import io.gpuberth.vendor.KnownPod;
-import io.gpuberth.vendor.Messages;
-import java.io.PrintWriter;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
-import java.util.Locale;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Each device of a node, with a usage bar and the pods on it. */
 final class DeviceTable {
     private static final int BAR_WIDTH = 16;
+    private static final int AMOUNT_WIDTH = 13;
 
     private DeviceTable() {}
 
-    static void print(NodeView node, PrintWriter out) {
-        for (Pool pool : node.bound().pools()) {
-            String kinds = pool.devices().stream()
-                    .flatMap(device -> Stream.of(device.type(), device.mode()))
-                    .filter(word -> !word.isEmpty())
-                    .distinct()
-                    .collect(Collectors.joining(", "));
-            out.println(Text.line(
-                    "  " + node.name() + "  " + pool.resource() + (kinds.isEmpty() ? "" : "  (" + kinds + ")"), 400));
-            if (pool.closed() != null) {
-                out.println("    closed: " + Messages.of(pool.closed()));
-            }
-            if (pool.plugin().is(Plugin.Trait.STEERABLE)) {
-                int width = pool.devices().stream()
-                        .mapToInt(device -> device.id().length())
-                        .max()
-                        .orElse(1);
-                IntStream.range(0, pool.devices().size())
-                        .forEach(device -> out.println(row(node, pool, device, width)));
-            } else if (!pool.devices().isEmpty()) {
-                out.println(summary(node, pool));
-            }
+    static void printBriefly(NodeReport node, Terminal out) {
+        for (PoolReport pool : node.pools()) {
+            out.line("  " + node.name() + "  " + title(pool));
+            printDevices(pool, false, out);
         }
     }
 
-    private static String row(NodeView node, Pool pool, int at, int idWidth) {
-        Device device = pool.devices().get(at);
-        Load load = pool.loads().get(at);
-        String amount = device.capacity().memory() > 0
-                ? gib(load.memory(), pool) + "/" + gib(device.capacity().memory(), pool) + " GiB"
-                : load.slots() + "/" + device.capacity().slots() + " slots";
-        String status = device.status() == Device.Status.OPEN
-                ? ""
-                : device.status().name().toLowerCase(Locale.ROOT) + "  ";
-        String row = String.format(
-                Locale.ROOT,
-                "    %-" + idWidth + "s  %s  %-13s  %s%s",
-                device.id(),
-                bar(load.shareOf(device.capacity())),
-                amount,
-                (pool.overfilled(at) ? "OVERFILLED  " : "") + status,
-                names(node.tenantsOn(pool, device).keySet().stream()));
-        return Text.line(row.stripTrailing(), 4_000);
+    static void printInFull(List<NodeReport> nodes, Terminal out) {
+        for (int i = 0; i < nodes.size(); i++) {
+            NodeReport node = nodes.get(i);
+            if (i > 0) {
+                out.line("");
+            }
+            out.line(new Span(Tone.BOLD, node.name()), new Span(Tone.WARN, node.cordoned() ? "  cordoned" : ""));
+            NodeReport.Partitioning partition = node.partition();
+            if (partition != null) {
+                out.line(
+                        plain("  partitions: "),
+                        new Span(partition.state().equals("ready") ? Tone.GOOD : Tone.WARN, partition.state()),
+                        plain((partition.profile().isEmpty() ? "" : ", profile " + partition.profile())
+                                + (partition.step().isEmpty()
+                                        ? ""
+                                        : "; change to " + partition.target() + ": " + partition.step() + "  "
+                                                + partition.note())));
+            }
+            for (PoolReport pool : node.pools()) {
+                out.line("  " + title(pool));
+                printDevices(pool, true, out);
+                if (pool.closed().isEmpty()) {
+                    String largest = pool.largest().text();
+                    out.line(
+                            new Span(Tone.FAINT, "    largest request that fits: "),
+                            plain(largest.isEmpty() ? "none" : largest));
+                }
+            }
+            if (node.pools().isEmpty()) {
+                out.line("  no devices that Berth manages");
+            }
+            node.faults().forEach(fault -> out.line(new Span(Tone.BAD, "  fault: "), plain(fault)));
+        }
+    }
+
+    private static String title(PoolReport pool) {
+        String kinds = pool.devices().stream()
+                .flatMap(device -> Stream.of(device.type(), device.mode()))
+                .filter(word -> !word.isEmpty())
+                .distinct()
+                .collect(Collectors.joining(", "));
+        return pool.resource() + (kinds.isEmpty() ? "" : "  (" + kinds + ")");
+    }
+
+    private static void printDevices(PoolReport pool, boolean full, Terminal out) {
+        if (!pool.closed().isEmpty()) {
+            out.line(new Span(Tone.WARN, "    closed: "), plain(pool.closed()));
+        }
+        if (!pool.steered()) {
+            printCount(pool, out);
+            return;
+        }
+        boolean mixed = pool.devices().stream()
+                        .map(device -> device.type() + device.mode())
+                        .distinct()
+                        .count()
+                > 1;
+        List<List<Span>> rows = new ArrayList<>();
+        for (DeviceReport device : pool.devices()) {
+            Amount has = device.capacity();
+            Amount used = device.used();
+            Integer slots = has.slots();
+            boolean sized = has.memoryBytes() > 0;
+            String inSlots = used.slots() + "/" + slots + " slots";
+            String amount = sized ? gib(used.memoryBytes()) + "/" + gib(has.memoryBytes()) + " GiB" : inSlots;
+            boolean well = device.health().equals("healthy") && !device.overfilled();
+            rows.add(List.of(
+                    plain(device.id()),
+                    bar(device.fill(), well),
+                    plain(amount + " ".repeat(Math.max(0, AMOUNT_WIDTH - amount.length()))),
+                    plain(full && pool.shared() && has.cores() > 0 ? used.cores() + "/" + has.cores() + " cores" : ""),
+                    plain(full && sized && slots != null && slots > 1 ? inSlots : ""),
+                    plain(full && mixed ? (device.type() + " " + device.mode()).strip() : ""),
+                    new Span(Tone.BAD, device.overfilled() ? "OVERFILLED" : ""),
+                    new Span(
+                            well ? Tone.FAINT : Tone.BAD,
+                            full || !device.health().equals("healthy") ? device.health() : ""),
+                    plain(device.pods().stream()
+                            .map(pod -> name(pod) + (full ? details(pod, pool) : ""))
+                            .collect(Collectors.joining(", ")))));
+        }
+        out.table("    ", rows);
     }
 
     /** Where the kubelet picks the device, only the count is known. */
-    private static String summary(NodeView node, Pool pool) {
-        long used = pool.loads().stream().filter(load -> load.slots() > 0).count();
-        long size = pool.devices().get(0).capacity().memory();
-        Stream<KnownPod> pods = node.tenants().stream()
-                .filter(tenant -> !tenant.allocation().of(pool.resource()).isEmpty())
-                .map(Tenant::pod);
-        return ("    " + bar(pool.fill()) + "  " + used + "/" + pool.devices().size() + " devices"
-                        + (size > 0 ? " of " + gib(size, pool) + " GiB" : "") + "  " + names(pods))
-                .stripTrailing();
+    private static void printCount(PoolReport pool, Terminal out) {
+        List<DeviceReport> devices = pool.devices();
+        if (devices.isEmpty()) {
+            return;
+        }
+        long used = devices.stream().filter(device -> device.fill() > 0).count();
+        long unhealthy = devices.stream()
+                .filter(device -> !device.health().equals("healthy"))
+                .count();
+        long size = devices.get(0).capacity().memoryBytes();
+        out.line(
+                plain("    "),
+                bar((double) used / devices.size(), true),
+                plain("  " + used + "/" + devices.size() + " devices" + (size > 0 ? " of " + gib(size) + " GiB" : "")
+                        + "  "),
+                new Span(Tone.BAD, unhealthy > 0 ? unhealthy + " unhealthy  " : ""),
+                plain(devices.stream()
+                        .flatMap(device -> device.pods().stream())
+                        .map(DeviceTable::name)
+                        .distinct()
+                        .sorted()
+                        .collect(Collectors.joining(", "))));
     }
 
-    private static String names(Stream<KnownPod> pods) {
-        return pods.map(pod -> pod.facts().ref().key()).sorted().collect(Collectors.joining(", "));
+    private static String name(NodeReport.Holder pod) {
+        return pod.namespace() + "/" + pod.name();
     }
 
-    private static String bar(double share) {
+    private static String details(NodeReport.Holder pod, PoolReport pool) {
+        String details = Stream.of(
+                        pool.shared() ? gib(pod.holds().memoryBytes()) + " GiB" : "",
+                        pod.state().equals("running") ? "" : pod.state())
+                .filter(word -> !word.isEmpty())
+                .collect(Collectors.joining(", "));
+        return details.isEmpty() ? "" : " (" + details + ")";
+    }
+
+    private static Span bar(double share, boolean well) {
         int filled = (int) Math.min(BAR_WIDTH, Math.ceil(share * BAR_WIDTH));
-        return "[" + "#".repeat(filled) + ".".repeat(BAR_WIDTH - filled) + "]";
+        return new Span(
+                !well ? Tone.BAD : share >= 1 ? Tone.WARN : Tone.GOOD,
+                "[" + "#".repeat(filled) + ".".repeat(BAR_WIDTH - filled) + "]");
     }
 
-    private static String gib(long units, Pool pool) {
-        return BigDecimal.valueOf(units * pool.plugin().memoryUnitBytes())
+    private static String gib(long bytes) {
+        return BigDecimal.valueOf(bytes)
                 .divide(BigDecimal.valueOf(Plugin.GIB), 1, RoundingMode.HALF_UP)
                 .stripTrailingZeros()
                 .toPlainString();

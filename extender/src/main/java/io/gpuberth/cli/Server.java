@@ -9,6 +9,7 @@ import io.gpuberth.http.Tls;
 import io.gpuberth.http.VerbRoutes;
 import io.gpuberth.http.WebServer;
 import io.gpuberth.input.BadInput;
+import io.gpuberth.input.Text;
 import io.gpuberth.metrics.HamiGauges;
 import io.gpuberth.metrics.Metrics;
 import io.gpuberth.metrics.ViewGauges;
@@ -18,6 +19,7 @@ import io.gpuberth.partition.PartitionGauges;
 import io.gpuberth.settings.Address;
 import io.gpuberth.settings.Catalog;
 import io.gpuberth.settings.Settings;
+import io.gpuberth.ui.Ui;
 import io.gpuberth.vendor.Vendors;
 import io.gpuberth.vendor.amd.Amd;
 import io.gpuberth.verb.Replica;
@@ -75,6 +77,17 @@ final class Server implements AutoCloseable {
         StatusRoutes status = new StatusRoutes(this::unready, metrics);
         settings.find(Catalog.STATUS_LISTEN)
                 .ifPresent(address -> parts.push(WebServer.start(address, null, status::addTo)));
+        settings.find(Catalog.UI_LISTEN).ifPresent(address -> {
+            WebServer ui = Ui.start(
+                    address,
+                    settings.get(Catalog.INSECURE_PLAIN_HTTP),
+                    Text.list(settings.find(Catalog.UI_HOSTS).orElse("")),
+                    cluster,
+                    replica.inventory(),
+                    loop);
+            parts.push(ui);
+            LOG.atInfo().addKeyValue("url", ui.url() + "/ui/").log("Serving the page");
+        });
         verbs = WebServer.start(listen, tls, routes -> {
             new VerbRoutes(replica.verbs(), metrics).addTo(routes);
             new GpuShareRoutes(replica.inventory(), Version.number()).addTo(routes);

@@ -1,5 +1,6 @@
 package io.gpuberth.cli;
 
+import io.gpuberth.input.Json;
 import io.gpuberth.settings.Catalog;
 import io.gpuberth.settings.Setting;
 import io.gpuberth.settings.Settings;
@@ -10,6 +11,7 @@ import java.util.Map;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.OptionSpec;
 import picocli.CommandLine.Spec;
+import tools.jackson.databind.JsonNode;
 
 /** Gives a command a flag for each of some settings. Use it as a mixin. */
 class SettingFlags {
@@ -43,6 +45,11 @@ class SettingFlags {
     }
 
     Settings load() {
+        return load(Json.object());
+    }
+
+    /** The mapping stands in for the settings file when none is named. */
+    Settings load(JsonNode otherwise) {
         Map<String, String> given = new HashMap<>();
         options.forEach((name, option) -> {
             String value = option.getValue();
@@ -50,6 +57,6 @@ class SettingFlags {
                 given.put(name, value);
             }
         });
-        return Settings.load(given, System.getenv());
+        return Settings.load(given, System.getenv(), otherwise);
     }
 }

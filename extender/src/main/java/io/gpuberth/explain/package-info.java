@@ -1,4 +1,4 @@
-/** Why a pod is Pending, including the causes that are the scheduler's and not Berth's. */
+/** Who is on each device, and why a pod waits: reports for the commands and the web page. Nothing here writes. */
 @NullMarked
 package io.gpuberth.explain;
 

@@ -28,7 +28,7 @@ public final class Catalog {
             "The scheduler's httpTimeout. A bind gives up shortly before it.");
 
     public static final Setting<Path> CLUSTER_FILE = new Setting<>(
-            "cluster-file", Kind.FILE, "", "Serve the nodes and pods of this file from memory, instead of a cluster.");
+            "cluster-file", Kind.FILE, "", "Take the nodes and pods of this file, instead of a cluster's.");
     public static final Setting<Address> LISTEN = new Setting<>(
             "listen",
             Kind.ADDRESS,
@@ -36,6 +36,16 @@ public final class Catalog {
             "Where the verbs listen. Beyond loopback they need TLS or insecure-plain-http.");
     public static final Setting<Address> STATUS_LISTEN =
             new Setting<>("status-listen", Kind.ADDRESS, "", "A second, plain port with probes and metrics only.");
+    public static final Setting<Address> UI_LISTEN = new Setting<>(
+            "ui-listen",
+            Kind.ADDRESS,
+            "",
+            "Where the web page listens; off when empty. Beyond loopback it needs insecure-plain-http.");
+    public static final Setting<String> UI_HOSTS = new Setting<>(
+            "ui-hosts",
+            Kind.TEXT,
+            "",
+            "Host names, with commas, under which the page is served besides localhost and IP addresses.");
     public static final Setting<Path> TLS_CERT =
             new Setting<>("tls-cert", Kind.FILE, "", "The verbs' certificate chain, in PEM.");
     public static final Setting<Path> TLS_KEY = new Setting<>("tls-key", Kind.FILE, "", "Its private key, in PEM.");
@@ -92,6 +102,8 @@ public final class Catalog {
             CLUSTER_FILE,
             LISTEN,
             STATUS_LISTEN,
+            UI_LISTEN,
+            UI_HOSTS,
             TLS_CERT,
             TLS_KEY,
             TLS_CLIENT_CA,

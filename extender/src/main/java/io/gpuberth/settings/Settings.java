@@ -37,6 +37,11 @@ public final class Settings {
 
     /** The flags are keyed by setting name. */
     public static Settings load(Map<String, String> flags, Map<String, String> environment) {
+        return load(flags, environment, Json.object());
+    }
+
+    /** The mapping stands in for the settings file when none is named. */
+    public static Settings load(Map<String, String> flags, Map<String, String> environment, JsonNode otherwise) {
         Settings settings = new Settings();
         for (Setting<?> setting : Catalog.all()) {
             settings.set(setting, setting.fallback(), setting.name());
@@ -45,6 +50,8 @@ public final class Settings {
                 flags.getOrDefault(Catalog.CONFIG.name(), environment.getOrDefault(Catalog.CONFIG.variable(), ""));
         if (!config.isBlank()) {
             settings.readFile(Catalog.CONFIG.parse(config, "--config"));
+        } else {
+            settings.readMapping(otherwise);
         }
         settings.readVariables(environment);
         for (Setting<?> setting : Catalog.all()) {

@@ -9,11 +9,13 @@ import io.gpuberth.input.Text;
 import io.gpuberth.input.YamlFile;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
@@ -57,6 +59,19 @@ public final class ClusterFile {
             }
         }
         return List.copyOf(objects.values());
+    }
+
+    /** As {@link #objects}, but each workload gives one pod under its own name, however many replicas it has. */
+    public static List<JsonNode> templates(List<JsonNode> documents, FactsReader checker) {
+        List<ObjectNode> found = new ArrayList<>();
+        documents.forEach(document -> collect(document, "", found));
+        List<JsonNode> objects = new ArrayList<>();
+        for (ObjectNode object : found) {
+            Map<Ref, JsonNode> checked = new HashMap<>();
+            add(WORKLOADS.contains(kind(object)) ? pod(object, "") : object, checked, checker);
+            objects.addAll(checked.values());
+        }
+        return objects;
     }
 
     public static String kind(JsonNode object) {
@@ -117,26 +132,44 @@ public final class ClusterFile {
         return object;
     }
 
-    private static List<ObjectNode> pods(ObjectNode workload) {
+    private static JsonNode workloadSpec(ObjectNode workload) {
         Ref ref = Ref.of(kind(workload), workload);
         JsonNode spec = ref.kind().equals("CronJob") ? workload.at("/spec/jobTemplate/spec") : workload.path("spec");
-        if (!(spec.path("template") instanceof ObjectNode template)) {
+        if (!spec.path("template").isObject()) {
             throw new BadInput(ref + " has no pod template");
         }
+        return spec;
+    }
+
+    private static ObjectNode pod(ObjectNode workload, String suffix) {
+        Ref ref = Ref.of(kind(workload), workload);
+        ObjectNode template = (ObjectNode) workloadSpec(workload).path("template");
+        ObjectNode pod = template.deepCopy().put("kind", "Pod");
+        try {
+            mapping(pod, "metadata").put("name", ref.name() + suffix).put("namespace", ref.namespace());
+        } catch (BadInput e) {
+            throw e.in(ref.toString());
+        }
+        return pod;
+    }
+
+    private static List<ObjectNode> pods(ObjectNode workload) {
+        return IntStream.range(0, replicas(workload))
+                .mapToObj(i -> pod(workload, "-" + i))
+                .toList();
+    }
+
+    private static int replicas(ObjectNode workload) {
+        Ref ref = Ref.of(kind(workload), workload);
+        JsonNode spec = workloadSpec(workload);
         try {
             Fields fields = new Fields(spec);
-            int count = ref.kind().endsWith("Job")
+            return ref.kind().endsWith("Job")
                     ? Math.min(
                             fields.number("parallelism", 1, MAX_REPLICAS),
                             fields.number("completions", MAX_REPLICAS, 999_999_999))
                     : fields.number("replicas", 1, MAX_REPLICAS);
-            List<ObjectNode> pods = new ArrayList<>();
-            for (int i = 0; i < count; i++) {
-                ObjectNode pod = template.deepCopy().put("kind", "Pod");
-                mapping(pod, "metadata").put("name", ref.name() + "-" + i).put("namespace", ref.namespace());
-                pods.add(pod);
-            }
-            return pods;
+
         } catch (BadInput e) {
             throw e.in(ref.toString());
         }

@@ -1,0 +1,123 @@
+package io.gpuberth.cli;
+
+import static java.util.Objects.requireNonNull;
+
+import io.gpuberth.cli.Terminal.Span;
+import io.gpuberth.cli.Terminal.Tone;
+import io.gpuberth.cluster.Ref;
+import io.gpuberth.doctor.Doctor;
+import io.gpuberth.doctor.Finding;
+import io.gpuberth.doctor.SchedulerSetup;
+import io.gpuberth.doctor.Sightings;
+import io.gpuberth.explain.Listing;
+import io.gpuberth.explain.Spelling;
+import io.gpuberth.input.BadInput;
+import io.gpuberth.input.Text;
+import io.gpuberth.settings.Catalog;
+import io.gpuberth.settings.Settings;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
+
+@Command(
+        name = "doctor",
+        description =
+                "Check RBAC, the scheduler, the nodes' inventories, locks and devices, and give a remedy for each finding.",
+        footer = "%nIt exits with 3 when it finds a problem. Warnings alone exit with 0.")
+final class DoctorCommand implements Callable<Integer> {
+    @Option(
+            names = "--service-account",
+            paramLabel = "NAMESPACE/NAME",
+            description = "Whose rights to check. Default: that of Berth's pods.")
+    private String serviceAccount = "";
+
+    @Option(
+            names = "--scheduler-config",
+            paramLabel = "FILE",
+            description = "The scheduler's configuration, where no ConfigMap holds it.")
+    private @Nullable Path schedulerConfig;
+
+    @Mixin
+    private final Reading reading = new Reading();
+
+    @Spec
+    private @Nullable CommandSpec spec;
+
+    @Override
+    public Integer call() {
+        CommandLine command = requireNonNull(spec).commandLine();
+        Ref account = account();
+        SchedulerSetup scheduler = schedulerConfig == null ? null : SchedulerSetup.read(schedulerConfig);
+        String namespace = reading.namespaceOr("");
+        try (Reading.Session session = reading.open(command.getErr())) {
+            Settings settings = session.settings();
+            Doctor.Given given = new Doctor.Given(
+                    namespace,
+                    account,
+                    scheduler,
+                    settings.get(Catalog.SCHEDULER_TIMEOUT),
+                    settings.get(Catalog.REPARTITION_ON_DEMAND),
+                    Instant.now());
+            Sightings seen = new Sightings(given.now());
+            List<Finding> findings =
+                    Doctor.examine(session.reader(), session.snapshot(seen), session.installed(), seen, given);
+            Terminal out = new Terminal(command);
+            if (reading.json()) {
+                out.json(Listing.of(findings));
+            } else {
+                print(findings, out);
+            }
+            return count(findings, Finding.PROBLEM) > 0 ? Reading.EXIT_NO : 0;
+        }
+    }
+
+    private @Nullable Ref account() {
+        String[] parts = serviceAccount.split("/", 2);
+        if (serviceAccount.isEmpty()) {
+            return null;
+        }
+        if (parts.length != 2 || !Ref.isName(parts[0]) || !Ref.isName(parts[1])) {
+            throw new BadInput("--service-account: " + Text.quote(serviceAccount) + " is not NAMESPACE/NAME");
+        }
+        return new Ref("ServiceAccount", parts[0], parts[1]);
+    }
+
+    private static void print(List<Finding> findings, Terminal out) {
+        List<List<Span>> rows = new ArrayList<>();
+        for (Finding finding : findings) {
+            Tone tone = switch (finding.severity()) {
+                case Finding.PROBLEM -> Tone.BAD;
+                case Finding.WARNING -> Tone.WARN;
+                case Finding.OK -> Tone.GOOD;
+                default -> Tone.FAINT;
+            };
+            rows.add(List.of(
+                    new Span(tone, finding.severity()),
+                    new Span(Tone.BOLD, finding.check()),
+                    Terminal.plain(finding.message())));
+            if (!finding.remedy().isEmpty()) {
+                rows.add(List.of(Terminal.plain(""), Terminal.plain(""), Terminal.plain("-> " + finding.remedy())));
+            }
+        }
+        out.table("", rows);
+        out.line("");
+        out.line(Spelling.count(count(findings, Finding.PROBLEM), "problem") + ", "
+                + Spelling.count(count(findings, Finding.WARNING), "warning") + ", " + count(findings, Finding.SKIPPED)
+                + " skipped");
+    }
+
+    private static long count(List<Finding> findings, String severity) {
+        return findings.stream()
+                .filter(each -> each.severity().equals(severity))
+                .count();
+    }
+}

@@ -1,0 +1,138 @@
+package io.gpuberth.cli;
+
+import static io.gpuberth.cli.Terminal.plain;
+
+import io.gpuberth.cli.Terminal.Span;
+import io.gpuberth.cli.Terminal.Tone;
+import io.gpuberth.explain.Amount;
+import io.gpuberth.explain.Explanation;
+import io.gpuberth.explain.Spelling;
+import io.gpuberth.model.Plugin;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Explanations for a person: the answer first, then what to do, then the evidence. */
+final class ExplanationText {
+    private ExplanationText() {}
+
+    static void printList(List<Explanation> explanations, Terminal out) {
+        List<List<Span>> rows = new ArrayList<>(List.of(header("NAMESPACE", "NAME", "WHY")));
+        explanations.forEach(
+                each -> rows.add(List.of(plain(each.namespace()), plain(each.name()), plain(each.summary()))));
+        out.table("", rows);
+    }
+
+    static void print(List<Explanation> explanations, Terminal out) {
+        for (int i = 0; i < explanations.size(); i++) {
+            if (i > 0) {
+                out.line("");
+            }
+            print(explanations.get(i), out);
+        }
+    }
+
+    private static void print(Explanation pod, Terminal out) {
+        boolean blocked = pod.verdict().equals(Explanation.BLOCKED);
+        out.line(
+                new Span(Tone.BOLD, pod.namespace() + "/" + pod.name()),
+                plain(": "),
+                new Span(blocked ? Tone.BAD : Tone.GOOD, pod.summary()));
+
+        List<String> asks = new ArrayList<>();
+        pod.asks().forEach(ask -> asks.add(ask.container() + ": " + Spelling.text(ask.limits())));
+        pod.annotations().forEach((key, value) -> asks.add("annotation " + key + ": " + value));
+        section("Asks", asks, out);
+
+        List<String> remedies = new ArrayList<>();
+        for (Explanation.Cause cause : pod.causes()) {
+            remedies.add("- " + (remedies.isEmpty() ? "" : "Also, " + cause.message() + ". ") + cause.remedy());
+        }
+        pod.remedies().forEach(remedy -> remedies.add("- " + remedy.message()));
+        if (blocked && remedies.isEmpty()) {
+            remedies.add("- No smaller request, and no pod's end, would do it alone. The reasons below must change.");
+        }
+        section("What would make it fit", remedies, out);
+
+        if (pod.nodesJudged() > 0) {
+            heading("Nodes: " + pod.nodesFitting() + " of " + pod.nodesJudged() + " fit", out);
+            out.table(
+                    "  ",
+                    pod.tally().stream()
+                            .map(count -> List.of(
+                                    plain(Integer.toString(count.nodes())),
+                                    plain(count.message() + (count.outside() ? " (outside Berth)" : ""))))
+                            .toList());
+        }
+        pod.nodes().forEach(node -> print(node, pod, out));
+        section(
+                "The scheduler last said",
+                pod.schedulerMessage().isEmpty() ? List.of() : List.of(pod.schedulerMessage()),
+                out);
+    }
+
+    private static void print(Explanation.NodeVerdict node, Explanation pod, Terminal out) {
+        out.line("");
+        out.line(
+                new Span(Tone.BOLD, node.name()),
+                plain(node.name().equals(pod.nearestMiss()) ? " (nearest miss): " : ": "),
+                node.fits()
+                        ? new Span(Tone.GOOD, "fits")
+                        : plain(node.barriers().stream()
+                                .map(Explanation.Barrier::message)
+                                .collect(Collectors.joining("; and "))));
+        boolean several = pod.asks().size() > 1
+                || node.devices().stream()
+                                .map(Explanation.DeviceVerdict::resource)
+                                .distinct()
+                                .count()
+                        > 1;
+        // Devices that answer alike share a row, which matters at 64 partitions.
+        Map<List<Span>, List<String>> idsByRow = new LinkedHashMap<>();
+        for (Explanation.DeviceVerdict device : node.devices()) {
+            List<Span> row = List.of(
+                    plain(several ? device.container() + ", " + device.resource() : ""),
+                    plain(amount(device.asked(), device.asked())),
+                    plain(amount(device.free(), device.asked())),
+                    new Span(device.reason().isEmpty() ? Tone.GOOD : Tone.WARN, device.message()));
+            idsByRow.computeIfAbsent(row, unused -> new ArrayList<>()).add(device.id());
+        }
+        List<List<Span>> rows = new ArrayList<>(List.of(header("DEVICE", several ? "FOR" : "", "ASKED", "FREE", "")));
+        idsByRow.forEach((row, ids) -> rows.add(Stream.concat(
+                        Stream.of(plain(Spelling.some(ids, ids.get(0).length() > 10 ? 1 : 4))), row.stream())
+                .toList()));
+        if (!idsByRow.isEmpty()) {
+            out.table("  ", rows);
+        }
+    }
+
+    /** Only the dimensions that were asked for, and memory in the same unit as the ask. */
+    private static String amount(Amount amount, Amount asked) {
+        String size = asked.memoryBytes() % Plugin.GIB == 0
+                ? Amount.size(amount.memoryBytes())
+                : amount.memoryBytes() / Plugin.MIB + " MiB";
+        return (asked.memoryBytes() > 0 ? size : Spelling.count(Objects.requireNonNullElse(amount.slots(), 0), "slot"))
+                + (asked.cores() > 0 ? ", " + amount.cores() + "% cores" : "");
+    }
+
+    private static List<Span> header(String... titles) {
+        return Arrays.stream(titles).map(title -> new Span(Tone.FAINT, title)).toList();
+    }
+
+    private static void section(String title, List<String> lines, Terminal out) {
+        if (!lines.isEmpty()) {
+            heading(title, out);
+            lines.forEach(line -> out.line("  " + line));
+        }
+    }
+
+    private static void heading(String title, Terminal out) {
+        out.line("");
+        out.line(new Span(Tone.BOLD, title));
+    }
+}

@@ -1,0 +1,126 @@
+package io.gpuberth.doctor;
+
+import io.gpuberth.cluster.PodFacts;
+import io.gpuberth.cluster.Ref;
+import io.gpuberth.explain.Times;
+import io.gpuberth.inventory.Inventory;
+import io.gpuberth.inventory.NodeView;
+import io.gpuberth.inventory.Quota;
+import io.gpuberth.inventory.Tenant;
+import io.gpuberth.model.Pool;
+import io.gpuberth.vendor.NodeLock;
+import io.gpuberth.vendor.Resource;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** What is held on the nodes: locks, hand-offs, devices and quota. */
+final class Holdings {
+    static final String LOCKS = "locks";
+    static final String DEVICES = "devices";
+
+    /** Far longer than a bind and its hand-off take. */
+    private static final Duration TOO_LONG = Duration.ofMinutes(1);
+
+    private Holdings() {}
+
+    static List<Finding> locks(Inventory inventory, List<NodeView> nodes, Sightings seen, Instant now) {
+        List<String> stale = new ArrayList<>();
+        List<String> stalled = new ArrayList<>();
+        for (NodeView node : nodes) {
+            String lock = node.facts().annotation(NodeLock.KEY);
+            Optional<Ref> holder = NodeLock.holder(node.facts());
+            boolean needed = holder.map(inventory::pod)
+                    .filter(pod -> NodeLock.neededBy(pod.facts(), node.name()))
+                    .isPresent();
+            if (!lock.isEmpty()
+                    && !needed
+                    && (holder.isEmpty() || Times.isOlder(lock.split(",", 2)[0], TOO_LONG, now))) {
+                stale.add(node.name());
+            }
+            node.tenants().stream()
+                    .map(Tenant::pod)
+                    .filter(pod -> pod.facts().phase() == PodFacts.Phase.PENDING
+                            && !inventory
+                                    .vendors()
+                                    .occupiedLanes(pod, node.idle())
+                                    .isEmpty()
+                            && Times.isOlder(seen.timeline(pod.facts()).scheduled(), TOO_LONG, now))
+                    .forEach(pod -> stalled.add(pod.facts().ref().key() + " on " + node.name()));
+        }
+        return Finding.orOk(
+                Stream.concat(
+                                Finding.warning(
+                                                LOCKS,
+                                                "the lock " + NodeLock.KEY + " names no pod that needs it, on",
+                                                "A running Berth removes these within seconds, so check that it runs and may patch nodes."
+                                                        + " By hand: kubectl annotate node NODE " + NodeLock.KEY + "-")
+                                        .ifAny(stale),
+                                Finding.problem(
+                                                LOCKS,
+                                                "a device plugin has not taken up these pods for over a minute, and others wait behind them",
+                                                "Check the kubelet and the device plugin on the node, or delete the pod.")
+                                        .ifAny(stalled))
+                        .toList(),
+                LOCKS,
+                "no stale node lock or stalled hand-off");
+    }
+
+    static List<Finding> devices(Inventory inventory, List<NodeView> nodes, Doctor.Given given) {
+        List<String> overfilled = new ArrayList<>();
+        Map<String, List<String>> unknown = new TreeMap<>();
+        for (NodeView node : nodes) {
+            for (Pool pool : node.bound().pools()) {
+                IntStream.range(0, pool.devices().size())
+                        .filter(pool::overfilled)
+                        .forEach(at -> overfilled.add(
+                                node.name() + "/" + pool.devices().get(at).id()));
+            }
+            node.tenants().stream()
+                    .filter(tenant -> !tenant.fault().isEmpty()
+                            && given.covers(tenant.pod().facts()))
+                    .forEach(tenant -> unknown.computeIfAbsent(tenant.fault(), unused -> new ArrayList<>())
+                            .add(tenant.pod().facts().ref().key()));
+        }
+        List<Finding> found = new ArrayList<>();
+        Finding.problem(
+                        DEVICES,
+                        "pods hold more than the device has, on",
+                        "berth inspect NODE shows the pods. Delete one, so that it is placed again.")
+                .ifAny(overfilled)
+                .forEach(found::add);
+        unknown.forEach((fault, pods) -> found.add(Finding.warning(
+                        DEVICES,
+                        "a pod's device is unknown (" + fault + "), so it is counted on all of its node's",
+                        "Delete the pod and create it again through Berth's scheduler.")
+                .about(pods)));
+        Finding.warning(
+                        DEVICES,
+                        "a namespace holds more than its quota allows",
+                        "Raise the quota, or end pods. Until then it gets no more.")
+                .ifAny(overQuota(inventory, given))
+                .forEach(found::add);
+        return Finding.orOk(found, DEVICES, "no device is overfilled, and every pod's device is known");
+    }
+
+    private static List<String> overQuota(Inventory inventory, Doctor.Given given) {
+        List<String> over = new ArrayList<>();
+        for (Quota quota : inventory.quotas().all()) {
+            for (Resource resource : inventory.vendors().resources()) {
+                Long hard = quota.hard().get(resource.name());
+                if (hard != null
+                        && given.covers(quota.namespace())
+                        && inventory.quotas().used(quota, resource, claim -> false) > hard) {
+                    over.add(quota.namespace() + "/" + quota.name() + " (" + resource.name() + ")");
+                }
+            }
+        }
+        return over;
+    }
+}

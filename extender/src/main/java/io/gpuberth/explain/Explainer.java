@@ -1,0 +1,252 @@
+package io.gpuberth.explain;
+
+import io.gpuberth.cluster.PodFacts;
+import io.gpuberth.input.Json;
+import io.gpuberth.input.Text;
+import io.gpuberth.inventory.Inventory;
+import io.gpuberth.inventory.Judge;
+import io.gpuberth.inventory.NodeView;
+import io.gpuberth.inventory.Tenant;
+import io.gpuberth.model.Need;
+import io.gpuberth.model.NodeState;
+import io.gpuberth.model.Plugin;
+import io.gpuberth.model.Pool;
+import io.gpuberth.model.Reason;
+import io.gpuberth.model.Refusal;
+import io.gpuberth.model.explain.Nearness;
+import io.gpuberth.upkeep.Waker;
+import io.gpuberth.vendor.AllocationRecord;
+import io.gpuberth.vendor.Intent;
+import io.gpuberth.vendor.KnownPod;
+import io.gpuberth.vendor.Messages;
+import java.time.Instant;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import tools.jackson.databind.JsonNode;
+
+/** Tries one pod on every node, with the code that serves filter and the scheduler's own common checks. */
+public final class Explainer {
+    /** {@code exists} is false for a manifest that has not been applied. */
+    public record Subject(JsonNode pod, boolean exists) {}
+
+    private final Inventory inventory;
+    private final Judge judge;
+    private final Set<String> schedulers;
+    private final Instant now;
+
+    /** {@code configured} names the schedulers whose configuration calls Berth, as far as that is known. */
+    public Explainer(Inventory inventory, Judge judge, Set<String> configured, Instant now) {
+        this.inventory = inventory;
+        this.judge = judge;
+        this.schedulers = new TreeSet<>(configured);
+        this.schedulers.addAll(Causes.schedulersSeen(inventory));
+        this.now = now;
+    }
+
+    /** Judges the pod on these nodes, and gives the devices of the {@code detailed} nearest. */
+    public Explanation explain(Subject subject, List<NodeView> nodes, int detailed) {
+        KnownPod pod = inventory.vendors().pod(subject.pod());
+        PodFacts facts = pod.facts();
+        if (subject.exists() && facts.phase() == PodFacts.Phase.FINISHED) {
+            return settled(pod, "finished", finished(subject.pod().path("status")));
+        }
+        if (subject.exists() && facts.bound()) {
+            return settled(pod, "placed", placed(pod, subject.pod().path("status")));
+        }
+        List<Explanation.Cause> causes = Causes.of(subject, pod, inventory, schedulers, now);
+        Judge.Hearing hearing = judge.hear(pod);
+
+        List<Prospect> prospects = (pod.fault().isEmpty() ? nodes : List.<NodeView>of())
+                .stream()
+                        .map(node -> prospect(pod, hearing, subject.pod(), node))
+                        .sorted(Prospect.NEAREST_FIRST)
+                        .toList();
+        List<String> fitting = prospects.stream()
+                .filter(Prospect::fits)
+                .map(each -> each.node().name())
+                .toList();
+        Optional<Prospect> nearest =
+                prospects.stream().findFirst().filter(each -> !each.fits() && !each.lacksTheDevices());
+        return new Explanation(
+                Listing.API_VERSION,
+                facts.namespace(),
+                facts.name(),
+                causes.isEmpty() && !fitting.isEmpty() ? "fits" : Explanation.BLOCKED,
+                summary(pod, causes, prospects, fitting),
+                Causes.scheduler(facts),
+                schedulerMessage(subject.pod()),
+                Explanation.Asked.by(facts),
+                annotations(facts),
+                causes,
+                nearest.map(each -> each.node().name()).orElse(""),
+                fitting.isEmpty() ? new Remedies(inventory, hearing, pod).of(prospects) : List.of(),
+                prospects.size(),
+                fitting.size(),
+                tally(prospects),
+                prospects.stream()
+                        .filter(each -> !each.lacksTheDevices())
+                        .limit(detailed)
+                        .map(each -> new Explanation.NodeVerdict(
+                                each.node().name(),
+                                each.fits(),
+                                each.barriers(),
+                                DeviceVerdicts.of(each.state(), pod.demand())))
+                        .toList());
+    }
+
+    private Prospect prospect(KnownPod pod, Judge.Hearing hearing, JsonNode manifest, NodeView node) {
+        Refusal refusal = hearing.refusal(node);
+        // One look at the cluster cannot tell how long a hand-off has lasted, but the scheduler's message can.
+        Refusal stalled = Refusal.never(Reason.HAND_OFF_STALLED, "");
+        if (refusal == null
+                && node.lanes().occupied(inventory.vendors().lanes(pod.demand(), node.idle()))
+                && pod.facts().unschedulable().contains(Messages.of(stalled))) {
+            refusal = stalled;
+        }
+        NodeState state = node.withReservations(node.offeredTo(pod), pod);
+        return new Prospect(
+                node,
+                state,
+                refusal,
+                Outside.on(node, manifest, pod, inventory.vendors(), refusal != null),
+                Nearness.of(state, pod.demand()));
+    }
+
+    private static String summary(
+            KnownPod pod, List<Explanation.Cause> causes, List<Prospect> prospects, List<String> fitting) {
+        if (!causes.isEmpty()) {
+            return "It cannot be placed: " + causes.get(0).message() + ".";
+        }
+        if (!fitting.isEmpty()) {
+            String fits = "It fits on " + Spelling.some(fitting, 3) + ".";
+            if (pod.facts().spec().entangled()) {
+                return fits
+                        + " It also has volume claims, host ports, pod affinity or spread, which only the scheduler judges.";
+            }
+            return pod.facts().unschedulable().isEmpty()
+                    ? fits
+                    : fits + " The scheduler has not tried again since that became so.";
+        }
+        if (prospects.isEmpty()) {
+            return "The cluster has no nodes.";
+        }
+        Prospect nearest = prospects.get(0);
+        if (nearest.lacksTheDevices()) {
+            return "No node has devices of "
+                    + pod.demand().needs().stream().map(Need::resource).collect(Collectors.joining(" and also of "))
+                    + ".";
+        }
+        return "No node fits. The nearest miss is " + nearest.node().name() + ": "
+                + Spelling.withoutAdvice(nearest.barriers().get(0).message()) + ".";
+    }
+
+    /** In the order of the nearest node with each. */
+    private static List<Explanation.Count> tally(List<Prospect> prospects) {
+        Map<Explanation.Barrier, Integer> counts = new LinkedHashMap<>();
+        prospects.forEach(each -> each.barriers().forEach(barrier -> counts.merge(barrier, 1, Integer::sum)));
+        return counts.entrySet().stream()
+                .map(each -> new Explanation.Count(
+                        each.getValue(),
+                        each.getKey().code(),
+                        each.getKey().outside(),
+                        each.getKey().message()))
+                .toList();
+    }
+
+    private static Explanation settled(KnownPod pod, String verdict, String summary) {
+        PodFacts facts = pod.facts();
+        return new Explanation(
+                Listing.API_VERSION,
+                facts.namespace(),
+                facts.name(),
+                verdict,
+                summary,
+                Causes.scheduler(facts),
+                "",
+                Explanation.Asked.by(facts),
+                annotations(facts),
+                List.of(),
+                "",
+                List.of(),
+                0,
+                0,
+                List.of(),
+                List.of());
+    }
+
+    private static String finished(JsonNode status) {
+        String why = (Json.text(status.path("reason")) + " " + Json.text(status.path("message"))).strip();
+        return "It has " + Json.text(status.path("phase")).toLowerCase(Locale.ROOT) + ", and holds no device."
+                + (why.isEmpty() ? "" : " The kubelet says: " + Text.line(why, 500));
+    }
+
+    private String placed(KnownPod pod, JsonNode status) {
+        NodeView node = inventory.view(pod.facts().node());
+        StringBuilder text =
+                new StringBuilder("It is on the node " + pod.facts().node());
+        Optional<Tenant> tenant = Stream.ofNullable(node)
+                .flatMap(view -> view.tenants().stream())
+                .filter(each -> each.pod().uid().equals(pod.uid()))
+                .findFirst();
+        for (Pool pool : node == null ? List.<Pool>of() : node.idle().pools()) {
+            Set<String> ids = tenant.map(
+                            each -> each.allocation().footprint(pool.resource()).keySet())
+                    .orElse(Set.of());
+            if (!ids.isEmpty()) {
+                text.append(", with ")
+                        .append(
+                                pool.plugin().is(Plugin.Trait.STEERABLE)
+                                        ? pool.resource() + " " + (ids.size() == 1 ? "device " : "devices ")
+                                                + Spelling.some(ids, 8)
+                                        : ids.size() + " of " + pool.resource() + ", picked by the kubelet");
+            }
+        }
+        text.append('.');
+        tenant.filter(each -> !each.fault().isEmpty())
+                .ifPresent(each -> text.append(" Its devices are unknown: ")
+                        .append(each.fault())
+                        .append('.'));
+        if (!pod.facts().reported()) {
+            text.append(
+                    " The kubelet has not taken it up yet; if that lasts, check the kubelet and the device plugin there.");
+        } else if (pod.facts().phase() == PodFacts.Phase.PENDING) {
+            String reason = Stream.of("initContainerStatuses", "containerStatuses")
+                    .flatMap(list -> status.path(list).valueStream())
+                    .map(container -> Json.text(container.at("/state/waiting/reason")))
+                    .filter(each -> !each.isEmpty())
+                    .findFirst()
+                    .orElse("no reason given");
+            text.append(" It is Pending only because its containers have not started (")
+                    .append(reason)
+                    .append(").");
+        }
+        return text.toString();
+    }
+
+    private static String schedulerMessage(JsonNode pod) {
+        return pod.at("/status/conditions")
+                .valueStream()
+                .filter(condition -> Json.text(condition.path("type")).equals("PodScheduled"))
+                .map(condition -> Json.text(condition.path("message")))
+                .collect(Collectors.joining());
+    }
+
+    private static Map<String, String> annotations(PodFacts pod) {
+        Map<String, String> chosen = new TreeMap<>();
+        if (!pod.bound()) {
+            pod.annotations().forEach((key, value) -> chosen.put(key, Text.line(value, 500)));
+            chosen.keySet()
+                    .removeIf(key -> Set.of(Intent.KEY, AllocationRecord.KEY, Waker.TOUCH)
+                            .contains(key));
+        }
+        return chosen;
+    }
+}

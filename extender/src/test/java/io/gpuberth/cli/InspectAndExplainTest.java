@@ -1,0 +1,207 @@
+package io.gpuberth.cli;
+
+import static io.gpuberth.testkit.PodFixture.pod;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.params.provider.Arguments.arguments;
+
+import io.gpuberth.input.Json;
+import io.gpuberth.input.YamlFile;
+import io.gpuberth.testkit.PodFixture;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.MethodSource;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+
+class InspectAndExplainTest {
+    static final String CLUSTER = "--cluster-file=src/test/resources/mixed-cluster.yaml";
+
+    @TempDir
+    Path folder;
+
+    @Test
+    void inspectShowsEachDeviceItsPodsAndWhatStillFits() {
+        assertThat(Run.berth("inspect", CLUSTER, "t4-1", "node/mi300x-1")).isEqualTo(new Run(0, """
+                t4-1
+                  aliyun.com/gpu-mem  (share)
+                    0  [############....]  12/16 GiB      healthy    serving/asr (6 GiB), vision/ocr (6 GiB)
+                    1  [##########......]  10/16 GiB      healthy    research/mnist (10 GiB)
+                    2  [############....]  12/16 GiB      healthy    vision/track (12 GiB)
+                    3  [................]  0/16 GiB       unhealthy
+                    largest request that fits: aliyun.com/gpu-mem: 6
+
+                mi300x-1
+                  partitions: ready, profile cpx
+                  amd.com/gpu  (MI300X, cpx_nps4)
+                    [##########......]  38/64 devices of 24 GiB  serving/llm, vision/batch
+                    largest request that fits: amd.com/gpu: 26
+                """, ""));
+    }
+
+    @Test
+    void theLargestRequestOfEveryVendorFitsWhenItIsAskedFor() throws IOException {
+        JsonNode nodes =
+                Json.parse(Run.berth("inspect", CLUSTER, "-o", "json").out()).path("items");
+
+        assertThat(nodes.findValuesAsString("vendor"))
+                .containsExactly("nvidia", "biren", "hygon", "amd", "gpushare", "vastai");
+        for (JsonNode largest : nodes.findValues("largest")) {
+            PodFixture pod = pod("new").spec("tolerations", List.of(Map.of("operator", "Exists")));
+            YamlFile.parse("{" + largest.path("text").asString() + "}")
+                    .get(0)
+                    .properties()
+                    .forEach(limit -> pod.limit(limit.getKey(), limit.getValue()));
+            assertThat(explain(pod).path("verdict").asString())
+                    .as(largest.toString())
+                    .isEqualTo("fits");
+        }
+    }
+
+    @Test
+    void aNamespaceNarrowsNodesAndNamesButNotAmounts() {
+        assertThat(Run.berth("inspect", CLUSTER, "-n", "research").out())
+                .contains("20/24 GiB", "research/notebook")
+                .doesNotContain("serving/", "va-1");
+    }
+
+    @Test
+    void explainGivesTheAnswerTheRemediesAndTheEvidence() {
+        assertThat(Run.berth("explain", CLUSTER, "-n", "research", "pod/finetune"))
+                .isEqualTo(new Run(3, """
+                research/finetune: No node fits. The nearest miss is a10-1: not enough free memory on one nvidia.com/gpu card.
+
+                Asks
+                  main: nvidia.com/gpu: 1, nvidia.com/gpumem: 18000
+
+                What would make it fit
+                  - Ask for at most nvidia.com/gpumem: 14336, and it fits on a10-1 now.
+                  - It fits on a10-1 once serving/rerank ends.
+
+                Nodes: 0 of 7 fit
+                  1  not enough free memory on one nvidia.com/gpu card; ask for less, or wait for a pod to end
+                  6  the node has no nvidia.com/gpu devices
+
+                a10-1 (nearest miss): not enough free memory on one nvidia.com/gpu card; ask for less, or wait for a pod to end
+                  DEVICE        ASKED      FREE
+                  GPU-a, GPU-d  18000 MiB  4096 MiB   short by 13904 MiB
+                  GPU-b         18000 MiB  14336 MiB  short by 3664 MiB
+                  GPU-c         18000 MiB  8192 MiB   short by 9808 MiB
+                """, ""));
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            research/too-wide    | 3 | Ask for at most aliyun.com/gpu-mem: 6,
+            vision/over-quota    | 3 | limits.nvidia.com/gpumem by 2048
+            vision/over-quota    | 3 | Ask for at most nvidia.com/gpumem: 4096,
+            serving/whole-gpu    | 3 | It fits on mi300x-1 under the profile "spx"
+            research/untolerated | 3 | taint team=hpc:NoSchedule. Add a toleration
+            research/train       | 0 | on the node biren-1, with birentech.com/gpu devices card_0, card_1.
+            -A                   | 0 | vision     over-quota   No node fits.
+            --nearest=1          | 0 | No device pod is waiting for a node in the namespace default
+            finetune             | 1 | so try -n research
+            ../x                 | 2 | is not a pod's name
+            --node=a10-2         | 1 | did you mean a10-1?
+            -f=pom.xml           | 2 | pom.xml:
+            """)
+    void explainsPodsOfTheCluster(String argument, int exitCode, String said) {
+        Run run = Run.berth("explain", CLUSTER, argument);
+
+        assertThat(run.out() + run.err()).contains(said);
+        assertThat(run.exitCode()).isEqualTo(exitCode);
+    }
+
+    static Stream<Arguments> manifests() {
+        return Stream.of(
+                arguments(pod("p", "birentech.com/gpu", 3), "Ask for at most birentech.com/gpu: 2,"),
+                arguments(pod("p", "birentech.com/gpu", 3), "once research/train ends"),
+                arguments(pod("p", "nvidia.com/gpu", 1), "nvidia.com/gpumem: 14336, nvidia.com/gpucores: 50,"),
+                arguments(
+                        pod("p", "vastaitech.com/va", 1).annotate("vastaitech.com/use-gpuuuid", "va-0"),
+                        "Drop the lists of device ids"),
+                arguments(
+                        pod("p", "vastaitech.com/va", 1).limit("cpu", 33),
+                        "not enough cpu is left on the node. Ask for less"),
+                arguments(pod("p", "vastaitech.com/va", 1).limit("memory", "1Ti"), "not enough memory is left"),
+                arguments(pod("p", "vastaitech.com/va", 1).onlyOn("plain"), "Change the nodeSelector"),
+                arguments(pod("p", "vastaitech.com/va", 1).spec("nodeName", "va-1"), "bypasses every scheduler"),
+                arguments(
+                        pod("p", "vastaitech.com/va", 1).spec("schedulingGates", List.of(Map.of("name", "q"))),
+                        "scheduling gate q"),
+                arguments(pod("p", "aliyun.com/gpumem", 1), "Did you mean aliyun.com/gpu-mem?"),
+                arguments(pod("p", "nvidia.com/gpumem", 100), "add nvidia.com/gpu: 1"),
+                arguments(pod("p", "birentech.com/1-4-gpu", 1), "No node has devices of birentech.com/1-4-gpu"));
+    }
+
+    @ParameterizedTest(name = "{1}")
+    @MethodSource
+    void manifests(PodFixture pod, String said) throws IOException {
+        JsonNode explanation = explain(pod);
+
+        assertThat(explanation.toString()).contains(said);
+        assertThat(explanation.path("verdict").asString()).isEqualTo("blocked");
+    }
+
+    @Test
+    void aWorkloadIsExplainedOnceInTheGivenNamespaceAndItsTextStaysText() throws IOException {
+        ObjectNode deployment = Json.object().put("kind", "Deployment");
+        deployment.putObject("metadata").put("name", "web");
+        deployment
+                .putObject("spec")
+                .put("replicas", 5)
+                .set(
+                        "template",
+                        pod("t", "nvidia.com/gpu", 1)
+                                .limit("nvidia.com/gpumem", 100)
+                                .annotate("nvidia.com/nouse-gputype", "\u001b[2J@|red x|@")
+                                .build());
+        Path file = Files.writeString(folder.resolve("web.json"), deployment.toString());
+
+        Run run = Run.berth("explain", CLUSTER, "-n", "vision", "-f", file.toString());
+
+        assertThat(run.out())
+                .startsWith("vision/web: It fits on a10-1.")
+                .containsOnlyOnce("Asks")
+                .contains("@|red x|@")
+                .doesNotContain("\u001b");
+        assertThat(run.exitCode()).isZero();
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            ins                              | inspect :4
+            explain --ne                     | --nearest :4
+            explain -o j                     | json :4
+            explain --output=t               | text :4
+            explain --output = t             | text :4
+            explain -f x                     | :0
+            completion z                     | zsh :4
+            inspect FILE b                   | biren-1 :4
+            explain FILE -n vision o         | ocr over-quota :4
+            doctor FILE -n re                | research :4
+            inspect --cluster-file=absent a  | :4
+            """)
+    void completes(String words, String expected) {
+        List<String> answer = Completer.complete(
+                Berth.commandLine().getCommandSpec(),
+                List.of(words.replace("FILE", CLUSTER).split(" ")));
+
+        assertThat(String.join(" ", answer)).isEqualTo(expected);
+    }
+
+    private JsonNode explain(PodFixture pod) throws IOException {
+        Path file = Files.writeString(folder.resolve("pod.json"), pod.build().toString());
+        return Json.parse(Run.berth("explain", CLUSTER, "-f", file.toString(), "-o", "json")
+                        .out())
+                .at("/items/0");
+    }
+}
