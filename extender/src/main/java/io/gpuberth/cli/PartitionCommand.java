@@ -101,7 +101,7 @@ final class PartitionCommand {
         @Override
         public Integer call() {
             return access.with(fleet -> {
-                planning.show(fleet, node -> Goals.named(fleet, node, profile, false));
+                planning.show(fleet, node -> Goals.named(fleet, node, profile));
                 return CommandLine.ExitCode.OK;
             });
         }
@@ -121,7 +121,7 @@ final class PartitionCommand {
 
         @Override
         Procedure.Goal goal(Fleet fleet, Machine node) {
-            return Goals.named(fleet, node, profile, false);
+            return Goals.named(fleet, node, profile);
         }
     }
 

@@ -150,9 +150,9 @@ public final class Autopilot implements AutoCloseable {
     private void claim(Machine node, OnDemand.Choice choice) {
         int others = choice.pods().size() - 1;
         String reason = "for pod " + choice.pods().get(0) + (others > 0 ? " and " + others + " more" : "");
-        Profile profile = Goals.named(fleet, node, choice.profile(), false).profile();
+        Profile profile = Goals.named(fleet, node, choice.profile()).profile();
         Plan plan = Plan.of(
-                fleet, node, new Procedure.Goal(Run.Origin.DEMAND, profile, false, reason), Plan.Overrides.NONE);
+                fleet, node, new Procedure.Goal(Run.Origin.DEMAND, profile, false, false, reason), Plan.Overrides.NONE);
         Optional<String> obstacle = Stream.of(
                         plan.blockers().stream(),
                         plan.leaving().stream().filter(Tenant::usesGpu).map(pod -> pod.key() + " holds a GPU"),

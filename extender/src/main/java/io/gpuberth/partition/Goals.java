@@ -14,7 +14,7 @@ import java.util.Set;
 public final class Goals {
     private Goals() {}
 
-    public static Procedure.Goal named(Fleet fleet, Machine node, String name, boolean dropLabel) {
+    public static Procedure.Goal named(Fleet fleet, Machine node, String name) {
         Profiles profiles = offered(fleet, node);
         Profile profile = profiles.byName().get(name);
         if (profile == null) {
@@ -28,7 +28,7 @@ public final class Goals {
                                             .orElse("") + " The profiles are: " + String.join(", ", names),
                             1_000));
         }
-        return new Procedure.Goal(Run.Origin.COMMAND, profile, dropLabel, "");
+        return new Procedure.Goal(Run.Origin.COMMAND, profile, false, false, "");
     }
 
     /** Profiles that leave every GPU whole are all alike, so the one that is in use or under way wins. */
@@ -42,7 +42,7 @@ public final class Goals {
                 .min(Comparator.<Profile>comparingInt(
                                 profile -> node.misfits(profile).size())
                         .thenComparing(profile -> !profile.name().equals(preferred)))
-                .map(profile -> new Procedure.Goal(Run.Origin.COMMAND, profile, dropLabel, ""))
+                .map(profile -> new Procedure.Goal(Run.Origin.COMMAND, profile, true, dropLabel, ""))
                 .orElseThrow(() -> new BadInput("node " + node.name() + ": ConfigMap "
                         + profiles.configMap().key()
                         + " has no profile that puts every GPU in SPX. Add one, but note that any change to"

@@ -80,7 +80,7 @@ public record Plan(
         if (Procedure.isAt(node, profile)) {
             return goal.dropLabel() ? Action.UNLABEL : Action.NOTHING;
         }
-        boolean wholeAndUnlabelled = goal.dropLabel()
+        boolean wholeAndUnlabelled = goal.revert()
                 && node.state() == State.READY
                 && node.profileName().isEmpty()
                 && profile.layout(node.gpus()).agreesWith(node.advertised(), node.model())

@@ -43,7 +43,7 @@ abstract class RepartitionScenarios {
 
         lab.partition(0, "revert", "trip", "--yes", "--remove-label");
         assertThat(lab.summary("trip")).isEqualTo("- - 8 [] done");
-        assertThat(lab.partition(0, "revert", "trip", "--remove-label")).contains("nothing to do");
+        assertThat(lab.partition(0, "revert", "trip")).contains("nothing to do");
         assertThat(lab.events("trip")).hasSize(4).startsWith("Repartitioning to cpx, by command");
     }
 

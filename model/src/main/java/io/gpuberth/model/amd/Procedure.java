@@ -35,8 +35,8 @@ public record Procedure(Duration limit, int maxNodes) {
     /** How long the caller has seen the present step, and the newest report. */
     public record Waited(Duration inStep, Duration sinceReport) {}
 
-    /** What a run is to achieve. */
-    public record Goal(Run.Origin origin, Profile profile, boolean dropLabel, String reason) {}
+    /** What a run is to achieve. A revert is content with whole GPUs, even if no label names the profile. */
+    public record Goal(Run.Origin origin, Profile profile, boolean revert, boolean dropLabel, String reason) {}
 
     /** Whether the node is already where the profile would take it. */
     public static boolean isAt(AmdNode node, Profile profile) {

@@ -202,7 +202,7 @@ class ProcedureTest {
     @Test
     void aRetryThatCannotDrainLeavesAFailedNodeFailed() {
         AmdNode failed = Nodes.node("n", "cpx", Verdict.FAILURE, 0, Nodes.run(Origin.COMMAND, Step.FAILED));
-        Procedure.Goal goal = new Procedure.Goal(Origin.COMMAND, Nodes.profile("spx"), false, "");
+        Procedure.Goal goal = new Procedure.Goal(Origin.COMMAND, Nodes.profile("spx"), true, false, "");
         Run retry = Procedure.begin("new", goal, failed, Sight.Taint.OURS, NOW).run();
         Sight blocked = new Sight(
                 failed, Sight.Taint.OURS, at(Step.DRAINING).pod("gpu", Kind.STATIC).tenants, List.of(), 0, List.of());
