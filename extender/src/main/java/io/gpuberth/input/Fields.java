@@ -28,7 +28,7 @@ public final class Fields {
     /** Text that matches the pattern, or empty when the field is absent. */
     public String optional(String field, Pattern pattern, String allowed) {
         JsonNode value = raw(field);
-        String text = Json.text(value).strip();
+        String text = Json.wholeText(value).strip();
         if (value.isContainer() || (!text.isEmpty() && !pattern.matcher(text).matches())) {
             String found = value.isContainer() ? value.toString() : text;
             throw new BadInput(field + ": " + Text.quote(found) + " is not " + allowed);

@@ -67,6 +67,11 @@ public final class Json {
         return node.isValueNode() && !node.isNull() && !node.isMissingNode() ? node.asString("") : "";
     }
 
+    /** The same, but 2.0 is 2, as a script that knows only one kind of number means it. */
+    public static String wholeText(JsonNode node) {
+        return node.isFloatingPointNumber() ? text(node).replaceFirst("\\.0$", "") : text(node);
+    }
+
     /** An object's entries as text, for the keys that pass. */
     public static Map<String, String> texts(JsonNode object, Predicate<String> keys) {
         Map<String, String> texts = new HashMap<>();

@@ -15,6 +15,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.snakeyaml.engine.v2.api.LoadSettings;
 import org.snakeyaml.engine.v2.api.lowlevel.Compose;
@@ -29,6 +30,7 @@ import org.snakeyaml.engine.v2.nodes.SequenceNode;
 import org.snakeyaml.engine.v2.schema.CoreSchema;
 import tools.jackson.core.JacksonException;
 import tools.jackson.core.JsonParser;
+import tools.jackson.core.json.JsonReadFeature;
 import tools.jackson.databind.DeserializationFeature;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ArrayNode;
@@ -79,7 +81,7 @@ public final class YamlFile {
     /** Empty documents are left out. */
     public static List<JsonNode> parse(String text) {
         String start = text.stripLeading();
-        if (!start.startsWith("{") && !start.startsWith("[")) {
+        if (Stream.of("{", "[", "//", "/*").noneMatch(start::startsWith)) {
             return yaml(text);
         }
         try {
@@ -98,7 +100,8 @@ public final class YamlFile {
 
     private static List<JsonNode> json(String text) {
         List<JsonNode> documents = new ArrayList<>();
-        try (JsonParser parser = Json.MAPPER.createParser(text)) {
+        try (JsonParser parser =
+                Json.MAPPER.reader().with(JsonReadFeature.ALLOW_JAVA_COMMENTS).createParser(text)) {
             while (parser.nextToken() != null) {
                 documents.add(Json.MAPPER
                         .reader()
@@ -131,7 +134,8 @@ public final class YamlFile {
                     .map(Mark::getLine)
                     .map(at -> "line " + (at + 1) + ": ")
                     .orElse("");
-            throw new BadInput(line + "malformed YAML (" + Text.line(String.valueOf(e.getProblem()), 160) + ")");
+            throw new BadInput(line + "malformed YAML (" + Text.line(String.valueOf(e.getProblem()), 160) + ")"
+                    + unseenCause(text));
         } catch (YamlEngineException e) {
             throw new BadInput("malformed YAML (" + Text.line(String.valueOf(e.getMessage()), 160) + ")");
         } catch (StackOverflowError e) {
@@ -170,6 +174,15 @@ public final class YamlFile {
             return array;
         }
         return value instanceof String text ? Json.MAPPER.stringNode(text) : Json.MAPPER.valueToTree(value);
+    }
+
+    /** Text copied from a web page looks right, and the parser stumbles only on a later line. */
+    private static String unseenCause(String text) {
+        int at = text.indexOf('\u00A0');
+        return at < 0
+                ? ""
+                : "; line " + text.substring(0, at + 1).lines().count()
+                        + " has a no-break space, which YAML does not take for a space";
     }
 
     private static BadInput tooDeep() {

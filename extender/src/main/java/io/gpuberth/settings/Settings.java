@@ -121,7 +121,7 @@ public final class Settings {
         Catalog.all().stream()
                 .filter(each -> !each.equals(Catalog.CONFIG))
                 .forEach(each -> byName.put(each.name(), each));
-        String version = Json.text(mapping.path("version"));
+        String version = Json.wholeText(mapping.path("version"));
         if (!version.isEmpty() && !version.equals(FILE_VERSION)) {
             throw new BadInput("version: " + Text.quote(version) + " is not " + FILE_VERSION
                     + ", the version that this release reads");
@@ -132,7 +132,7 @@ public final class Settings {
             if (setting != null && entry.getValue().isContainer()) {
                 throw new BadInput(name + ": expected " + setting.kind().allowed() + ", not a list or mapping");
             } else if (setting != null) {
-                set(setting, Json.text(entry.getValue()), name);
+                set(setting, Json.wholeText(entry.getValue()), name);
             } else if (!name.equals("version") && !Catalog.SECTIONS.contains(name)) {
                 throw unknown(
                         "setting",

@@ -26,6 +26,7 @@ class YamlFileTest {
             several documents         | ---~a: 1~---~---~b: 2~...       | [{"a":1},{"b":2}]
             JSON values in a row      | {"a":1}~{"b":2}                 | [{"a":1},{"b":2}]
             JSON with a last comma    | {"a":[1,],}                     | [{"a":[1]}]
+            JSON with a comment       | // exported~{"a":1}             | [{"a":1}]
             flow style                | {a: b}                          | [{"a":"b"}]
             keys that are numbers     | 2: a                            | [{"2":"a"}]
             words stay words          | a: no~b: 2025-01-01~c: 12:30    | [{"a":"no","b":"2025-01-01","c":"12:30"}]
@@ -41,6 +42,7 @@ class YamlFileTest {
     @ParameterizedTest(name = "{0}")
     @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
             a tab for indentation  | a:~\tb: 1        | line 2: malformed YAML
+            a no-break space       | a: 1~b:\u00A02~c: 3 | line 2 has a no-break space
             a key twice            | a: 1~a: 2        | duplicate key a
             a key twice in JSON    | {"a":1,~"a":2}   | line 2: malformed JSON (Duplicate
             JSON that is cut short | {"a":~[1         | line 2: malformed JSON

@@ -99,6 +99,14 @@ class SettingsTest {
     }
 
     @Test
+    void aWholeNumberInAFileMayHaveAPoint() throws IOException {
+        String file = file("{\"version\": 1.0, \"repartition-max-nodes\": 20.0}");
+
+        assertThat(Settings.load(Map.of("config", file), Map.of()).get(Catalog.REPARTITION_MAX_NODES))
+                .isEqualTo(20);
+    }
+
+    @Test
     void refusesAnUnknownVariable() {
         assertThatThrownBy(() -> Settings.load(Map.of(), Map.of("BERTH_LOGLEVEL", "info")))
                 .hasMessageStartingWith("unknown variable \"BERTH_LOGLEVEL\". Did you mean BERTH_LOG_LEVEL?")

@@ -16,6 +16,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.IntStream;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
@@ -23,6 +24,7 @@ import tools.jackson.databind.node.ObjectNode;
 /** The objects in {@code kubectl get} output or in manifests, with each workload turned into its pods. */
 public final class ClusterFile {
     private static final int MAX_REPLICAS = 10_000;
+    private static final Pattern KIND = Pattern.compile("[A-Za-z][-A-Za-z0-9]{0,62}");
     private static final Set<String> WORKLOADS =
             Set.of("Deployment", "ReplicaSet", "StatefulSet", "ReplicationController", "Job", "CronJob", "DaemonSet");
     private static final List<String> KINDS = Stream.concat(
@@ -90,6 +92,9 @@ public final class ClusterFile {
         }
         String stated = kind(object).isBlank() ? listedKind : kind(object).strip();
         String kind = stated.isEmpty() ? inferredKind(object) : stated;
+        if (!KIND.matcher(kind).matches()) {
+            throw new BadInput(Text.quote(kind) + " is not a kind, which has only ASCII letters and digits");
+        }
         Optional<String> known = Text.nearest(kind, KINDS);
         if (known.filter(kind::equalsIgnoreCase).isPresent()) {
             found.add(named(object.put("kind", known.get()), found.size()));

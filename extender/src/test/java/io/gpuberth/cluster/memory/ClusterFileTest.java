@@ -25,9 +25,11 @@ class ClusterFileTest {
             a typed list                | {kind: NodeList, items: [{metadata: {name: a}}, {metadata: {name: b}}]}  | node a, node b
             an empty list               | {kind: List, items: []}                                                  | ''
             a kind that is never read   | {kind: Service, metadata: {name: s}}                                     | ''
+            a kind near one that is     | {kind: Role, metadata: {name: r}}                                        | ''
             a generated name            | {kind: Pod, metadata: {generateName: p-}, SPEC}                          | pod default/p-0
             a Deployment                | {kind: Deployment, metadata: {name: d}, spec: {replicas: 2, template: {SPEC}}} | pod default/d-0, pod default/d-1
             one scaled to nothing       | {kind: Deployment, metadata: {name: d}, spec: {replicas: 0, template: {SPEC}}} | ''
+            replicas with a point       | {kind: Deployment, metadata: {name: d}, spec: {replicas: 1.0, template: {SPEC}}} | pod default/d-0
             a Job with few completions  | {kind: Job, metadata: {name: j}, spec: {parallelism: 5, completions: 1, template: {SPEC}}} | pod default/j-0
             a CronJob                   | {kind: CronJob, metadata: {name: c}, spec: {jobTemplate: {spec: {template: {SPEC}}}}} | pod default/c-0
             a live Job beside its pod   | [{kind: Job, metadata: {name: j, uid: u}, spec: {template: {SPEC}}}, {kind: Pod, metadata: {name: p, ownerReferences: []}, SPEC}] | pod default/p
@@ -44,6 +46,7 @@ class ClusterFileTest {
             kubectl's table        | NAME STATUS ROLES                                           | expected Kubernetes objects
             an unknown shape       | {metadata: {name: x}}                                       | an object has no kind
             a misspelt kind        | {kind: Deploymnet, metadata: {name: x}}                     | the kind "Deploymnet" is unknown. Did you mean Deployment?
+            a kind in wide letters | {kind: Ｎｏｄｅ, metadata: {name: x}}                       | is not a kind
             no name                | {kind: Node}                                                | a Node needs a name
             a name in upper case   | {kind: Node, metadata: {name: GPU_1}}                       | not "GPU_1"
             an object twice        | [{kind: Node, metadata: {name: n}}, {kind: Node, metadata: {name: n}}] | node n is given twice
