@@ -18,6 +18,7 @@ final class Bodies {
     /** The pod and one node are trees at a time, each within the limit on tokens. */
     private static final int MAX_TREE_BYTES = 2 * 70 * Limits.OBJECT_TOKENS;
 
+    private static final long MAX_DISCARDED = 1L << 30;
     private static final int BUDGET = Limits.BODY_BYTES + (16 << 20);
     /** Within the 30 s that the scheduler is configured to wait. */
     private static final Duration PATIENCE = Duration.ofSeconds(20);
@@ -28,6 +29,15 @@ final class Bodies {
     }
 
     private final Semaphore budget = new Semaphore(BUDGET);
+
+    /** A caller that is still sending a refused body would otherwise see a broken pipe, and never the reason. */
+    static void discard(Context context) {
+        try {
+            context.req().getInputStream().skipNBytes(MAX_DISCARDED);
+        } catch (IOException endedOrGone) {
+            // Either way there is nothing left to read.
+        }
+    }
 
     /** Returns the refusal when the body was not read. */
     Optional<Reply> read(Context context, Use use) throws IOException, InterruptedException {

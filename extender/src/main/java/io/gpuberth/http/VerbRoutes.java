@@ -66,6 +66,7 @@ public final class VerbRoutes {
                 : bodies.read(context, use);
         if (refusal.isPresent()) {
             send(context, verb, began, refusal.get());
+            Bodies.discard(context);
         }
     }
 

@@ -36,6 +36,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import tools.jackson.databind.node.ObjectNode;
 
 /** The jar, with a heap of 512 MiB, at and past each limit of docs/limits.md. */
@@ -75,7 +76,7 @@ class LimitsIT {
 
         List<CompletableFuture<Boolean>> echoes = Stream.generate(() -> post("/filter", sized(body))
                         .thenApply(reply -> reply.body().contains(nodes)))
-                .limit(Integer.getInteger("limits.callers", 2))
+                .limit(2)
                 .toList();
 
         assertThat(berth.fits(Json.parse(POD), "node-0")).isTrue();
@@ -126,12 +127,16 @@ class LimitsIT {
                 .contains(refusal);
     }
 
-    @Test
-    void aBodyThatIsTooLargeIsRefusedUnread() throws IOException {
+    @ParameterizedTest(name = "after sending {0} MiB of it")
+    @ValueSource(ints = {0, Limits.BODY_BYTES >> 20})
+    void aBodyThatIsTooLargeIsRefused(int sent) throws IOException {
         try (Socket socket = new Socket(InetAddress.getLoopbackAddress(), berth.port())) {
             String head = "POST /filter HTTP/1.1\r\nHost: berth\r\nConnection: close\r\nContent-Length: %d\r\n\r\n{";
             socket.setSoTimeout(60_000);
             socket.getOutputStream().write(head.formatted(Limits.BODY_BYTES + 1).getBytes(UTF_8));
+            for (int i = 0; i < sent; i++) {
+                socket.getOutputStream().write(new byte[1 << 20]);
+            }
 
             assertThat(new String(socket.getInputStream().readAllBytes(), UTF_8))
                     .startsWith("HTTP/1.1 413")
