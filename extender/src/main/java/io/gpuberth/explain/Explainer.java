@@ -5,6 +5,7 @@ import io.gpuberth.input.Json;
 import io.gpuberth.input.Text;
 import io.gpuberth.inventory.Inventory;
 import io.gpuberth.inventory.Judge;
+import io.gpuberth.inventory.NodeSlot;
 import io.gpuberth.inventory.NodeView;
 import io.gpuberth.inventory.Tenant;
 import io.gpuberth.model.Need;
@@ -103,7 +104,9 @@ public final class Explainer {
     }
 
     private Prospect prospect(KnownPod pod, Judge.Hearing hearing, JsonNode manifest, NodeView node) {
-        Refusal refusal = hearing.refusal(node);
+        // By slot, the judge remembers its verdict from the last refresh of the page.
+        NodeSlot slot = inventory.slot(node.name());
+        Refusal refusal = slot == null ? hearing.refusal(node) : hearing.refusal(slot);
         // One look at the cluster cannot tell how long a hand-off has lasted, but the scheduler's message can.
         Refusal stalled = Refusal.never(Reason.HAND_OFF_STALLED, "");
         if (refusal == null

@@ -11,8 +11,6 @@ import io.gpuberth.vendor.Vendors;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
-import java.util.stream.Collectors;
 import tools.jackson.databind.JsonNode;
 
 /**
@@ -61,16 +59,18 @@ public final class Obstacles {
         if (!terms.isEmpty() && terms.valueStream().noneMatch(term -> matches(term, facts))) {
             found.add(new Obstacle(Cause.NODE_AFFINITY, "the node does not match the pod's required node affinity"));
         }
-        Set<String> managed = vendors.resources().stream().map(Resource::name).collect(Collectors.toSet());
+
         for (String resource : node.lacking(pod, tenant -> !tenant.pod().uid().equals(pod.uid()), List.of())) {
-            if (!managed.contains(resource)) {
+            if (!vendors.manages(resource)) {
                 found.add(
                         new Obstacle(Cause.TOTALS, "not enough " + Text.line(resource, 100) + " is left on the node"));
             }
         }
         for (String resource : pod.facts().spec().extendedResources()) {
             boolean asked = pod.facts().spec().requests().getOrDefault(resource, 0L) > 0;
-            if (asked && !managed.contains(resource) && !facts.allocatable().containsKey(resource)) {
+            if (asked && !vendors.manages(resource) && !facts.allocatable().containsKey(resource)) {
+                List<String> managed =
+                        vendors.resources().stream().map(Resource::name).toList();
                 String hint = Text.nearest(resource, managed)
                         .map(meant -> "; did you mean " + meant + "?")
                         .orElse("");

@@ -21,7 +21,7 @@ record Prospect(
         NodeView node, NodeState state, @Nullable Refusal refusal, List<Explanation.Barrier> outside, double nearness) {
     static final Comparator<Prospect> NEAREST_FIRST = Comparator.comparingInt(Prospect::tier)
             .thenComparing(Comparator.comparingDouble(Prospect::nearness).reversed())
-            .thenComparing(Comparator.comparingInt(Prospect::reasonRank).reversed())
+            .thenComparing(Prospect::reason, Comparator.nullsFirst(Comparator.reverseOrder()))
             .thenComparing(prospect -> prospect.node().name());
 
     boolean fits() {
@@ -54,7 +54,7 @@ record Prospect(
         return lacksTheDevices() ? 5 : 4;
     }
 
-    private int reasonRank() {
-        return refusal == null ? Integer.MAX_VALUE : List.of(Reason.values()).indexOf(refusal.reason());
+    private @Nullable Reason reason() {
+        return refusal == null ? null : refusal.reason();
     }
 }

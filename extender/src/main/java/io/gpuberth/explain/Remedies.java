@@ -25,6 +25,7 @@ import io.gpuberth.vendor.KnownPod;
 import io.gpuberth.vendor.Resource;
 import io.gpuberth.vendor.amd.Amd;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -99,6 +100,9 @@ final class Remedies {
     }
 
     private Optional<Explanation.Remedy> fewerWishes(List<Prospect> prospects) {
+        if (Arrays.stream(Wish.values()).noneMatch(wish -> wish.isMadeBy(pod.demand()))) {
+            return Optional.empty();
+        }
         for (Prospect each : prospects) {
             Optional<Wish> wish = each.outside().isEmpty()
                     ? Wish.inTheWay(pod.demand(), demand -> fits(each, demand))

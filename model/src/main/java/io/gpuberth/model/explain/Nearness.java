@@ -9,7 +9,7 @@ import io.gpuberth.model.NodeState;
 import io.gpuberth.model.Pool;
 import io.gpuberth.model.Reason;
 import io.gpuberth.model.Selector;
-import java.util.stream.IntStream;
+import java.util.Arrays;
 
 /** How near a node's devices come to a pod's asks. Cheap enough to rank every node by. */
 public final class Nearness {
@@ -24,12 +24,14 @@ public final class Nearness {
                 return 0;
             }
             for (Ask ask : need.asks()) {
-                double served = IntStream.range(0, pool.devices().size())
-                        .mapToDouble(device -> served(pool, device, ask, need.selector()))
-                        .sorted()
-                        .skip(Math.max(0, pool.devices().size() - ask.count()))
-                        .sum();
-                worst = Math.min(worst, served / ask.count());
+                double[] served = new double[pool.devices().size()];
+                Arrays.setAll(served, device -> served(pool, device, ask, need.selector()));
+                Arrays.sort(served);
+                double best = 0;
+                for (int at = Math.max(0, served.length - ask.count()); at < served.length; at++) {
+                    best += served[at];
+                }
+                worst = Math.min(worst, best / ask.count());
             }
         }
         return worst;

@@ -23,7 +23,7 @@ public enum Wish {
                 .findFirst();
     }
 
-    private boolean isMadeBy(Demand demand) {
+    public boolean isMadeBy(Demand demand) {
         return !droppedFrom(demand).equals(demand);
     }
 
