@@ -21,7 +21,9 @@ import org.jspecify.annotations.Nullable;
 public final class Judge {
     private static final int DEMANDS_REMEMBERED = 128;
 
-    private record Verdict(long stamp, @Nullable Refusal refusal) {}
+    /** The plan is there only once a quota has had to be checked against it. */
+    private record Verdict(
+            long stamp, @Nullable Refusal refusal, @Nullable Allocation plan) {}
 
     private record Cost(long stamp, Policies policies, double cost) {}
 
@@ -57,14 +59,12 @@ public final class Judge {
         private final Quotas.Headroom headroom;
         private final Memo memo;
         private final @Nullable Refusal invalid;
-        private final boolean plain;
 
         private Hearing(KnownPod pod) {
             this.pod = pod;
             this.headroom = inventory.quotas().headroom(pod, true);
             this.memo = requireNonNull(memos.get(pod.demand()));
             this.invalid = pod.fault().isEmpty() ? null : Refusal.never(Reason.INVALID_POD, "", pod.fault());
-            this.plain = invalid == null && !headroom.limited();
         }
 
         public Quotas.Headroom headroom() {
@@ -77,7 +77,7 @@ public final class Judge {
                 return invalid != null || !pod.managed() ? invalid : Refusal.never(Reason.UNKNOWN_NODE, "");
             }
             NodeView view = slot.view();
-            if (!plain || !view.quiet()) {
+            if (invalid != null || !view.quiet()) {
                 return refusal(view);
             }
             @Nullable Verdict[] verdicts = memo.verdicts;
@@ -87,10 +87,18 @@ public final class Judge {
             }
             Verdict verdict = verdicts[slot.index()];
             if (verdict == null || verdict.stamp() != view.stamp()) {
-                verdict = new Verdict(view.stamp(), Fit.check(view.offered(), pod.demand()));
+                verdict = new Verdict(view.stamp(), Fit.check(view.offered(), pod.demand()), null);
                 verdicts[slot.index()] = verdict;
             }
-            return verdict.refusal();
+            if (verdict.refusal() != null || !headroom.limited()) {
+                return verdict.refusal();
+            }
+            Allocation plan = verdict.plan();
+            if (plan == null) {
+                plan = (Allocation) policies.place(view.offered(), pod.demand());
+                verdicts[slot.index()] = new Verdict(view.stamp(), null, plan);
+            }
+            return headroom.check(plan);
         }
 
         public @Nullable Refusal refusal(NodeView view) {
