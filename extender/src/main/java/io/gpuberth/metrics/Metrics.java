@@ -14,6 +14,7 @@ import io.micrometer.core.instrument.binder.jvm.JvmMemoryMetrics;
 import io.micrometer.core.instrument.binder.jvm.JvmThreadMetrics;
 import io.micrometer.core.instrument.binder.system.ProcessorMetrics;
 import io.micrometer.core.instrument.binder.system.UptimeMetrics;
+import io.micrometer.core.instrument.config.MeterFilter;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import io.prometheus.metrics.model.registry.MultiCollector;
@@ -26,6 +27,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
@@ -50,6 +52,10 @@ public final class Metrics implements Telemetry, AutoCloseable {
     private final Map<Repair, Counter> repairs = new EnumMap<>(Repair.class);
 
     public Metrics() {
+        // Their names break Prometheus' rules, so promtool would fail the whole page.
+        registry.config()
+                .meterFilter(MeterFilter.deny(
+                        id -> Set.of("process.cpu.time", "system.cpu.count").contains(id.getName())));
         List.of(
                         new JvmMemoryMetrics(),
                         collections,
