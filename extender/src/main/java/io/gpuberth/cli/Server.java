@@ -88,6 +88,7 @@ final class Server implements AutoCloseable {
             parts.push(ui);
             LOG.atInfo().addKeyValue("url", ui.url() + "/ui/").log("Serving the page");
         });
+        WebhookListener.start(settings, vendors, metrics).ifPresent(parts::push);
         verbs = WebServer.start(listen, tls, routes -> {
             new VerbRoutes(replica.verbs(), metrics).addTo(routes);
             new GpuShareRoutes(replica.inventory(), Version.number()).addTo(routes);

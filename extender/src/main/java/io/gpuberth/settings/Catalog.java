@@ -74,6 +74,33 @@ public final class Catalog {
     public static final Setting<String> LOG_LEVEL = new Setting<>(
             "log-level", Kind.oneOf("debug", "info", "warn", "error"), "info", "The least level that is logged.");
 
+    public static final Setting<Address> WEBHOOK_LISTEN =
+            new Setting<>("webhook-listen", Kind.ADDRESS, "", "Where the admission webhook listens, with TLS.");
+    public static final Setting<Path> WEBHOOK_TLS_CERT =
+            new Setting<>("webhook-tls-cert", Kind.FILE, "", "The webhook's certificate chain, in PEM.");
+    public static final Setting<Path> WEBHOOK_TLS_KEY =
+            new Setting<>("webhook-tls-key", Kind.FILE, "", "Its private key, in PEM.");
+    public static final Setting<List<String>> WEBHOOK_SCHEDULERS = new Setting<>(
+            "webhook-schedulers",
+            Kind.NAMES,
+            "default-scheduler",
+            "The schedulers that call Berth. The webhook routes pods to the first.");
+    public static final Setting<String> NVIDIA_RUNTIME_CLASS = new Setting<>(
+            "nvidia-runtime-class",
+            Kind.NAME,
+            "",
+            "The RuntimeClass that the webhook gives NVIDIA pods that name none.");
+    public static final Setting<String> NVIDIA_CORE_POLICY = new Setting<>(
+            "nvidia-core-policy",
+            Kind.oneOf("default", "force", "disable"),
+            "default",
+            "Whether HAMi's library holds containers to their cores. The webhook passes it on.");
+    public static final Setting<Boolean> NVIDIA_OVERWRITE_ENV = new Setting<>(
+            "nvidia-overwrite-env",
+            Kind.SWITCH,
+            "false",
+            "The webhook hides NVIDIA cards from a device pod's containers that ask for none.");
+
     public static final Setting<Ref> AMD_PROFILES = new Setting<>(
             "amd-profiles",
             Kind.CONFIG_MAP,
@@ -113,6 +140,13 @@ public final class Catalog {
             SHUTDOWN_GRACE,
             POD_METRICS,
             HAMI_METRICS,
+            WEBHOOK_LISTEN,
+            WEBHOOK_TLS_CERT,
+            WEBHOOK_TLS_KEY,
+            WEBHOOK_SCHEDULERS,
+            NVIDIA_RUNTIME_CLASS,
+            NVIDIA_CORE_POLICY,
+            NVIDIA_OVERWRITE_ENV,
             REPARTITION_ON_DEMAND,
             REPARTITION_AFTER,
             REPARTITION_COOL_DOWN,

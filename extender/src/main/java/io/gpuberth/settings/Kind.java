@@ -1,6 +1,7 @@
 package io.gpuberth.settings;
 
 import io.gpuberth.cluster.Ref;
+import io.gpuberth.input.Text;
 import io.gpuberth.model.Strategy;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
@@ -31,6 +32,11 @@ public record Kind<T>(String label, String allowed, Function<String, Optional<T>
             "NAME",
             "a name of lower-case letters, digits and dashes",
             text -> Optional.of(text).filter(Ref::isName));
+    public static final Kind<List<String>> NAMES = new Kind<>(
+            "NAME,...",
+            "a comma list of names of lower-case letters, digits and dashes",
+            text -> Optional.of(List.copyOf(Text.list(text)))
+                    .filter(names -> !names.isEmpty() && names.stream().allMatch(Ref::isName)));
     public static final Kind<Ref> CONFIG_MAP = new Kind<>(
             "NAMESPACE/NAME",
             "NAMESPACE/NAME, such as kube-amd-gpu/my-profiles",
