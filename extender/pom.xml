@@ -206,5 +206,64 @@
         </plugins>
       </build>
     </profile>
+    <!-- docs/install.md shows its use. -->
+    <profile>
+      <id>image</id>
+      <properties>
+        <image.goal>build</image.goal>
+      </properties>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>com.google.cloud.tools</groupId>
+            <artifactId>jib-maven-plugin</artifactId>
+            <version>3.5.2</version>
+            <executions>
+              <execution>
+                <phase>package</phase>
+                <goals>
+                  <goal>${image.goal}</goal>
+                </goals>
+              </execution>
+            </executions>
+            <configuration>
+              <from>
+                <image>eclipse-temurin:17-jre</image>
+                <platforms>
+                  <platform>
+                    <os>linux</os>
+                    <architecture>amd64</architecture>
+                  </platform>
+                  <platform>
+                    <os>linux</os>
+                    <architecture>arm64</architecture>
+                  </platform>
+                </platforms>
+              </from>
+              <!-- As a jar, whose manifest holds the version. -->
+              <containerizingMode>packaged</containerizingMode>
+              <container>
+                <mainClass>io.gpuberth.cli.Berth</mainClass>
+                <user>65532:65532</user>
+                <jvmFlags>
+                  <jvmFlag>-XX:MaxRAMPercentage=70</jvmFlag>
+                  <jvmFlag>-XX:+ExitOnOutOfMemoryError</jvmFlag>
+                  <!-- Its file would be the only write to the root file system. -->
+                  <jvmFlag>-XX:-UsePerfData</jvmFlag>
+                </jvmFlags>
+                <args>
+                  <arg>serve</arg>
+                </args>
+                <labels>
+                  <org.opencontainers.image.title>Berth</org.opencontainers.image.title>
+                  <org.opencontainers.image.version>${project.version}</org.opencontainers.image.version>
+                  <org.opencontainers.image.licenses>Apache-2.0</org.opencontainers.image.licenses>
+                </labels>
+              </container>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
   </profiles>
 </project>
