@@ -6,6 +6,7 @@ import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
@@ -14,7 +15,9 @@ import java.util.regex.Pattern;
 final class Programs {
     private static final List<String> NAMES =
             List.of("etcd", "kube-apiserver", "kube-scheduler", "kube-controller-manager", "kubectl");
-    private static final String KUBERNETES = "1.34.3";
+    /** Another release on conda-forge, such as 1.30.3, is chosen with $KUBE_VERSION. */
+    private static final String KUBERNETES = System.getenv().getOrDefault("KUBE_VERSION", "1.34.3");
+
     private static final String ETCD = "3.4.16";
 
     private final List<Path> folders;
@@ -32,11 +35,29 @@ final class Programs {
             }
             return Optional.of(programs);
         }
-        var onPath = new Programs(Pattern.compile(File.pathSeparator)
+        if (onPath().missing().isEmpty() && System.getenv("KUBE_VERSION") == null) {
+            return Optional.of(onPath());
+        }
+        return cached(
+                "kubernetes-" + KUBERNETES + "-etcd-" + ETCD,
+                "kubernetes-server=" + KUBERNETES,
+                "kubernetes-client=" + KUBERNETES,
+                "etcd=" + ETCD);
+    }
+
+    /** Another program: on the PATH, else from this conda-forge package unless that is empty. */
+    static Optional<Path> find(String name, String condaPackage) {
+        Optional<Path> found = onPath().locate(name);
+        return found.isPresent() || condaPackage.isEmpty()
+                ? found
+                : cached(condaPackage.replace('=', '-'), condaPackage).flatMap(each -> each.locate(name));
+    }
+
+    private static Programs onPath() {
+        return new Programs(Pattern.compile(File.pathSeparator)
                 .splitAsStream(System.getenv().getOrDefault("PATH", ""))
                 .map(Path::of)
                 .toList());
-        return onPath.missing().isEmpty() ? Optional.of(onPath) : cached(onPath.locate("micromamba"));
     }
 
     String path(String name) {
@@ -55,9 +76,10 @@ final class Programs {
     }
 
     /** Synchronized because a file lock keeps out other processes, but not other threads. */
-    private static synchronized Optional<Programs> cached(Optional<Path> micromamba) {
+    private static synchronized Optional<Programs> cached(String name, String... packages) {
+        Optional<Path> micromamba = onPath().locate("micromamba");
         Path cache = Path.of(System.getProperty("user.home"), ".cache", "berth");
-        Path prefix = cache.resolve("kubernetes-" + KUBERNETES + "-etcd-" + ETCD);
+        Path prefix = cache.resolve(name);
         Path complete = prefix.resolve(".complete");
         if (!Files.exists(complete)) {
             if (micromamba.isEmpty()) {
@@ -69,31 +91,28 @@ final class Programs {
                     StandardOpenOption.WRITE)) {
                 lock.lock();
                 if (!Files.exists(complete)) {
-                    install(micromamba.get(), prefix);
+                    install(micromamba.get(), prefix, List.of(packages));
                     Files.createFile(complete);
                 }
             } catch (IOException | IllegalStateException e) {
-                System.err.println("Could not install the control plane in " + prefix + ": " + e.getMessage());
+                System.err.println("Could not install " + name + " in " + prefix + ": " + e.getMessage());
                 return Optional.empty();
             }
         }
         return Optional.of(new Programs(List.of(prefix.resolve("bin"))));
     }
 
-    private static void install(Path micromamba, Path prefix) {
-        System.err.println("Installing Kubernetes " + KUBERNETES + " from conda-forge in " + prefix);
+    private static void install(Path micromamba, Path prefix, List<String> packages) {
+        System.err.println("Installing " + packages + " from conda-forge in " + prefix);
         Folders.delete(prefix);
-        Child.run(
-                List.of(
-                        micromamba.toString(),
-                        "create",
-                        "-qy",
-                        "--prefix=" + prefix,
-                        "--override-channels",
-                        "--channel=conda-forge",
-                        "kubernetes-server=" + KUBERNETES,
-                        "kubernetes-client=" + KUBERNETES,
-                        "etcd=" + ETCD),
-                "");
+        var command = new ArrayList<>(List.of(
+                micromamba.toString(),
+                "create",
+                "-qy",
+                "--prefix=" + prefix,
+                "--override-channels",
+                "--channel=conda-forge"));
+        command.addAll(packages);
+        Child.run(command, "");
     }
 }

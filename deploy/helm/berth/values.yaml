@@ -1,0 +1,113 @@
+# second:   run a stock kube-scheduler beside Berth. Needs no access to the control plane.
+# existing: serve a scheduler that you configure yourself, through a Service with client certificates.
+mode: second
+
+image:
+  # Required: where you pushed the image, with its registry. See docs/install.md.
+  repository: ""
+  # Empty: the chart's appVersion.
+  tag: ""
+  # Wins over the tag.
+  digest: ""
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+replicas: 2
+
+# Berth's settings file, as docs/settings.md describes it. Vendors declared here also reach the scheduler's
+# configuration, the webhook and the admission policy.
+settings:
+  # The page shows every namespace's pod names, so it is reached by port-forward only. "" turns it off.
+  ui-listen: 127.0.0.1:8767
+
+# The heap follows the memory limit.
+resources:
+  requests: {cpu: 250m, memory: 1Gi}
+  limits: {memory: 1Gi}
+# More variables for Berth's container, such as JAVA_TOOL_OPTIONS.
+env: []
+
+scheduler:
+  # What pods are routed to. Empty: "berth" in mode second, "default-scheduler" in mode existing.
+  name: ""
+  # Further names that it answers to, such as hami-scheduler for manifests that still say so.
+  aliases: []
+  # The rest is for mode second.
+  image:
+    repository: registry.k8s.io/kube-scheduler
+    # Empty: the cluster's version without its vendor's suffix.
+    tag: ""
+    digest: ""
+    pullPolicy: IfNotPresent
+  resources:
+    requests: {cpu: 100m, memory: 256Mi}
+  extraArgs: []
+  # Fields of each profile, such as plugins and pluginConfig.
+  profile: {}
+
+webhook:
+  enabled: true
+  # Ignore lets device pods go to the default scheduler, past Berth, while no replica answers.
+  failurePolicy: Fail
+  timeoutSeconds: 10
+  port: 9443
+
+admissionPolicy:
+  enabled: true
+  # Warn or Audit to try it out.
+  actions: [Deny]
+  # Who may set nodeName on a device pod, or change a record.
+  exemptUsers: []
+  exemptGroups: []
+
+certificates:
+  # helm:         made at install and kept through upgrades. Needs a Helm that can read the cluster.
+  # cert-manager: issued and renewed by cert-manager, under an authority of the release's own.
+  # secret:       your own, in secretName.
+  source: helm
+  # With ca.crt, tls.crt and tls.key.
+  secretName: ""
+  # With source secret: the authority in PEM. Empty: ca.crt of the Secret, read at install.
+  caBundle: ""
+
+# Who may reach each port, as NetworkPolicy peers. Empty: anyone.
+networkPolicy:
+  enabled: true
+  webhookFrom: []
+  verbsFrom: []
+  metricsFrom: []
+
+podDisruptionBudget:
+  enabled: true
+
+# The first two need the Prometheus Operator's CRDs.
+serviceMonitor:
+  enabled: false
+  interval: 30s
+  labels: {}
+prometheusRule:
+  enabled: false
+  labels: {}
+# A ConfigMap for Grafana's dashboard sidecar.
+dashboard:
+  enabled: false
+  labels: {grafana_dashboard: "1"}
+
+rbac:
+  # Where Berth may read the ConfigMaps of AMD partition profiles. The namespaces must exist. That of the setting
+  # amd-profiles is added, and so is kube-amd-gpu if Helm finds it in the cluster.
+  amdNamespaces: []
+
+# Empty: a class of the chart's own, so that no workload can preempt its scheduler.
+priorityClassName: ""
+nodeSelector: {kubernetes.io/os: linux}
+tolerations: []
+affinity: {}
+podLabels: {}
+podAnnotations: {}
+# On OpenShift, set runAsUser and runAsGroup to null.
+podSecurityContext:
+  runAsNonRoot: true
+  runAsUser: 65532
+  runAsGroup: 65532
+  seccompProfile: {type: RuntimeDefault}

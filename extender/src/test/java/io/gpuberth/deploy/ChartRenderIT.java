@@ -1,0 +1,155 @@
+package io.gpuberth.deploy;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.gpuberth.testkit.BerthProcess;
+import io.gpuberth.testkit.Tool;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Comparator;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+import tools.jackson.dataformat.yaml.YAMLMapper;
+
+class ChartRenderIT {
+    private static final String DECLARED = """
+            settings:
+              scheduler-timeout: 45s
+              vendors:
+                - {name: nvidia, memory: example.com/renamed, memory-percent: ""}
+                - {name: acme, register: acme.example/register, key: acme, type: ACME, count: acme.example/card,
+                   memory: acme.example/memory, cores: acme.example/cores}
+                - {name: halves, register: halves.example/register, key: halves, type: HALVES,
+                   count: halves.example/card, splits: {2: halves.example/half}}
+            """;
+
+    @ParameterizedTest
+    @ValueSource(strings = {"settings: {}", DECLARED})
+    void configuresTheSchedulerAndAdmissionAsBerthWould(String values, @TempDir Path folder) throws IOException {
+        Chart chart = Chart.render(values);
+        Path settings = Files.writeString(folder.resolve("settings.yaml"), chart.file("settings.yaml"));
+        ObjectNode expected = sorted(BerthProcess.schedulerConfig(
+                "http://127.0.0.1:8765", "--scheduler-name=berth", "--config=" + settings));
+        expected.withObject("/leaderElection").put("resourceNamespace", "berth");
+
+        assertThat(sorted(chart.file("scheduler.yaml"))).isEqualTo(expected);
+        List<String> quoted = expected.at("/extenders/0/managedResources")
+                .valueStream()
+                .map(each -> each.path("name").toString())
+                .toList();
+        assertThat(chart.get("MutatingWebhookConfiguration", "berth")
+                        .at("/webhooks/0/matchConditions/0/expression")
+                        .asString())
+                .contains(quoted);
+        assertThat(chart.get("ValidatingAdmissionPolicy", "berth-node-name")
+                        .at("/spec/validations/0/expression")
+                        .asString())
+                .contains(quoted);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            --kube-version=v1.31.4-eks-2d5f260            | registry.k8s.io/kube-scheduler:v1.31.4
+            --kube-version=v1.30.5-gke.1014001            | registry.k8s.io/kube-scheduler:v1.30.5
+            --kube-version=v1.33.1+rke2r1                 | registry.k8s.io/kube-scheduler:v1.33.1
+            --set=scheduler.image.tag=v1.31.0             | registry.k8s.io/kube-scheduler:v1.31.0
+            --set=scheduler.image.repository=mirror:500/s | mirror:500/s:v1.31.4
+            """)
+    void theSchedulersImageFollowsTheCluster(String flag, String image) {
+        JsonNode deployment = Chart.render("", flag).get("Deployment", "berth");
+
+        assertThat(deployment.at("/spec/template/spec/containers/0/image").asString())
+                .isEqualTo(image);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            --set=image.repository=                    | image.repository is required
+            --set=replica=3                            | replica
+            --set=mode=both                            | mode
+            --set=settings.listen=:80                  | listen
+            --set=scheduler.name=default-scheduler     | would race
+            --set=settings.vendors[0].name=acme        | acme lacks count
+            --set=settings.repartition-on-demand=true  | needs rbac.amdNamespaces
+            --set=certificates.source=secret           | certificates.secretName is required
+            --kube-version=v1.29.4                     | kubeVersion
+            """)
+    void refusesBadValues(String flag, String message) {
+        assertThatThrownBy(() -> Chart.render("", flag))
+                .message()
+                .satisfies(text ->
+                        assertThat(text.substring(text.indexOf("exited with"))).contains(message));
+    }
+
+    @Test
+    void grantsEvictionOnlyForRepartitioning() {
+        Chart repartitioning = Chart.render("settings: {repartition-on-demand: true, amd-profiles: amd/profiles}");
+
+        assertThat(Chart.render("").get("ClusterRole", "berth").toString()).doesNotContain("eviction");
+        assertThat(repartitioning.get("ClusterRole", "berth").toString()).contains("pods/eviction");
+        assertThat(repartitioning.all("Role"))
+                .filteredOn(role -> role.toString().contains("events"))
+                .extracting(role -> role.at("/metadata/namespace").asString())
+                .containsExactly("amd");
+    }
+
+    @Test
+    void leavesCertificatesToCertManager() {
+        Chart chart = Chart.render("mode: existing");
+
+        assertThat(chart.all("Secret")).isEmpty();
+        assertThat(chart.get("Certificate", "berth-tls").at("/spec/dnsNames/0").asString())
+                .isEqualTo("berth.berth.svc");
+        assertThat(chart.get("Certificate", "berth-scheduler-tls")
+                        .at("/spec/usages")
+                        .toString())
+                .contains("client auth");
+        assertThat(chart.get("MutatingWebhookConfiguration", "berth")
+                        .at("/metadata/annotations/cert-manager.io~1inject-ca-from")
+                        .asString())
+                .isEqualTo("berth/berth-tls");
+    }
+
+    @Test
+    void shipsTheDashboardAndAlertsWhole() throws IOException {
+        Chart chart = Chart.render(
+                "{serviceMonitor: {enabled: true, labels: {release: prometheus}}, prometheusRule: {enabled: true}, dashboard: {enabled: true}}");
+
+        assertThat(chart.get("ServiceMonitor", "berth")
+                        .at("/metadata/labels/release")
+                        .asString())
+                .isEqualTo("prometheus");
+        assertThat(chart.get("PrometheusRule", "berth").path("spec"))
+                .isEqualTo(YAMLMapper.shared().readTree(Path.of(Chart.PATH, "files/alerts.yaml")));
+        assertThat(chart.get("ConfigMap", "berth-dashboard")
+                        .at("/data/berth.json")
+                        .asString())
+                .isEqualTo(Files.readString(Path.of(Chart.PATH, "files/dashboard.json")));
+    }
+
+    @Test
+    void isOfThisRelease() {
+        JsonNode about = YAMLMapper.shared().readTree(Tool.HELM.run("show", "chart", Chart.PATH));
+
+        assertThat(BerthProcess.run("--version").strip())
+                .isEqualTo("berth " + about.path("appVersion").asString());
+    }
+
+    private static ObjectNode sorted(String configuration) {
+        ObjectNode config = (ObjectNode) YAMLMapper.shared().readTree(configuration);
+        var managed = config.withArray("/extenders/0/managedResources");
+        List<JsonNode> entries = managed.valueStream()
+                .sorted(Comparator.comparing(JsonNode::toString))
+                .toList();
+        managed.removeAll().addAll(entries);
+        return config;
+    }
+}
