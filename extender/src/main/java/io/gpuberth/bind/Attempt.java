@@ -11,7 +11,6 @@ import io.gpuberth.inventory.NodeView;
 import io.gpuberth.inventory.Telemetry;
 import io.gpuberth.model.Allocation;
 import io.gpuberth.model.Fit;
-import io.gpuberth.model.Grant;
 import io.gpuberth.model.NodeState;
 import io.gpuberth.model.Outcome;
 import io.gpuberth.model.Plugin;
@@ -21,11 +20,11 @@ import io.gpuberth.vendor.Intent;
 import io.gpuberth.vendor.KnownPod;
 import io.gpuberth.vendor.Messages;
 import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.random.RandomGenerator;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -88,7 +87,9 @@ final class Attempt {
     }
 
     String devices() {
-        return chosen.grants().stream().map(Grant::device).distinct().collect(Collectors.joining(","));
+        Set<String> ids = new LinkedHashSet<>();
+        chosen.grants().forEach(grant -> ids.add(grant.device()));
+        return ids.isEmpty() ? "kubelet's choice" : String.join(",", ids);
     }
 
     /** Whether the pod carries an intent of this attempt's, which is still running. */

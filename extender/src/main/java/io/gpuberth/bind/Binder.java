@@ -12,13 +12,11 @@ import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.random.RandomGenerator;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -105,19 +103,25 @@ public final class Binder implements Inventory.Listener {
             return;
         }
         Set<Attempt> concerned = new LinkedHashSet<>();
-        for (KnownPod pod : Stream.of(before, after).filter(Objects::nonNull).toList()) {
-            concerned.addAll(byNode.getOrDefault(pod.facts().node(), Set.of()));
-            Intent.of(pod.facts()).ifPresent(intent -> concerned.addAll(byNode.getOrDefault(intent.node(), Set.of())));
-            if (inventory.quotas().meter(pod)) {
-                attempts.stream()
-                        .filter(attempt -> attempt.request()
-                                .pod()
-                                .namespace()
-                                .equals(pod.facts().namespace()))
-                        .forEach(concerned::add);
-            }
-        }
+        addConcerned(before, concerned);
+        addConcerned(after, concerned);
         concerned.forEach(Attempt::wake);
+    }
+
+    private void addConcerned(@Nullable KnownPod pod, Set<Attempt> concerned) {
+        if (pod == null) {
+            return;
+        }
+        concerned.addAll(byNode.getOrDefault(pod.facts().node(), Set.of()));
+        Intent.of(pod.facts()).ifPresent(intent -> concerned.addAll(byNode.getOrDefault(intent.node(), Set.of())));
+        if (inventory.quotas().meter(pod)) {
+            attempts.stream()
+                    .filter(attempt -> attempt.request()
+                            .pod()
+                            .namespace()
+                            .equals(pod.facts().namespace()))
+                    .forEach(concerned::add);
+        }
     }
 
     private void begin(BindRequest request, long began, CompletableFuture<String> answer) {

@@ -37,6 +37,10 @@ final class Serve implements Callable<Integer> {
                 .addKeyValue("url", server.url())
                 .log("Listening");
         Setup.awaitReady(server.replica().inventory(), ChronoUnit.FOREVER.getDuration());
+        // Not sooner, since reading a large cluster does gain from all that the compiler can do.
+        if (settings.get(Catalog.FOCUS_JIT)) {
+            Jit.focus();
+        }
         LOG.atInfo()
                 .addKeyValue("nodes", server.replica().inventory().slots().size())
                 .log("Ready");

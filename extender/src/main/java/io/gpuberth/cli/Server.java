@@ -6,7 +6,7 @@ import io.gpuberth.cluster.memory.MemoryCluster;
 import io.gpuberth.http.GpuShareRoutes;
 import io.gpuberth.http.StatusRoutes;
 import io.gpuberth.http.Tls;
-import io.gpuberth.http.VerbRoutes;
+import io.gpuberth.http.VerbHandler;
 import io.gpuberth.http.WebServer;
 import io.gpuberth.input.BadInput;
 import io.gpuberth.input.Text;
@@ -89,8 +89,7 @@ final class Server implements AutoCloseable {
             LOG.atInfo().addKeyValue("url", ui.url() + "/ui/").log("Serving the page");
         });
         WebhookListener.start(settings, vendors, metrics).ifPresent(parts::push);
-        verbs = WebServer.start(listen, tls, routes -> {
-            new VerbRoutes(replica.verbs(), metrics).addTo(routes);
+        verbs = WebServer.start(listen, tls, new VerbHandler(replica.verbs(), metrics), routes -> {
             new GpuShareRoutes(replica.inventory(), Version.number()).addTo(routes);
             status.addTo(routes);
         });

@@ -24,7 +24,9 @@ public final class AdmissionRoutes {
     private void admit(Context context) throws IOException, InterruptedException {
         try {
             Optional<Reply> refusal = bodies.read(
-                    context, body -> context.json(webhook.answer(body).toString()));
+                    context.req().getContentLengthLong(),
+                    context.req().getInputStream(),
+                    body -> context.json(webhook.answer(body).toString()));
             refusal.ifPresent(reply -> context.status(reply.status()).result(reply.error()));
         } catch (BadInput e) {
             context.status(400).result(String.valueOf(e.getMessage()));

@@ -2,7 +2,6 @@ package io.gpuberth.http;
 
 import io.gpuberth.input.Limits;
 import io.gpuberth.verb.Reply;
-import io.javalin.http.Context;
 import java.io.IOException;
 import java.io.InputStream;
 import java.time.Duration;
@@ -31,17 +30,16 @@ final class Bodies {
     private final Semaphore budget = new Semaphore(BUDGET);
 
     /** A caller that is still sending a refused body would otherwise see a broken pipe, and never the reason. */
-    static void discard(Context context) {
+    static void discard(InputStream in) {
         try {
-            context.req().getInputStream().skipNBytes(MAX_DISCARDED);
+            in.skipNBytes(MAX_DISCARDED);
         } catch (IOException endedOrGone) {
             // Either way there is nothing left to read.
         }
     }
 
-    /** Returns the refusal when the body was not read. */
-    Optional<Reply> read(Context context, Use use) throws IOException, InterruptedException {
-        long stated = context.req().getContentLengthLong();
+    /** Returns the refusal when the body was not read. Its length is negative where the request states none. */
+    Optional<Reply> read(long stated, InputStream in, Use use) throws IOException, InterruptedException {
         if (stated > Limits.BODY_BYTES) {
             return Optional.of(Reply.error(
                     413,
@@ -55,7 +53,7 @@ final class Bodies {
             return Optional.of(Reply.error(503, "too many large requests at once"));
         }
         try {
-            InputStream in = context.req().getInputStream();
+
             byte[] body = stated < 0 ? in.readNBytes(size + 1) : new byte[size];
             if (body.length > size) {
                 return Optional.of(Reply.error(

@@ -11,6 +11,7 @@ import java.time.Duration;
 import java.util.function.Consumer;
 import org.eclipse.jetty.http.HttpException;
 import org.eclipse.jetty.io.EndPoint;
+import org.eclipse.jetty.server.Handler;
 import org.eclipse.jetty.server.HttpConfiguration;
 import org.eclipse.jetty.server.HttpConnectionFactory;
 import org.eclipse.jetty.server.SecureRequestCustomizer;
@@ -23,6 +24,8 @@ import org.slf4j.LoggerFactory;
 
 /** One listening port. */
 public final class WebServer implements AutoCloseable {
+    static final String INTERNAL_FAULT = "internal fault; see Berth's log";
+
     private static final Logger LOG = LoggerFactory.getLogger(WebServer.class);
     /** Longer than the scheduler keeps an idle connection, so that it never writes to one that is being closed. */
     private static final Duration IDLE_TIMEOUT = Duration.ofMinutes(2);
@@ -41,6 +44,12 @@ public final class WebServer implements AutoCloseable {
     }
 
     public static WebServer start(Address address, @Nullable Tls tls, Consumer<RoutesConfig> routes) {
+        return start(address, tls, new Handler.Wrapper(), routes);
+    }
+
+    /** The routes get the requests that {@code first} passes on. */
+    public static WebServer start(
+            Address address, @Nullable Tls tls, Handler.Wrapper first, Consumer<RoutesConfig> routes) {
         Javalin app = Javalin.create(config -> {
             config.startup.showJavalinBanner = false;
             config.startup.showOldJavalinVersionWarning = false;
@@ -48,13 +57,12 @@ public final class WebServer implements AutoCloseable {
             config.http.compressionStrategy = CompressionStrategy.NONE;
             config.http.prefer405over404 = true;
             config.jetty.threadPool = new QueuedThreadPool(MAX_THREADS, 4);
+            config.jetty.modifyServer(server -> server.setHandler(first));
             config.jetty.addConnector((server, http) -> connector(server, http, address, tls));
             config.routes.exception(Exception.class, (fault, context) -> {
                 LOG.error("Internal fault in {}", context.path(), fault);
                 context.status(500)
-                        .json(Json.object()
-                                .put("Error", "internal fault; see Berth's log")
-                                .toString());
+                        .json(Json.object().put("Error", INTERNAL_FAULT).toString());
             });
             routes.accept(config.routes);
         });

@@ -13,6 +13,7 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -95,7 +96,11 @@ final class Books {
         } else {
             queued.put(pod.uid(), node);
         }
-        refile(pod, old, known || node != null ? filing(pod) : null);
+        Filing now = known || node != null ? filing(pod) : null;
+        // A watched pod that stays on its shelf is there as it is already.
+        if (!known || !Objects.equals(old, now)) {
+            refile(pod, old, now);
+        }
     }
 
     void setNode(String name, @Nullable NodeFacts node, Documents documents) {

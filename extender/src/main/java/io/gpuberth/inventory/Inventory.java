@@ -25,7 +25,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -62,9 +61,12 @@ public final class Inventory {
     private final Map<Ref, JsonNode> documentsByRef = new HashMap<>();
     private List<PodChange> untold = new ArrayList<>();
     private boolean documentsChanged;
+    private boolean nodesCameOrWent;
+    private long lastStamp;
+    private volatile Directory directory = new Directory(List.of());
     private volatile Policies policies;
     private volatile Documents documents = Documents.NONE;
-    private final AtomicLong revision = new AtomicLong();
+    private volatile long revision;
 
     public Inventory(Cluster cluster, Loop loop, Vendors vendors, Policies policies, Duration staleAfter) {
         this.loop = loop;
@@ -118,11 +120,15 @@ public final class Inventory {
 
     /** Grows with every change. */
     public long revision() {
-        return revision.get();
+        return revision;
     }
 
     public @Nullable NodeSlot slot(String node) {
         return slots.get(node);
+    }
+
+    public Directory directory() {
+        return directory;
     }
 
     public Collection<NodeSlot> slots() {
@@ -250,8 +256,13 @@ public final class Inventory {
         }
         List<NodeView> published = new ArrayList<>();
         books.drainChanged((name, book) -> publish(name, book).ifPresent(published::add));
+        if (nodesCameOrWent) {
+            nodesCameOrWent = false;
+            directory = new Directory(slots.values());
+        }
         adoptMix();
-        revision.incrementAndGet();
+        // The revision moves only once the views show, so a reader never takes an old view for a new one.
+        revision = ++lastStamp;
         List<PodChange> changes = untold;
         untold = new ArrayList<>();
         for (Listener listener : listeners) {
@@ -268,8 +279,7 @@ public final class Inventory {
     private Optional<NodeView> publish(String name, NodeBook book) {
         NodeSlot slot = slots.get(name);
         NodeView before = slot == null ? null : slot.view();
-        // The revision moves only once the view shows, so a reader never takes an old view for a new one.
-        long next = revision.get() + 1;
+        long next = ++lastStamp;
         NodeView after = book.hasNode() ? book.build(before, policies(), loop.nanos(), next) : null;
         if (after != null && slot != null) {
             slot.publish(after, next);
@@ -281,7 +291,7 @@ public final class Inventory {
             indexes.clear(slot.index());
             slots.remove(name);
         }
-        revision.set(next);
+        nodesCameOrWent |= (after == null) != (slot == null);
         quotas.nodeChanged(name, before, after, book.bound.values());
         census.replaceNode(before == null ? null : before.idle(), after == null ? null : after.idle());
         return Optional.ofNullable(after);

@@ -71,6 +71,20 @@ public final class Judge {
             return headroom;
         }
 
+        /** {@link #refusal(NodeSlot)} for each. */
+        public @Nullable Refusal[] refusals(@Nullable NodeSlot[] slots) {
+            @Nullable Refusal[] refusals = new Refusal[slots.length];
+            @Nullable Verdict[] verdicts = invalid == null && !headroom.limited() ? memo.verdicts : new Verdict[0];
+            for (int i = 0; i < slots.length; i++) {
+                NodeSlot slot = slots[i];
+                Verdict known = slot != null && slot.index() < verdicts.length ? verdicts[slot.index()] : null;
+                refusals[i] = slot != null && known != null && known.stamp() == slot.quietStamp()
+                        ? known.refusal()
+                        : refusal(slot);
+            }
+            return refusals;
+        }
+
         /** Why the pod does not fit the node, or null when it does. A null slot is an unknown node. */
         public @Nullable Refusal refusal(@Nullable NodeSlot slot) {
             if (slot == null) {
@@ -126,7 +140,23 @@ public final class Judge {
         }
 
         /** Lower is better; infinite for a node that is not to be scored. */
-        public double cost(@Nullable NodeSlot slot) {
+        public double[] costs(@Nullable NodeSlot[] slots) {
+            double[] costs = new double[slots.length];
+            @Nullable Cost[] remembered = memo.costs;
+            for (int i = 0; i < slots.length; i++) {
+                NodeSlot slot = slots[i];
+                Cost known = slot != null && slot.index() < remembered.length ? remembered[slot.index()] : null;
+                costs[i] = slot != null
+                                && known != null
+                                && known.stamp() == slot.quietStamp()
+                                && known.policies().equals(policies)
+                        ? known.cost()
+                        : costAfresh(slot);
+            }
+            return costs;
+        }
+
+        private double costAfresh(@Nullable NodeSlot slot) {
             if (slot == null) {
                 return Double.POSITIVE_INFINITY;
             }
@@ -139,12 +169,9 @@ public final class Judge {
                 costs = Arrays.copyOf(costs, 2 * slot.index() + 1);
                 memo.costs = costs;
             }
-            Cost cost = costs[slot.index()];
-            if (cost == null || cost.stamp() != view.stamp() || !cost.policies().equals(policies)) {
-                cost = new Cost(view.stamp(), policies, policies.cost(view.offered(), pod.demand()));
-                costs[slot.index()] = cost;
-            }
-            return cost.cost();
+            double cost = policies.cost(view.offered(), pod.demand());
+            costs[slot.index()] = new Cost(view.stamp(), policies, cost);
+            return cost;
         }
 
         public double cost(NodeView view) {

@@ -5,11 +5,13 @@ public final class NodeSlot {
     private final int index;
     private final long createdAt;
     private volatile NodeView view;
+    private volatile long quietStamp;
     private long changedAt;
 
     NodeSlot(int index, NodeView view, long revision) {
         this.index = index;
         this.view = view;
+        this.quietStamp = quietStamp(view);
         this.createdAt = revision;
         this.changedAt = revision;
     }
@@ -33,8 +35,18 @@ public final class NodeSlot {
         return changedAt;
     }
 
+    /** The view's stamp while it is quiet, else 0. Kept here, so that a remembered answer needs no look at the view. */
+    long quietStamp() {
+        return quietStamp;
+    }
+
     void publish(NodeView next, long revision) {
         view = next;
+        quietStamp = quietStamp(next);
         changedAt = revision;
+    }
+
+    private static long quietStamp(NodeView view) {
+        return view.quiet() ? view.stamp() : 0;
     }
 }

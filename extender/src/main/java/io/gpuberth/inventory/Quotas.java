@@ -13,13 +13,13 @@ import io.gpuberth.vendor.AllocationRecord;
 import io.gpuberth.vendor.KnownPod;
 import io.gpuberth.vendor.Resource;
 import java.util.Collection;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
@@ -130,9 +130,11 @@ public final class Quotas {
         }
         Set<String> now = namespaces(after);
         now.forEach(namespace -> change(nodesByNamespace, namespace, name, after));
-        namespaces(before).stream()
-                .filter(namespace -> !now.contains(namespace))
-                .forEach(namespace -> change(nodesByNamespace, namespace, name, null));
+        for (String namespace : namespaces(before)) {
+            if (!now.contains(namespace)) {
+                change(nodesByNamespace, namespace, name, null);
+            }
+        }
     }
 
     private Stream<Resource> limits(Quota quota, KnownPod pod) {
@@ -179,14 +181,18 @@ public final class Quotas {
     }
 
     private static Set<String> namespaces(@Nullable NodeView node) {
-        return node == null
-                ? Set.of()
-                : Stream.concat(
-                                node.tenants().stream().map(Tenant::pod),
-                                node.claims().stream().map(Claim::pod))
-                        .filter(pod -> pod.demand().wantsDevices())
-                        .map(pod -> pod.facts().namespace())
-                        .collect(Collectors.toSet());
+        Set<String> namespaces = new HashSet<>();
+        if (node != null) {
+            for (Tenant tenant : node.tenants()) {
+                if (tenant.pod().demand().wantsDevices()) {
+                    namespaces.add(tenant.pod().facts().namespace());
+                }
+            }
+            for (Claim claim : node.claims()) {
+                namespaces.add(claim.pod().facts().namespace());
+            }
+        }
+        return namespaces;
     }
 
     private static <T> void change(Map<String, Map<String, T>> index, String namespace, String key, @Nullable T value) {

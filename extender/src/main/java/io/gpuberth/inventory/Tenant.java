@@ -18,10 +18,10 @@ import io.gpuberth.vendor.KnownPod;
 import io.gpuberth.vendor.Vendor;
 import io.gpuberth.vendor.Vendors;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /**
@@ -129,6 +129,10 @@ public record Tenant(KnownPod pod, Allocation allocation, List<Need> unlocated, 
     }
 
     private static Set<String> devices(List<Grant> grants) {
-        return grants.stream().map(Grant::device).collect(Collectors.toSet());
+        Set<String> ids = new HashSet<>();
+        for (Grant grant : grants) {
+            ids.add(grant.device());
+        }
+        return ids;
     }
 }

@@ -8,6 +8,7 @@ import io.gpuberth.cluster.Ref;
 import io.gpuberth.inventory.Inventory;
 import io.gpuberth.inventory.NodeView;
 import io.gpuberth.inventory.Telemetry;
+import io.gpuberth.model.Need;
 import io.gpuberth.vendor.Intent;
 import io.gpuberth.vendor.KnownPod;
 import io.gpuberth.vendor.NodeLock;
@@ -93,11 +94,15 @@ public final class Janitor implements Inventory.Listener {
     }
 
     private Optional<Patch> followUp(KnownPod pod) {
-        return pod.demand().needs().stream()
-                .filter(need -> pod.facts().bound())
-                .map(need -> inventory.vendors().of(need.resource()).handOff().followUp(pod.facts()))
-                .filter(patch -> !patch.isEmpty())
-                .findFirst();
+        if (pod.facts().bound()) {
+            for (Need need : pod.demand().needs()) {
+                Patch patch = inventory.vendors().of(need.resource()).handOff().followUp(pod.facts());
+                if (!patch.isEmpty()) {
+                    return Optional.of(patch);
+                }
+            }
+        }
+        return Optional.empty();
     }
 
     /**

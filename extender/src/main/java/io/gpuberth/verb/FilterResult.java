@@ -11,32 +11,44 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JsonGenerator;
+import tools.jackson.core.io.SerializedString;
 
-/** Gathers filter's verdicts, and writes them in the form that the request used. */
+/**
+ * Gathers filter's verdicts in the order of the request, and writes them in the form that it used. A node that passes
+ * is echoed as the very bytes that came, since the scheduler replaces its own Node objects with those of the reply.
+ */
 final class FilterResult {
-    private static final byte[] NODES_START = "{\"Nodes\":{\"items\":[".getBytes(UTF_8);
     private static final byte[] COMMA = {','};
-    private static final byte[] NODES_END = "]},".getBytes(UTF_8);
 
-    private final List<String> passed = new ArrayList<>();
-    private final List<Request.Span> passedObjects = new ArrayList<>();
+    private final byte[] body;
+    private final List<ByteBuffer> passed = new ArrayList<>();
     private final Map<Refusal, List<String>> refused = new LinkedHashMap<>();
+    private int passedCount;
+    /** Neighbours that all passed are one piece of the body. Empty while the last node was refused. */
+    private int runStart;
 
-    void add(String node, Request.@Nullable Span object, @Nullable Refusal refusal) {
-        if (refusal != null) {
-            refused.computeIfAbsent(refusal, unused -> new ArrayList<>()).add(node);
-            return;
+    private int runEnd;
+
+    FilterResult(byte[] body) {
+        this.body = body;
+    }
+
+    void pass(int start, int end) {
+        if (runStart == runEnd) {
+            runStart = start;
         }
-        passed.add(node);
-        if (object != null) {
-            passedObjects.add(object);
-        }
+        runEnd = end;
+        passedCount++;
+    }
+
+    void refuse(String node, Refusal refusal) {
+        endRun();
+        refused.computeIfAbsent(refusal, unused -> new ArrayList<>()).add(node);
     }
 
     int passedCount() {
-        return passed.size();
+        return passedCount;
     }
 
     Map<Refusal, List<String>> refused() {
@@ -44,33 +56,39 @@ final class FilterResult {
     }
 
     Reply byName() {
-        return new Reply(200, List.of(ByteBuffer.wrap(write(true))), "");
+        return reply("{\"NodeNames\":[", "],");
     }
 
-    /** The scheduler replaces its own Node objects with these, so each is the very bytes that it sent. */
     Reply byObject() {
-        List<ByteBuffer> parts = new ArrayList<>(List.of(ByteBuffer.wrap(NODES_START)));
-        for (Request.Span object : passedObjects) {
-            if (parts.size() > 1) {
-                parts.add(ByteBuffer.wrap(COMMA));
+        return reply("{\"Nodes\":{\"items\":[", "]},");
+    }
+
+    private void endRun() {
+        if (runStart < runEnd) {
+            if (!passed.isEmpty()) {
+                passed.add(ByteBuffer.wrap(COMMA));
             }
-            parts.add(ByteBuffer.wrap(object.body(), object.start(), object.length()));
+            passed.add(ByteBuffer.wrap(body, runStart, runEnd - runStart));
+            runStart = runEnd;
         }
-        byte[] rest = write(false);
-        parts.add(ByteBuffer.wrap(NODES_END));
+    }
+
+    private Reply reply(String beforePassed, String afterPassed) {
+        endRun();
+        byte[] rest = refusals();
+        List<ByteBuffer> parts = new ArrayList<>(passed.size() + 3);
+        parts.add(ByteBuffer.wrap(beforePassed.getBytes(UTF_8)));
+        parts.addAll(passed);
+        parts.add(ByteBuffer.wrap(afterPassed.getBytes(UTF_8)));
+        // Without its opening brace, it goes on with the same object.
         parts.add(ByteBuffer.wrap(rest, 1, rest.length - 1));
         return new Reply(200, parts, "");
     }
 
-    private byte[] write(boolean withNames) {
-        ByteArrayOutputStream out = new ByteArrayOutputStream(256 + 24 * passed.size());
+    private byte[] refusals() {
+        ByteArrayOutputStream out = new ByteArrayOutputStream(128);
         try (JsonGenerator json = Json.MAPPER.createGenerator(out)) {
             json.writeStartObject();
-            if (withNames) {
-                json.writeArrayPropertyStart("NodeNames");
-                passed.forEach(json::writeString);
-                json.writeEndArray();
-            }
             writeRefusals(json, "FailedNodes", true);
             writeRefusals(json, "FailedAndUnresolvableNodes", false);
             json.writeStringProperty("Error", "");
@@ -83,8 +101,8 @@ final class FilterResult {
         json.writeObjectPropertyStart(key);
         refused.forEach((refusal, nodes) -> {
             if (refusal.resolvable() == resolvable) {
-                String message = Messages.forScheduler(refusal);
-                nodes.forEach(node -> json.writeStringProperty(node, message));
+                SerializedString message = new SerializedString(Messages.forScheduler(refusal));
+                nodes.forEach(node -> json.writeName(node).writeString(message));
             }
         });
         json.writeEndObject();

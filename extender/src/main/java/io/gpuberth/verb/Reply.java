@@ -18,15 +18,28 @@ public record Reply(int status, List<ByteBuffer> parts, String error) {
     public static Reply error(int status, String message) {
         // The scheduler passes the text through a format string.
         JsonNode body = Json.object().put("Error", Messages.SIGNATURE + message.replace("%", " percent"));
-        return new Reply(status, List.of(ByteBuffer.wrap(Json.MAPPER.writeValueAsBytes(body))), message);
+        return new Reply(status, List.of(ByteBuffer.wrap(Json.bytes(body))), message);
     }
 
     static Reply of(JsonNode body) {
-        return new Reply(200, List.of(ByteBuffer.wrap(Json.MAPPER.writeValueAsBytes(body))), "");
+        return new Reply(200, List.of(ByteBuffer.wrap(Json.bytes(body))), "");
     }
 
     public int length() {
-        return parts.stream().mapToInt(ByteBuffer::remaining).sum();
+        int length = 0;
+        for (ByteBuffer part : parts) {
+            length += part.remaining();
+        }
+        return length;
+    }
+
+    /** A copy in one piece. */
+    public ByteBuffer joined() {
+        ByteBuffer whole = ByteBuffer.allocate(length());
+        for (ByteBuffer part : parts) {
+            whole.put(part.duplicate());
+        }
+        return whole.flip();
     }
 
     @SuppressWarnings("ByteBufferBackingArray") // every part wraps an array

@@ -30,24 +30,16 @@ import tools.jackson.databind.JsonNode;
  * @param victims UIDs by node name; null unless it has one of the two forms of victims
  */
 record Request(
-        JsonNode pod,
-        @Nullable List<String> names,
+        Span pod,
+        @Nullable NodeNames names,
         @Nullable List<Span> nodes,
         @Nullable Map<String, List<String>> victims) {
-    private static final int MAX_NAME = 253;
+
     private static final int MAX_VICTIMS = 500_000;
 
-    /** One JSON object within the body. */
-    @SuppressWarnings("ArrayRecordComponent") // never compared
-    record Span(byte[] body, int start, int length) {
-        JsonNode tree() {
-            return Json.REQUEST_OBJECTS.readTree(body, start, length);
-        }
-    }
-
     static Request parse(byte[] body) {
-        JsonNode pod = null;
-        List<String> names = null;
+        Span pod = null;
+        NodeNames names = null;
         List<Span> nodes = null;
         Map<String, List<String>> victims = null;
         try (JsonParser parser = Json.MAPPER.createParser(body)) {
@@ -57,8 +49,8 @@ record Request(
                 String key = parser.currentName().toLowerCase(Locale.ROOT);
                 if (parser.nextToken() != JsonToken.VALUE_NULL) {
                     switch (key) {
-                        case "pod" -> pod = span(parser, body, "Pod").tree();
-                        case "nodenames" -> names = names(parser);
+                        case "pod" -> pod = span(parser, body, "Pod");
+                        case "nodenames" -> names = names(parser, body);
                         case "nodes" ->
                             nodes = items(parser, body, "Nodes", "items", Limits.NODES_PER_REQUEST, span -> span);
                         case "nodenametovictims", "nodenametometavictims" -> victims = victims(parser, body);
@@ -88,7 +80,7 @@ record Request(
             }
         }
         String uid = fields.getOrDefault("PodUID", "");
-        if (uid.isEmpty() || uid.length() > MAX_NAME || uid.contains(",")) {
+        if (uid.isEmpty() || uid.length() > NodeNames.MAX_NAME || uid.contains(",")) {
             throw new BadInput("PodUID: " + Text.quote(uid) + " is not a UID");
         }
         return new BindRequest(
@@ -97,14 +89,9 @@ record Request(
                 fields.getOrDefault("Node", ""));
     }
 
-    private static List<String> names(JsonParser parser) {
+    private static NodeNames names(JsonParser parser, byte[] body) {
         expect(parser.currentToken(), JsonToken.START_ARRAY, "NodeNames must be a list");
-        List<String> names = new ArrayList<>();
-        while (parser.nextToken() != JsonToken.END_ARRAY) {
-            expect(parser.currentToken(), JsonToken.VALUE_STRING, "NodeNames must hold only strings");
-            names.add(nodeName(parser.getString(), names.size()));
-        }
-        return names;
+        return new NodeNames(skip(parser, body));
     }
 
     private static Map<String, List<String>> victims(JsonParser parser, byte[] body) {
@@ -112,7 +99,9 @@ record Request(
         Map<String, List<String>> victims = new LinkedHashMap<>();
         int total = 0;
         while (parser.nextToken() == JsonToken.PROPERTY_NAME) {
-            String node = nodeName(parser.currentName(), victims.size());
+            String node = parser.currentName();
+            NodeNames.checkCount(victims.size());
+            NodeNames.checkLength(node);
             List<String> uids = parser.nextToken() == JsonToken.VALUE_NULL
                     ? List.of()
                     : items(parser, body, "the victims", "Pods", MAX_VICTIMS - total, span -> uid(span.tree()));
@@ -128,7 +117,7 @@ record Request(
                         victim.has("UID")
                                 ? victim.path("UID")
                                 : victim.path("metadata").path("uid")),
-                MAX_NAME);
+                NodeNames.MAX_NAME);
     }
 
     /** The objects in one list-valued field of the object at the parser. */
@@ -155,25 +144,21 @@ record Request(
 
     private static Span span(JsonParser parser, byte[] body, String what) {
         expect(parser.currentToken(), JsonToken.START_OBJECT, what + " must be an object");
+        Span span = skip(parser, body);
+        if (span.end() - span.start() > Limits.OBJECT_BYTES) {
+            throw new BadInput(what + " is over the limit of " + (Limits.OBJECT_BYTES >> 20) + " MiB");
+        }
+        return span;
+    }
+
+    /** Passes over the object or list at the parser, which checks its syntax. */
+    private static Span skip(JsonParser parser, byte[] body) {
         long start = parser.currentTokenLocation().getByteOffset();
-        long length = parser.skipChildren().currentLocation().getByteOffset() - start;
         if (start < 0) {
             throw new BadInput("the request must be in UTF-8");
         }
-        if (length > Limits.OBJECT_BYTES) {
-            throw new BadInput(what + " is over the limit of " + (Limits.OBJECT_BYTES >> 20) + " MiB");
-        }
-        return new Span(body, (int) start, (int) length);
-    }
-
-    private static String nodeName(String name, int before) {
-        if (before == Limits.NODES_PER_REQUEST) {
-            throw new BadInput("over the limit of " + Limits.NODES_PER_REQUEST + " nodes in one request");
-        }
-        if (name.length() > MAX_NAME) {
-            throw new BadInput("the node name " + Text.quote(name) + " is longer than " + MAX_NAME + " characters");
-        }
-        return name;
+        return new Span(
+                body, (int) start, (int) parser.skipChildren().currentLocation().getByteOffset());
     }
 
     private static void expect(@Nullable JsonToken found, JsonToken wanted, String otherwise) {

@@ -14,23 +14,30 @@ import io.gpuberth.model.Refusal;
 import io.gpuberth.model.policy.Scores;
 import io.gpuberth.upkeep.Waker;
 import io.gpuberth.vendor.KnownPod;
+import java.nio.ByteBuffer;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiFunction;
+import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ArrayNode;
 
 /** Answers the scheduler. All but bind read memory only and write nothing. Safe on any thread. */
 public final class Verbs {
+    private static final Reply BOUND = Reply.of(Json.object().put("Error", ""));
+
+    private record ReadPod(ByteBuffer sent, KnownPod pod) {}
+
     private final Inventory inventory;
     private final Judge judge;
     private final Binder binder;
     private final Waker waker;
     private final Telemetry telemetry;
+    private volatile @Nullable ReadPod lastPod;
 
     Verbs(Inventory inventory, Judge judge, Binder binder, Waker waker, Telemetry telemetry) {
         this.inventory = inventory;
@@ -41,7 +48,7 @@ public final class Verbs {
     }
 
     public Reply filter(byte[] body) {
-        return answer(body, 200, this::filter);
+        return answer(body, 200, (request, pod) -> filter(request, pod, new FilterResult(body)));
     }
 
     public Reply prioritize(byte[] body) {
@@ -60,8 +67,7 @@ public final class Verbs {
     public CompletableFuture<Reply> bind(byte[] body) {
         try {
             return binder.bind(Request.parseBind(body))
-                    .thenApply(error ->
-                            error.isEmpty() ? Reply.of(Json.object().put("Error", "")) : Reply.error(200, error));
+                    .thenApply(error -> error.isEmpty() ? BOUND : Reply.error(200, error));
         } catch (BadInput e) {
             return CompletableFuture.completedFuture(Reply.error(400, e.getMessage()));
         }
@@ -80,7 +86,7 @@ public final class Verbs {
             return Reply.error(faultStatus, unready.get());
         }
         try {
-            return verb.apply(request, inventory.vendors().pod(request.pod()));
+            return verb.apply(request, read(request.pod()));
         } catch (BadInput e) {
             return Reply.error(Math.min(faultStatus, 400), e.getMessage());
         } catch (JacksonException e) {
@@ -88,16 +94,23 @@ public final class Verbs {
         }
     }
 
-    private Reply filter(Request request, KnownPod pod) {
+    /** Prioritize brings the very pod that filter has just read. */
+    private KnownPod read(Span pod) {
+        ReadPod last = lastPod;
+        if (last == null || !last.sent().equals(pod.bytes())) {
+            last = new ReadPod(pod.copy(), inventory.vendors().pod(pod.tree()));
+            lastPod = last;
+        }
+        return last.pod();
+    }
+
+    private Reply filter(Request request, KnownPod pod, FilterResult result) {
         binder.arrivals().awaitOthers(pod.uid());
         long revision = inventory.revision();
         Judge.Hearing hearing = judge.hear(pod);
-        FilterResult result = new FilterResult();
-        List<String> names = request.names();
+        NodeNames names = request.names();
         if (names != null) {
-            for (String name : names) {
-                result.add(name, null, hearing.refusal(inventory.slot(name)));
-            }
+            judgeNames(hearing, names, result);
         } else {
             objects(request).forEach(object -> judgeObject(hearing, object, result));
         }
@@ -111,13 +124,30 @@ public final class Verbs {
         return names != null ? result.byName() : result.byObject();
     }
 
-    private void judgeObject(Judge.Hearing hearing, Request.Span object, FilterResult result) {
+    private void judgeNames(Judge.Hearing hearing, NodeNames names, FilterResult result) {
+        @Nullable Refusal[] refusals = hearing.refusals(names.slots(inventory.directory()));
+        for (int i = 0; i < refusals.length; i++) {
+            Refusal refusal = refusals[i];
+            if (refusal == null) {
+                result.pass(names.start(i), names.end(i));
+            } else {
+                result.refuse(names.name(i), refusal);
+            }
+        }
+    }
+
+    private void judgeObject(Judge.Hearing hearing, Span object, FilterResult result) {
         JsonNode node = object.tree();
-        String name = Text.line(Ref.of("Node", node).name(), 253);
+        Refusal refusal;
         try {
-            result.add(name, object, hearing.refusal(view(node)));
+            refusal = hearing.refusal(view(node));
         } catch (BadInput e) {
-            result.add(name, object, Refusal.never(Reason.BAD_INVENTORY, "", e.getMessage()));
+            refusal = Refusal.never(Reason.BAD_INVENTORY, "", e.getMessage());
+        }
+        if (refusal == null) {
+            result.pass(object.start(), object.end());
+        } else {
+            result.refuse(Text.line(Ref.of("Node", node).name(), NodeNames.MAX_NAME), refusal);
         }
     }
 
@@ -127,21 +157,15 @@ public final class Verbs {
             return Reply.of(scores);
         }
         Judge.Hearing hearing = judge.hear(pod);
-        List<String> names = request.names();
-        double[] costs;
-        if (names != null) {
-            costs = new double[names.size()];
-            for (int i = 0; i < costs.length; i++) {
-                costs[i] = hearing.cost(inventory.slot(names.get(i)));
-            }
-        } else {
-            costs = objects(request).stream()
-                    .mapToDouble(object -> costOfObject(hearing, object))
-                    .toArray();
-        }
+        NodeNames names = request.names();
+        double[] costs = names != null
+                ? hearing.costs(names.slots(inventory.directory()))
+                : objects(request).stream()
+                        .mapToDouble(object -> costOfObject(hearing, object))
+                        .toArray();
         for (Scores.Score score : Scores.of(costs)) {
             String host = names != null
-                    ? names.get(score.node())
+                    ? names.name(score.node())
                     : Ref.of("Node", objects(request).get(score.node()).tree()).name();
             scores.addObject().put("Host", host).put("Score", score.score());
         }
@@ -149,7 +173,7 @@ public final class Verbs {
         return Reply.of(scores);
     }
 
-    private double costOfObject(Judge.Hearing hearing, Request.Span object) {
+    private double costOfObject(Judge.Hearing hearing, Span object) {
         try {
             return hearing.cost(view(object.tree()));
         } catch (BadInput reportedByFilter) {
@@ -171,7 +195,7 @@ public final class Verbs {
         return indexes;
     }
 
-    private static List<Request.Span> objects(Request request) {
+    private static List<Span> objects(Request request) {
         if (request.nodes() == null) {
             throw new BadInput("the request has neither NodeNames nor Nodes");
         }

@@ -1,7 +1,5 @@
 package io.gpuberth.model;
 
-import static java.util.Objects.requireNonNull;
-
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -81,12 +79,9 @@ public final class Fit {
     }
 
     private static @Nullable Refusal check(NodeState node, Demand demand, Pool pool, Need need) {
-        if (pool.closed() != null) {
-            return pool.closed();
-        }
-        Reason unservable = unservable(pool.plugin(), need);
-        if (unservable != null) {
-            return Refusal.never(unservable, need.resource());
+        Refusal barred = barred(pool, need);
+        if (barred != null) {
+            return barred;
         }
         Reason now = miss(node, demand, pool, need);
         if (now == null) {
@@ -94,6 +89,14 @@ public final class Fit {
         }
         Reason whenEmpty = miss(node, demand, pool.emptied(), need);
         return whenEmpty == null ? Refusal.busy(now, need.resource()) : Refusal.never(whenEmpty, need.resource());
+    }
+
+    private static @Nullable Refusal barred(Pool pool, Need need) {
+        if (pool.closed() != null) {
+            return pool.closed();
+        }
+        Reason unservable = unservable(pool.plugin(), need);
+        return unservable == null ? null : Refusal.never(unservable, need.resource());
     }
 
     private static @Nullable Reason unservable(Plugin plugin, Need need) {
@@ -113,15 +116,23 @@ public final class Fit {
     }
 
     private static Outcome place(NodeState node, Demand demand, DevicePolicy policy, boolean byLinks) {
-        Refusal refusal = check(node, demand);
-        if (refusal != null) {
-            return refusal;
-        }
         List<Grant> grants = new ArrayList<>();
         for (Need need : demand.needs()) {
-            Pool pool = requireNonNull(node.pool(need.resource()));
+            Pool pool = node.pool(need.resource());
+            if (pool == null) {
+                return Refusal.never(Reason.NO_DEVICES, need.resource());
+            }
+            // One container never backtracks, so it fits in every order or in none, and one search will do.
+            Refusal refusal = need.asks().size() == 1 ? barred(pool, need) : check(node, demand, pool, need);
+            if (refusal != null) {
+                return refusal;
+            }
             Search search = new Search(node, demand, pool, need, policy, byLinks);
             if (!search.run()) {
+                refusal = check(node, demand, pool, need);
+                if (refusal != null) {
+                    return refusal;
+                }
                 // The search is bounded, so this order may miss what the order of check found.
                 search = new Search(node, demand, pool, need, DevicePolicy.FIRST, false);
                 search.run();

@@ -1,5 +1,7 @@
 package io.gpuberth.model;
 
+import java.util.Collections;
+import java.util.EnumSet;
 import java.util.Set;
 
 /**
@@ -22,8 +24,20 @@ public record Plugin(long memoryUnitBytes, Set<Trait> traits) {
         PARTITIONED
     }
 
+    /** Costing a node compares plugins, and enum sets compare in one step. */
+    public Plugin {
+        Set<Trait> copy = EnumSet.noneOf(Trait.class);
+        copy.addAll(traits);
+        traits = copy;
+    }
+
     public static Plugin of(long memoryUnitBytes, Trait... traits) {
         return new Plugin(memoryUnitBytes, Set.of(traits));
+    }
+
+    @Override
+    public Set<Trait> traits() {
+        return Collections.unmodifiableSet(traits);
     }
 
     public boolean is(Trait trait) {

@@ -178,7 +178,7 @@ final class Search {
                     device.numa(),
                     at);
         }
-        Arrays.sort(ranks, Rank.BEST_FIRST);
+        Arrays.sort(ranks);
         int[] sorted = new int[ranks.length];
         Arrays.setAll(sorted, i -> ranks[i].device());
         return sorted;
@@ -240,14 +240,19 @@ final class Search {
         return false;
     }
 
+    /** The best comes first. Compared by hand, since this runs for every device of every node. */
     private record Rank(
-            boolean widensPod, long linksFirst, int numaFirst, double cost, long links, int numa, int device) {
-        static final Comparator<Rank> BEST_FIRST = Comparator.comparing(Rank::widensPod)
-                .thenComparingLong(Rank::linksFirst)
-                .thenComparingInt(Rank::numaFirst)
-                .thenComparingDouble(Rank::cost)
-                .thenComparingLong(Rank::links)
-                .thenComparingInt(Rank::numa)
-                .thenComparingInt(Rank::device);
+            boolean widensPod, long linksFirst, int numaFirst, double cost, long links, int numa, int device)
+            implements Comparable<Rank> {
+        @Override
+        public int compareTo(Rank other) {
+            int order = Boolean.compare(widensPod, other.widensPod);
+            order = order != 0 ? order : Long.compare(linksFirst, other.linksFirst);
+            order = order != 0 ? order : Integer.compare(numaFirst, other.numaFirst);
+            order = order != 0 ? order : Double.compare(cost, other.cost);
+            order = order != 0 ? order : Long.compare(links, other.links);
+            order = order != 0 ? order : Integer.compare(numa, other.numa);
+            return order != 0 ? order : Integer.compare(device, other.device);
+        }
     }
 }

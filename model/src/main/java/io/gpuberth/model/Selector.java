@@ -29,6 +29,9 @@ public record Selector(
 
     /** Narrows the ids. An empty {@code use} adds no constraint. */
     public Selector withIds(Set<String> use, Set<String> nouse) {
+        if (use.isEmpty() && nouse.isEmpty()) {
+            return this;
+        }
         Set<String> before = useIds;
         Set<String> both = use.isEmpty()
                 ? before

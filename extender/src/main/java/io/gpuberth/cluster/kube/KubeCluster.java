@@ -75,7 +75,7 @@ public final class KubeCluster implements Cluster {
     @Override
     public CompletableFuture<JsonNode> patch(Patch patch) {
         JsonNode body = Json.object().set("metadata", patch.metadata());
-        return api.write("PATCH", patch.target().path(), "application/merge-patch+json", body);
+        return api.write("PATCH", patch.target().path(), KubeApi.MERGE_PATCH, body);
     }
 
     @Override
@@ -83,7 +83,7 @@ public final class KubeCluster implements Cluster {
         ObjectNode binding = Json.object().put("apiVersion", "v1").put("kind", "Binding");
         binding.set("metadata", pod.metadata().put("name", pod.target().name()));
         binding.putObject("target").put("kind", "Node").put("name", node);
-        return api.write("POST", pod.target().path() + "/binding", KubeApi.JSON, binding);
+        return api.post(pod.target().path() + "/binding", binding);
     }
 
     @Override
@@ -109,7 +109,7 @@ public final class KubeCluster implements Cluster {
                 .put("name", object.name())
                 .put("uid", warning.uid());
         String namespace = object.namespace().isEmpty() ? "default" : object.namespace();
-        return api.write("POST", "/api/v1/namespaces/" + namespace + "/events", KubeApi.JSON, event);
+        return api.post("/api/v1/namespaces/" + namespace + "/events", event);
     }
 
     @Override

@@ -54,6 +54,9 @@ final class ListWatch implements Runnable {
                     listAndWatch();
                     pause = FIRST_PAUSE;
                 } catch (RuntimeException e) {
+                    if (Thread.currentThread().isInterrupted()) {
+                        return;
+                    }
                     ApiException fault = ApiException.of(e);
                     boolean absent = source.optional() && (fault.isNotFound() || fault.status() == 403);
                     recover(fault, absent);
@@ -77,7 +80,7 @@ final class ListWatch implements Runnable {
                 opened.follow(api, source);
             }
         } finally {
-            version = opened.end();
+            version = opened.reached();
         }
         if (lastFault != -1) {
             LOG.info("Watching {} again", source.label());

@@ -7,7 +7,6 @@ import io.gpuberth.cluster.Ref;
 import io.gpuberth.cluster.Source;
 import io.gpuberth.input.Json;
 import java.net.URLEncoder;
-import java.util.concurrent.ExecutionException;
 import java.util.function.Consumer;
 import tools.jackson.databind.JsonNode;
 
@@ -39,9 +38,8 @@ final class Pages {
     private static JsonNode page(KubeApi api, String path, String accept, int tries) throws InterruptedException {
         for (int left = tries - 1; ; left--) {
             try {
-                return api.page(path, accept).get();
-            } catch (ExecutionException e) {
-                ApiException failure = ApiException.of(e);
+                return api.page(path, accept);
+            } catch (ApiException failure) {
                 if (left == 0 || !failure.isPassing()) {
                     throw failure;
                 }

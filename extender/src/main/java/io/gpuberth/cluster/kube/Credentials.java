@@ -1,0 +1,99 @@
+package io.gpuberth.cluster.kube;
+
+import io.fabric8.kubernetes.client.Config;
+import io.fabric8.kubernetes.client.http.BasicBuilder;
+import io.fabric8.kubernetes.client.http.HttpClient;
+import io.fabric8.kubernetes.client.http.HttpRequest;
+import io.fabric8.kubernetes.client.http.HttpResponse;
+import io.fabric8.kubernetes.client.http.Interceptor;
+import io.fabric8.kubernetes.client.http.StandardHttpRequest;
+import io.fabric8.kubernetes.client.utils.HttpClientUtils;
+import java.net.URI;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import okhttp3.Request;
+import org.jspecify.annotations.Nullable;
+
+/** Has fabric8 sign requests that it does not send: tokens and their renewal, exec plugins, impersonation. */
+final class Credentials {
+    private static final Interceptor.RequestTags NO_TAGS = new Interceptor.RequestTags() {
+        @Override
+        public <T> @Nullable T getTag(Class<T> type) {
+            return null;
+        }
+    };
+
+    private final List<Interceptor> signers;
+    /** The signers look at the configuration, not at the request. */
+    private final HttpRequest anyRequest;
+
+    Credentials(Config config, HttpClient.Factory factory) {
+        this.signers = List.copyOf(
+                HttpClientUtils.createApplicableInterceptors(config, factory).values());
+        this.anyRequest =
+                new StandardHttpRequest.Builder().uri(config.getMasterUrl()).build();
+    }
+
+    /** May block, to renew a token. */
+    void sign(Request.Builder request) {
+        BasicBuilder headers = new Headers(request);
+        for (Interceptor signer : signers) {
+            signer.before(headers, anyRequest, NO_TAGS);
+        }
+    }
+
+    /** After a 401. Returns whether the request now has a token that is worth another try. */
+    boolean renew(Request.Builder request) {
+        return signers.stream()
+                .anyMatch(signer -> signer.afterFailure(new Headers(request), new Unauthorized(anyRequest), NO_TAGS)
+                        .join());
+    }
+
+    private record Headers(Request.Builder request) implements BasicBuilder {
+        @Override
+        public BasicBuilder uri(URI uri) {
+            request.url(uri.toString());
+            return this;
+        }
+
+        @Override
+        public BasicBuilder header(String name, String value) {
+            request.addHeader(name, value);
+            return this;
+        }
+
+        @Override
+        public BasicBuilder setHeader(String name, String value) {
+            request.header(name, value);
+            return this;
+        }
+    }
+
+    private record Unauthorized(HttpRequest request) implements HttpResponse<String> {
+        @Override
+        public int code() {
+            return 401;
+        }
+
+        @Override
+        public String body() {
+            return "";
+        }
+
+        @Override
+        public Optional<HttpResponse<?>> previousResponse() {
+            return Optional.empty();
+        }
+
+        @Override
+        public List<String> headers(String name) {
+            return List.of();
+        }
+
+        @Override
+        public Map<String, List<String>> headers() {
+            return Map.of();
+        }
+    }
+}

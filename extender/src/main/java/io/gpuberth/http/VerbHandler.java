@@ -1,0 +1,145 @@
+package io.gpuberth.http;
+
+import io.gpuberth.inventory.Telemetry;
+import io.gpuberth.verb.Reply;
+import io.gpuberth.verb.Verbs;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.eclipse.jetty.http.HttpHeader;
+import org.eclipse.jetty.http.MimeTypes;
+import org.eclipse.jetty.io.Content;
+import org.eclipse.jetty.server.Handler;
+import org.eclipse.jetty.server.Request;
+import org.eclipse.jetty.server.Response;
+import org.eclipse.jetty.util.Callback;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The verbs, at the root and under the gpushare extender's prefix. It stands in front of the other routes, because
+ * their servlet layers would cost more than a verb does.
+ */
+public final class VerbHandler extends Handler.Wrapper {
+    private static final Logger LOG = LoggerFactory.getLogger(VerbHandler.class);
+    /** A reply up to this size is copied and sent in one write. */
+    private static final int SMALL_REPLY_BYTES = 1 << 20;
+
+    private final Verbs verbs;
+    private final Telemetry telemetry;
+    private final Bodies bodies = new Bodies();
+    private final Map<String, String> verbsByPath = new HashMap<>();
+
+    public VerbHandler(Verbs verbs, Telemetry telemetry) {
+        this.verbs = verbs;
+        this.telemetry = telemetry;
+        for (String prefix : List.of("", GpuShareRoutes.PREFIX)) {
+            for (String verb : List.of("filter", "prioritize", "preempt", "bind")) {
+                verbsByPath.put(prefix + "/" + verb, verb);
+                verbsByPath.put(prefix + "/" + verb + "/", verb);
+            }
+        }
+    }
+
+    @Override
+    public boolean handle(Request request, Response response, Callback done) throws Exception {
+        String verb = verbsByPath.get(request.getHttpURI().getPath());
+        if (verb == null) {
+            return super.handle(request, response, done);
+        }
+        Call call = new Call(verb, request, response, done, System.nanoTime());
+        try {
+            answer(call);
+        } catch (IOException callerGone) {
+            done.failed(callerGone);
+        } catch (RuntimeException fault) {
+            LOG.error("Internal fault in {}", verb, fault);
+            sendLater(call, Reply.error(500, WebServer.INTERNAL_FAULT));
+        }
+        return true;
+    }
+
+    private record Call(String verb, Request request, Response response, Callback done, long began) {}
+
+    private void answer(Call call) throws IOException, InterruptedException {
+        Request request = call.request();
+        InputStream in = Content.Source.asInputStream(request);
+        Optional<Reply> refusal;
+        if (!request.getMethod().equals("POST")) {
+            call.response().getHeaders().put(HttpHeader.ALLOW, "POST");
+            refusal = Optional.of(Reply.error(405, call.verb() + " takes a POST"));
+        } else if (request.getHeaders().contains(HttpHeader.ORIGIN)) {
+            // A web page can post to a forwarded loopback port. No scheduler sends this header.
+            refusal = Optional.of(Reply.error(403, "the verbs do not answer browsers"));
+        } else {
+            refusal = bodies.read(request.getLength(), in, body -> answer(call, body));
+        }
+        if (refusal.isPresent()) {
+            send(call, refusal.get());
+            Bodies.discard(in);
+            call.done().succeeded();
+        }
+    }
+
+    private void answer(Call call, byte[] body) throws IOException {
+        if (call.verb().equals("bind")) {
+            bind(call, body);
+            return;
+        }
+        send(
+                call,
+                switch (call.verb()) {
+                    case "filter" -> verbs.filter(body);
+                    case "prioritize" -> verbs.prioritize(body);
+                    default -> verbs.preempt(body);
+                });
+        call.done().succeeded();
+    }
+
+    /** A bind that waits holds no thread. */
+    @SuppressWarnings("FutureReturnValueIgnored") // a bind's failure is a reply too
+    private void bind(Call call, byte[] body) {
+        // It has a deadline of its own.
+        call.request().addIdleTimeoutListener(timeout -> false);
+        verbs.bind(body).thenAccept(reply -> sendLater(call, reply));
+    }
+
+    /** Returns once the reply is out, since it may point into the body. */
+    private void send(Call call, Reply reply) throws IOException {
+        begin(call, reply);
+        if (reply.length() <= SMALL_REPLY_BYTES) {
+            Content.Sink.write(call.response(), true, reply.joined());
+            return;
+        }
+        try (OutputStream out = Response.asBufferedOutputStream(call.request(), call.response())) {
+            reply.writeTo(out);
+        }
+    }
+
+    /** Never blocks, so the loop may call it. */
+    private void sendLater(Call call, Reply reply) {
+        begin(call, reply);
+        call.response().write(true, reply.joined(), call.done());
+    }
+
+    private void begin(Call call, Reply reply) {
+        // Bind logs its own outcomes.
+        if (!reply.error().isEmpty() && (reply.status() != 200 || !call.verb().equals("bind"))) {
+            LOG.atWarn()
+                    .addKeyValue("verb", call.verb())
+                    .addKeyValue("error", reply.error())
+                    .log("Request failed");
+        }
+        telemetry.answered(
+                call.verb(), System.nanoTime() - call.began(), !reply.error().isEmpty());
+        call.response().setStatus(reply.status());
+        call.response()
+                .getHeaders()
+                .put(MimeTypes.Type.APPLICATION_JSON.getContentTypeField())
+                .put(HttpHeader.CONTENT_LENGTH, reply.length());
+    }
+}

@@ -1,0 +1,65 @@
+package io.gpuberth.inventory;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.ByteArrayOutputStream;
+import java.util.Arrays;
+import java.util.Collection;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds a node by the bytes of its name. Immutable. Each verb looks up thousands with a cold CPU cache, so it is a few
+ * flat arrays and not a map of strings.
+ */
+public final class Directory {
+    private final NodeSlot[] slots;
+    /** The names one after another, each from its offset to the next. */
+    private final byte[] names;
+
+    private final int[] offsets;
+    /** Open addressing: one more than a position in {@code slots}, or 0 for none. */
+    private final int[] table;
+
+    Directory(Collection<NodeSlot> nodes) {
+        slots = nodes.toArray(NodeSlot[]::new);
+        offsets = new int[slots.length + 1];
+        table = new int[Integer.highestOneBit(slots.length + 1) * 4];
+        ByteArrayOutputStream all = new ByteArrayOutputStream();
+        for (int i = 0; i < slots.length; i++) {
+            byte[] name = slots[i].view().name().getBytes(UTF_8);
+            all.writeBytes(name);
+            offsets[i + 1] = all.size();
+            int at = home(name, 0, name.length);
+            while (table[at] != 0) {
+                at = (at + 1) & (table.length - 1);
+            }
+            table[at] = i + 1;
+        }
+        names = all.toByteArray();
+    }
+
+    public @Nullable NodeSlot find(String name) {
+        byte[] bytes = name.getBytes(UTF_8);
+        return find(bytes, 0, bytes.length);
+    }
+
+    /** The name is in UTF-8. */
+    public @Nullable NodeSlot find(byte[] text, int from, int to) {
+        for (int at = home(text, from, to); table[at] != 0; at = (at + 1) & (table.length - 1)) {
+            int i = table[at] - 1;
+            if (Arrays.equals(names, offsets[i], offsets[i + 1], text, from, to)) {
+                return slots[i];
+            }
+        }
+        return null;
+    }
+
+    private int home(byte[] text, int from, int to) {
+        int hash = 0;
+        for (int i = from; i < to; i++) {
+            hash = 31 * hash + text[i];
+        }
+        // Numbered names have neighbouring hashes, which Fibonacci hashing spreads.
+        return (hash * 0x9E3779B9) >>> (Integer.numberOfLeadingZeros(table.length) + 1);
+    }
+}
