@@ -41,7 +41,6 @@ final class Jit {
                   "io/gpuberth/model/*.*",
                   "io/gpuberth/verb/NodeNames.*",
                   "io/gpuberth/inventory/Directory.*",
-                  "tools/jackson/core/json/UTF8StreamJsonParser._skip*",
                   "com/sun/crypto/provider/GHASH.*",
                   "com/sun/crypto/provider/CounterMode.*",
                   "com/sun/crypto/provider/AESCrypt.encryptBlock"

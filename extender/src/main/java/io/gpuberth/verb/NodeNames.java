@@ -18,25 +18,27 @@ final class NodeNames {
     private final byte[] body;
     /** For each name, the place of its opening quote and the one after its closing quote. */
     private int[] bounds;
-    /** The names with an escape or more than ASCII, whose bytes are not their text. */
+    /** The names with an escape or anything but printable ASCII, which are left to the JSON parser. */
     private final BitSet encoded = new BitSet();
 
+    private final boolean endsRequest;
     private int size;
 
-    /** @param list a JSON array whose syntax has been checked */
-    NodeNames(Span list) {
-        this.body = list.body();
-        this.bounds = new int[2 * Math.min(Limits.NODES_PER_REQUEST, (list.end() - list.start()) / 16 + 1)];
-        int at = list.start() + 1;
-        while (body[at] != ']') {
-            if (body[at] == '"') {
-                at = add(at);
-            } else if (body[at] == ',' || body[at] <= ' ') {
-                at++;
-            } else {
-                throw new BadInput("NodeNames must hold only strings");
+    /** Reads the JSON array that starts at this place. The JSON parser would take longer than judging the nodes does. */
+    NodeNames(byte[] body, int start) {
+        this.body = body;
+        this.bounds = new int[2 * Math.min(Limits.NODES_PER_REQUEST, (body.length - start) / 16 + 1)];
+        int at = nextToken(start + 1);
+        if (body[at] != ']') {
+            at = nextToken(add(at));
+            while (body[at] == ',') {
+                at = nextToken(add(nextToken(at + 1)));
             }
         }
+        if (body[at] != ']') {
+            throw new BadInput("malformed JSON (a comma or ] must follow each of NodeNames)");
+        }
+        this.endsRequest = body[nextToken(at + 1)] == '}';
     }
 
     static void checkCount(int before) {
@@ -51,8 +53,9 @@ final class NodeNames {
         }
     }
 
-    int size() {
-        return size;
+    /** Whether the list is the request's last field, as it is in the scheduler's. */
+    boolean endsRequest() {
+        return endsRequest;
     }
 
     int start(int position) {
@@ -81,23 +84,44 @@ final class NodeNames {
 
     /** Returns the place after the name. */
     private int add(int start) {
+        if (body[start] != '"') {
+            throw new BadInput("NodeNames must hold only strings");
+        }
         checkCount(size);
+        boolean plain = true;
         int at = start + 1;
-        for (byte next = body[at]; next != '"'; next = body[++at]) {
-            if (next == '\\' || next < 0) {
-                encoded.set(size);
-                at += next == '\\' ? 1 : 0;
+        for (; at < body.length && body[at] != '"'; at++) {
+            if (body[at] == '\\' || body[at] < ' ') {
+                plain = false;
+                at += body[at] == '\\' ? 1 : 0;
             }
+        }
+        if (at >= body.length) {
+            throw cutShort();
         }
         if (2 * size == bounds.length) {
             bounds = Arrays.copyOf(bounds, 2 * bounds.length);
         }
         bounds[2 * size] = start;
         bounds[2 * size + 1] = at + 1;
-        if (at - start > MAX_NAME) {
+        if (!plain || at - start > MAX_NAME) {
+            encoded.set(size, !plain);
             checkLength(name(size));
         }
         size++;
         return at + 1;
+    }
+
+    private int nextToken(int from) {
+        for (int at = from; at < body.length; at++) {
+            if (body[at] != ' ' && body[at] != '\n' && body[at] != '\r' && body[at] != '\t') {
+                return at;
+            }
+        }
+        throw cutShort();
+    }
+
+    private static BadInput cutShort() {
+        return new BadInput("malformed JSON (the request ends too soon)");
     }
 }

@@ -44,13 +44,21 @@ record Request(
         Map<String, List<String>> victims = null;
         try (JsonParser parser = Json.MAPPER.createParser(body)) {
             expect(parser.nextToken(), JsonToken.START_OBJECT, "the request must be a JSON object");
+            fields:
             while (parser.nextToken() == JsonToken.PROPERTY_NAME) {
                 // Go matches keys in any case, and so do the tools that people try this with.
                 String key = parser.currentName().toLowerCase(Locale.ROOT);
                 if (parser.nextToken() != JsonToken.VALUE_NULL) {
                     switch (key) {
                         case "pod" -> pod = span(parser, body, "Pod");
-                        case "nodenames" -> names = names(parser, body);
+                        case "nodenames" -> {
+                            expect(parser.currentToken(), JsonToken.START_ARRAY, "NodeNames must be a list");
+                            names = new NodeNames(body, start(parser));
+                            if (names.endsRequest()) {
+                                break fields;
+                            }
+                            parser.skipChildren();
+                        }
                         case "nodes" ->
                             nodes = items(parser, body, "Nodes", "items", Limits.NODES_PER_REQUEST, span -> span);
                         case "nodenametovictims", "nodenametometavictims" -> victims = victims(parser, body);
@@ -87,11 +95,6 @@ record Request(
                 Ref.pod(fields.getOrDefault("PodNamespace", ""), fields.getOrDefault("PodName", "")),
                 uid,
                 fields.getOrDefault("Node", ""));
-    }
-
-    private static NodeNames names(JsonParser parser, byte[] body) {
-        expect(parser.currentToken(), JsonToken.START_ARRAY, "NodeNames must be a list");
-        return new NodeNames(skip(parser, body));
     }
 
     private static Map<String, List<String>> victims(JsonParser parser, byte[] body) {
@@ -144,21 +147,20 @@ record Request(
 
     private static Span span(JsonParser parser, byte[] body, String what) {
         expect(parser.currentToken(), JsonToken.START_OBJECT, what + " must be an object");
-        Span span = skip(parser, body);
+        Span span = new Span(body, start(parser), (int)
+                parser.skipChildren().currentLocation().getByteOffset());
         if (span.end() - span.start() > Limits.OBJECT_BYTES) {
             throw new BadInput(what + " is over the limit of " + (Limits.OBJECT_BYTES >> 20) + " MiB");
         }
         return span;
     }
 
-    /** Passes over the object or list at the parser, which checks its syntax. */
-    private static Span skip(JsonParser parser, byte[] body) {
+    private static int start(JsonParser parser) {
         long start = parser.currentTokenLocation().getByteOffset();
         if (start < 0) {
             throw new BadInput("the request must be in UTF-8");
         }
-        return new Span(
-                body, (int) start, (int) parser.skipChildren().currentLocation().getByteOffset());
+        return (int) start;
     }
 
     private static void expect(@Nullable JsonToken found, JsonToken wanted, String otherwise) {

@@ -12,7 +12,7 @@ import java.net.URI;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import okhttp3.Request;
+import org.apache.hc.core5.http.HttpMessage;
 import org.jspecify.annotations.Nullable;
 
 /** Has fabric8 sign requests that it does not send: tokens and their renewal, exec plugins, impersonation. */
@@ -36,7 +36,7 @@ final class Credentials {
     }
 
     /** May block, to renew a token. */
-    void sign(Request.Builder request) {
+    void sign(HttpMessage request) {
         BasicBuilder headers = new Headers(request);
         for (Interceptor signer : signers) {
             signer.before(headers, anyRequest, NO_TAGS);
@@ -44,17 +44,16 @@ final class Credentials {
     }
 
     /** After a 401. Returns whether the request now has a token that is worth another try. */
-    boolean renew(Request.Builder request) {
+    boolean renew(HttpMessage request) {
         return signers.stream()
                 .anyMatch(signer -> signer.afterFailure(new Headers(request), new Unauthorized(anyRequest), NO_TAGS)
                         .join());
     }
 
-    private record Headers(Request.Builder request) implements BasicBuilder {
+    private record Headers(HttpMessage request) implements BasicBuilder {
         @Override
         public BasicBuilder uri(URI uri) {
-            request.url(uri.toString());
-            return this;
+            throw new UnsupportedOperationException("a signer may not redirect a request");
         }
 
         @Override
@@ -65,7 +64,7 @@ final class Credentials {
 
         @Override
         public BasicBuilder setHeader(String name, String value) {
-            request.header(name, value);
+            request.setHeader(name, value);
             return this;
         }
     }

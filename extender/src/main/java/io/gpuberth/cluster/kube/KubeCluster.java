@@ -75,7 +75,7 @@ public final class KubeCluster implements Cluster {
     @Override
     public CompletableFuture<JsonNode> patch(Patch patch) {
         JsonNode body = Json.object().set("metadata", patch.metadata());
-        return api.write("PATCH", patch.target().path(), KubeApi.MERGE_PATCH, body);
+        return api.patch(patch.target().path(), body);
     }
 
     @Override

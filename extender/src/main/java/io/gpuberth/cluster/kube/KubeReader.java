@@ -95,7 +95,7 @@ public final class KubeReader implements ClusterReader {
         }
         String plural = kind.toLowerCase(Locale.ROOT) + "s";
         return await(
-                        api.write("POST", "/apis/authorization.k8s.io/v1/" + plural, KubeApi.OBJECT, review),
+                        api.create("/apis/authorization.k8s.io/v1/" + plural, review),
                         new Right("create", "authorization.k8s.io", plural, ""))
                 .at("/status/allowed")
                 .asBoolean(false);

@@ -5,23 +5,24 @@ import io.gpuberth.cluster.Ref;
 import io.gpuberth.cluster.Source;
 import io.gpuberth.cluster.Watcher;
 import io.gpuberth.input.Json;
-import java.io.IOException;
+import java.io.InputStream;
 import java.time.Duration;
-import okhttp3.Call;
-import okhttp3.Response;
-import okio.BufferedSource;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.MappingIterator;
+import tools.jackson.databind.ObjectReader;
 
-/** One watch request: a stream of events, a line each. */
+/** One watch request: a stream of events. */
 final class WatchStream {
     /** The server ends each watch after this long, so a quiet cluster can be told from a dead connection. */
     private static final int WATCH_SECONDS = 10;
 
     private static final Duration PATIENCE = Duration.ofSeconds(WATCH_SECONDS + 5);
 
+    private static final ObjectReader EVENTS = Json.API_REPLIES.readerFor(JsonNode.class);
+
     private final Watcher watcher;
-    private volatile @Nullable Call call;
+    private @Nullable Runnable abort;
     private volatile boolean ended;
     private long version;
 
@@ -34,25 +35,20 @@ final class WatchStream {
     void follow(KubeApi api, Source source) {
         String path = Pages.query(source) + "&watch=true&allowWatchBookmarks=true&timeoutSeconds=" + WATCH_SECONDS
                 + "&resourceVersion=" + version;
-        try (Response response = api.stream(path, PATIENCE, this::begun)) {
-            watcher.progress(version);
-            BufferedSource events = response.body().source();
-            for (long end = events.indexOf((byte) '\n'); end >= 0 && !ended; end = events.indexOf((byte) '\n')) {
-                deliver(Json.API_REPLIES.readTree(events.readByteArray(end + 1)));
-            }
-        } catch (IOException e) {
+        try {
+            api.stream(path, PATIENCE, this::setAbort, this::read);
+        } catch (ApiException e) {
             if (!ended) {
-                throw ApiException.of(e);
+                throw e;
             }
         }
     }
 
     /** Safe on any thread. */
-    void end() {
+    synchronized void end() {
         ended = true;
-        Call open = call;
-        if (open != null) {
-            open.cancel();
+        if (abort != null) {
+            abort.run();
         }
     }
 
@@ -61,11 +57,21 @@ final class WatchStream {
         return version;
     }
 
-    private void begun(Call made) {
-        call = made;
+    private synchronized void setAbort(@Nullable Runnable means) {
+        abort = means;
         if (ended) {
-            made.cancel();
+            end();
         }
+    }
+
+    private long read(InputStream body) {
+        watcher.progress(version);
+        // Not closed, since closing the body would wait for the rest of the watch.
+        MappingIterator<JsonNode> events = EVENTS.readValues(body);
+        while (events.hasNextValue()) {
+            deliver(events.nextValue());
+        }
+        return version;
     }
 
     private void deliver(JsonNode event) {
