@@ -10,10 +10,7 @@ import io.gpuberth.inventory.Inventory;
 import io.gpuberth.inventory.NodeView;
 import io.gpuberth.inventory.Telemetry;
 import io.gpuberth.model.Allocation;
-import io.gpuberth.model.Fit;
-import io.gpuberth.model.NodeState;
 import io.gpuberth.model.Outcome;
-import io.gpuberth.model.Plugin;
 import io.gpuberth.model.Reason;
 import io.gpuberth.model.Refusal;
 import io.gpuberth.vendor.Intent;
@@ -239,36 +236,8 @@ final class Attempt {
             return;
         }
         Choice choice = Choice.of((Allocation) outcome, inventory.vendors(), node, seen, loop.now());
-        if (wantsPartitions(node, seen)) {
-            checkFence(seen, choice);
-        } else {
-            commit(choice);
-        }
-    }
-
-    private static boolean wantsPartitions(NodeView node, KnownPod seen) {
-        return seen.demand().needs().stream()
-                .map(need -> node.idle().pool(need.resource()))
-                .anyMatch(pool -> pool != null && pool.plugin().is(Plugin.Trait.PARTITIONED));
-    }
-
-    /** A repartition closes the node and then looks for intents, so it sees this one, or this read sees it. */
-    private void checkFence(KnownPod seen, Choice choice) {
-        steps.send(
-                Telemetry.Wait.API,
-                cluster.get(Ref.node(request.node())),
-                read -> {
-                    NodeState current = inventory
-                            .vendors()
-                            .node(inventory.vendors().facts().node(read), inventory.documents(), fault -> {});
-                    Refusal refusal = Fit.check(current, seen.demand());
-                    if (refusal == null) {
-                        commit(choice);
-                    } else {
-                        refuse(refusal);
-                    }
-                },
-                this::retryOrFail);
+        new PartitionCheck(shared, steps, node, seen.demand())
+                .run(() -> commit(choice), this::refuse, this::retryOrFail);
     }
 
     private void commit(Choice choice) {

@@ -3,10 +3,10 @@ package io.gpuberth.explain;
 import io.gpuberth.cluster.ApiException;
 import io.gpuberth.cluster.Cluster;
 import io.gpuberth.cluster.ClusterReader;
-import io.gpuberth.cluster.Loop;
 import io.gpuberth.cluster.Patch;
 import io.gpuberth.cluster.Ref;
 import io.gpuberth.cluster.Source;
+import io.gpuberth.cluster.StillLoop;
 import io.gpuberth.cluster.Watcher;
 import io.gpuberth.inventory.Inventory;
 import io.gpuberth.inventory.Judge;
@@ -15,10 +15,8 @@ import io.gpuberth.vendor.Vendor;
 import io.gpuberth.vendor.Vendors;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -124,42 +122,6 @@ public record Snapshot(Inventory inventory, Judge judge, List<Source> sources, L
 
         private static IllegalStateException listsOnly() {
             return new IllegalStateException("a snapshot only lists");
-        }
-    }
-
-    /** Runs on the caller's thread, so that a failure reaches the caller. Time stands still, so no delay ever ends. */
-    private static final class StillLoop implements Loop {
-        private final Queue<Runnable> tasks = new ArrayDeque<>();
-        private final Instant now;
-
-        StillLoop(Instant now) {
-            this.now = now;
-        }
-
-        void drain() {
-            for (Runnable task = tasks.poll(); task != null; task = tasks.poll()) {
-                task.run();
-            }
-        }
-
-        @Override
-        public void execute(Runnable task) {
-            tasks.add(task);
-        }
-
-        @Override
-        public Runnable schedule(Duration delay, Runnable task) {
-            return () -> {};
-        }
-
-        @Override
-        public long nanos() {
-            return 0;
-        }
-
-        @Override
-        public Instant now() {
-            return now;
         }
     }
 }

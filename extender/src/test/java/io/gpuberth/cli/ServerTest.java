@@ -47,7 +47,7 @@ class ServerTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"/filter", "/gpushare-scheduler/filter"})
+    @ValueSource(strings = {"/filter", "/filter/", "/filter?a=b", "/gpushare-scheduler/filter"})
     void filtersByName(String path) {
         JsonNode reply = ok(served.post(path, BY_NAME));
 
@@ -111,6 +111,7 @@ class ServerTest {
             a name for a pod      | filter     | {"Pod":"p"}                      | 400 | Pod must be an object
             no nodes              | filter     | {"Pod":{}}                       | 200 | neither NodeNames nor Nodes
             a number for a name   | filter     | {"Pod":{},"NodeNames":[1]}       | 400 | only strings
+            names without a comma | filter     | {"Pod":{},"NodeNames":["a" "b"]} | 400 | malformed JSON
             nodes without items   | filter     | {"Pod":{},"Nodes":[]}            | 400 | an object with items
             a bad quantity        | filter     | {"Pod":{"metadata":{"name":"p"},"spec":{"overhead":{"cpu":"x"}}},"NodeNames":[]} | 200 | pod p: cpu: "x" is not a quantity
             no victims            | preempt    | {"Pod":{}}                       | 400 | NodeNameToMetaVictims

@@ -9,6 +9,7 @@ import io.gpuberth.input.BadInput;
 import io.gpuberth.settings.Address;
 import io.gpuberth.settings.Catalog;
 import io.gpuberth.settings.Settings;
+import io.gpuberth.testkit.Identity;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Files;
@@ -74,7 +75,7 @@ class WhoMayBindTest {
         }
 
         try (Served served = new Served(flags)) {
-            assertThat(call(served, authority.client(authority.issue(algorithm))))
+            assertThat(call(served, authority.context(authority.issue(algorithm))))
                     .contains(own.certificate());
         }
     }
@@ -82,21 +83,21 @@ class WhoMayBindTest {
     @Test
     void servesNobodyElse() throws Exception {
         try (Served served = new Served(files(authority.issue("EC"), authority))) {
-            assertThat(call(served, authority.client())).as("no certificate").isEmpty();
-            assertThat(call(served, authority.client(other.issue("EC"))))
+            assertThat(call(served, authority.context())).as("no certificate").isEmpty();
+            assertThat(call(served, authority.context(other.issue("EC"))))
                     .as("another authority")
                     .isEmpty();
-            assertThat(call(served, authority.client(authority.issueExpired())))
+            assertThat(call(served, authority.context(authority.issueExpired())))
                     .as("expired")
                     .isEmpty();
-            assertThat(call(served, authority.client(authority.issue("EC")))).isPresent();
+            assertThat(call(served, authority.context(authority.issue("EC")))).isPresent();
         }
     }
 
     @Test
     void takesUpARenewedCertificateAndAuthority() throws Exception {
-        SSLContext before = authority.client(authority.issue("EC"));
-        SSLContext after = authority.client(other.issue("EC"));
+        SSLContext before = authority.context(authority.issue("EC"));
+        SSLContext after = authority.context(other.issue("EC"));
         Identity renewed = authority.issue("RSA");
         try (Served served = new Served(files(authority.issue("EC"), authority));
                 SSLSocket open = connect(served, before)) {
@@ -115,9 +116,9 @@ class WhoMayBindTest {
 
     @Test
     void trustsEveryAuthorityOfABundleAndKeepsItsConnections() throws Exception {
-        SSLContext added = authority.client(other.issue("EC"));
+        SSLContext added = authority.context(other.issue("EC"));
         try (Served served = new Served(files(authority.issue("EC"), authority));
-                SSLSocket open = connect(served, authority.client(authority.issue("EC")))) {
+                SSLSocket open = connect(served, authority.context(authority.issue("EC")))) {
             assertThat(answers(open)).isTrue();
 
             write("tls-client-ca", Identity.pem(authority.certificate()) + Identity.pem(other.certificate()));
@@ -136,7 +137,7 @@ class WhoMayBindTest {
 
             await().during(Duration.ofSeconds(2))
                     .atMost(RELOAD)
-                    .until(() -> call(served, authority.client(client)).equals(Optional.of(old.certificate())));
+                    .until(() -> call(served, authority.context(client)).equals(Optional.of(old.certificate())));
         }
     }
 

@@ -1,6 +1,6 @@
 package io.gpuberth.testkit;
 
-import io.gpuberth.cluster.Loop;
+import io.gpuberth.cluster.StillLoop;
 import io.gpuberth.cluster.memory.MemoryCluster;
 import io.gpuberth.input.Json;
 import io.gpuberth.input.YamlFile;
@@ -17,37 +17,14 @@ import io.gpuberth.vendor.gpushare.GpuShare;
 import io.gpuberth.vendor.hami.Declarations;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Queue;
 import tools.jackson.databind.node.ObjectNode;
 
 /** An inventory of objects in memory, on the caller's thread. No time passes, so nothing in the background runs. */
 public final class StillCluster {
     private final MemoryCluster cluster = new MemoryCluster(false);
-    private final Queue<Runnable> tasks = new ArrayDeque<>();
-    private final Loop loop = new Loop() {
-        @Override
-        public void execute(Runnable task) {
-            tasks.add(task);
-        }
-
-        @Override
-        public Runnable schedule(Duration delay, Runnable task) {
-            return () -> {};
-        }
-
-        @Override
-        public long nanos() {
-            return 0;
-        }
-
-        @Override
-        public Instant now() {
-            return Instant.EPOCH;
-        }
-    };
+    private final StillLoop loop = new StillLoop(Instant.EPOCH);
     private final Inventory inventory;
 
     public StillCluster() {
@@ -60,7 +37,7 @@ public final class StillCluster {
                 new Policies(Strategy.BINPACK, Strategy.BINPACK),
                 Duration.ofSeconds(30));
         inventory.start();
-        drain();
+        loop.drain();
     }
 
     public StillCluster node(NodeFixture node) {
@@ -95,14 +72,8 @@ public final class StillCluster {
 
     private StillCluster put(ObjectNode object) {
         cluster.put(object);
-        drain();
+        loop.drain();
         return this;
-    }
-
-    private void drain() {
-        while (!tasks.isEmpty()) {
-            tasks.remove().run();
-        }
     }
 
     private static ObjectNode in(String namespace, ObjectNode object) {

@@ -30,7 +30,7 @@ final class Connections implements AutoCloseable {
     /** The API server closes a connection that has been idle for 90 s. */
     private static final Duration KEEP_IDLE = Duration.ofSeconds(60);
     /** Asking whether the server has closed a connection takes a millisecond, which a burst should not pay. */
-    private static final Duration TRUST_IDLE = Duration.ofSeconds(1);
+    static final Duration TRUST_IDLE = Duration.ofSeconds(1);
 
     /** Reads a reply to its end, or throws. */
     interface Reader<T> {

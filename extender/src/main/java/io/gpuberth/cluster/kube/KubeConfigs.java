@@ -2,10 +2,13 @@ package io.gpuberth.cluster.kube;
 
 import io.fabric8.kubernetes.client.Config;
 import io.fabric8.kubernetes.client.KubernetesClientException;
+import io.fabric8.kubernetes.client.utils.Utils;
 import io.gpuberth.input.BadInput;
 import io.gpuberth.input.Text;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 
@@ -38,6 +41,18 @@ public final class KubeConfigs {
                             ? "no cluster to talk to: give --kubeconfig FILE, set KUBECONFIG, or run in a pod"
                             : origin + ": has no current context");
         }
+        useStatedProxy(config);
         return config;
+    }
+
+    /** fabric8 files a cluster's proxy-url by the proxy's scheme, and so would go past an http proxy to an https server. */
+    private static void useStatedProxy(Config config) {
+        String proxy = config.getHttpProxy();
+        boolean fromEnvironment = Stream.of(Config.KUBERNETES_HTTP_PROXY, Config.KUBERNETES_ALL_PROXY)
+                .map(Utils::getSystemPropertyOrEnvVar)
+                .anyMatch(value -> Objects.equals(value, proxy));
+        if (proxy != null && !fromEnvironment) {
+            config.setHttpsProxy(proxy);
+        }
     }
 }

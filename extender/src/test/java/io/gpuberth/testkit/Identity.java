@@ -1,4 +1,4 @@
-package io.gpuberth.cli;
+package io.gpuberth.testkit;
 
 import java.io.IOException;
 import java.io.StringWriter;
@@ -20,6 +20,8 @@ import org.bouncycastle.asn1.sec.ECPrivateKey;
 import org.bouncycastle.asn1.x500.X500Name;
 import org.bouncycastle.asn1.x509.BasicConstraints;
 import org.bouncycastle.asn1.x509.Extension;
+import org.bouncycastle.asn1.x509.GeneralName;
+import org.bouncycastle.asn1.x509.GeneralNames;
 import org.bouncycastle.asn1.x9.X9ObjectIdentifiers;
 import org.bouncycastle.cert.jcajce.JcaX509CertificateConverter;
 import org.bouncycastle.cert.jcajce.JcaX509v3CertificateBuilder;
@@ -29,23 +31,28 @@ import org.bouncycastle.operator.jcajce.JcaContentSignerBuilder;
 import org.bouncycastle.util.io.pem.PemObject;
 
 /** A key and its certificate. Every authority has the same name, so that only the signature tells them apart. */
-record Identity(KeyPair keys, X509Certificate certificate) {
+public record Identity(KeyPair keys, X509Certificate certificate) {
     private static final X500Name AUTHORITY = new X500Name("CN=authority");
 
-    static Identity authority() {
+    public static Identity authority() {
         KeyPair keys = keys("EC");
         return signed(keys, keys, Duration.ofDays(1));
     }
 
-    Identity issue(String algorithm) {
+    public Identity issue(String algorithm) {
         return signed(keys(algorithm), keys, Duration.ofDays(1));
     }
 
-    Identity issueExpired() {
+    /** For a server of that name. */
+    public Identity issueFor(String host) {
+        return signed(keys("EC"), keys, Duration.ofDays(1), host);
+    }
+
+    public Identity issueExpired() {
         return signed(keys("EC"), keys, Duration.ofDays(-1));
     }
 
-    static String pem(Object content) throws IOException {
+    public static String pem(Object content) throws IOException {
         StringWriter text = new StringWriter();
         try (JcaPEMWriter writer = new JcaPEMWriter(text)) {
             writer.writeObject(content);
@@ -54,7 +61,7 @@ record Identity(KeyPair keys, X509Certificate certificate) {
     }
 
     /** As kubeadm writes keys. The older form for EC names its curve itself. */
-    static String traditionalPem(PrivateKey key) throws IOException {
+    public static String traditionalPem(PrivateKey key) throws IOException {
         if (key.getAlgorithm().equals("RSA")) {
             return pem(key);
         }
@@ -63,8 +70,8 @@ record Identity(KeyPair keys, X509Certificate certificate) {
         return pem(new PemObject("EC PRIVATE KEY", older.getEncoded()));
     }
 
-    /** For a client that trusts this authority, and shows the given certificate if there is one. */
-    SSLContext client(Identity... shown) throws GeneralSecurityException, IOException {
+    /** For an end that trusts this authority, and shows the given certificate if there is one. */
+    public SSLContext context(Identity... shown) throws GeneralSecurityException, IOException {
         KeyStore store = KeyStore.getInstance("JKS");
         store.load(null, null);
         store.setCertificateEntry("authority", certificate);
@@ -91,6 +98,10 @@ record Identity(KeyPair keys, X509Certificate certificate) {
     }
 
     private static Identity signed(KeyPair keys, KeyPair signer, Duration left) {
+        return signed(keys, signer, left, "holder");
+    }
+
+    private static Identity signed(KeyPair keys, KeyPair signer, Duration left, String host) {
         boolean isAuthority = keys.equals(signer);
         Instant now = Instant.now();
         try {
@@ -106,6 +117,10 @@ record Identity(KeyPair keys, X509Certificate certificate) {
                                             isAuthority ? AUTHORITY : new X500Name("CN=holder"),
                                             keys.getPublic())
                                     .addExtension(Extension.basicConstraints, true, new BasicConstraints(isAuthority))
+                                    .addExtension(
+                                            Extension.subjectAlternativeName,
+                                            false,
+                                            new GeneralNames(new GeneralName(GeneralName.dNSName, host)))
                                     .build(new JcaContentSignerBuilder("SHA256withECDSA").build(signer.getPrivate()))));
         } catch (GeneralSecurityException | IOException | OperatorCreationException e) {
             throw new IllegalStateException(e);
