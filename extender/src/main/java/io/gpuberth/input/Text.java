@@ -12,7 +12,7 @@ import java.util.stream.IntStream;
 
 /** Keeps other people's text harmless in messages, and splits the lists that they type. */
 public final class Text {
-    private static final Pattern UNPRINTABLE = Pattern.compile("[\\p{Cc}\\p{Cf}\\p{Zl}\\p{Zp}]+");
+    private static final Pattern UNPRINTABLE = Pattern.compile("[\\p{Cc}\\p{Cf}\\p{Cs}\\p{Zl}\\p{Zp}]+");
     private static final Pattern COMMA = Pattern.compile("[,\uFF0C\n]");
 
     private Text() {}

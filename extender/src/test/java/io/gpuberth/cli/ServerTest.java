@@ -83,6 +83,19 @@ class ServerTest {
     }
 
     @Test
+    void aRefusalCanQuoteHalfACharacter() {
+        String pod = PodFixture.pod("p", Keys.GPU_MEM, 4)
+                .annotation("hami.io/node-scheduler-policy", "HALF")
+                .build()
+                .toString()
+                .replace("HALF", "a\\ud800");
+
+        JsonNode reply = ok(served.post("/filter", "{\"Pod\":" + pod + ",\"NodeNames\":[\"shared\"]}"));
+
+        assertThat(reply.at("/FailedAndUnresolvableNodes/shared").asString()).contains("\"a \" is not one of");
+    }
+
+    @Test
     void bothFormsScoreAlike() {
         JsonNode byObject = ok(served.post(
                 "/prioritize", Map.of("Pod", POD, "Nodes", Map.of("items", served.cluster.list(Source.NODES)))));

@@ -13,6 +13,7 @@ import org.apache.hc.core5.http.ClassicHttpRequest;
 import org.apache.hc.core5.http.ClassicHttpResponse;
 import org.apache.hc.core5.http.HttpEntity;
 import org.apache.hc.core5.http.HttpException;
+import org.apache.hc.core5.http.HttpStatus;
 import org.apache.hc.core5.http.NoHttpResponseException;
 import org.apache.hc.core5.http.config.Http1Config;
 import org.apache.hc.core5.http.impl.DefaultConnectionReuseStrategy;
@@ -29,7 +30,7 @@ import org.jspecify.annotations.Nullable;
 final class Connections implements AutoCloseable {
     /** The API server closes a connection that has been idle for 90 s. */
     private static final Duration KEEP_IDLE = Duration.ofSeconds(60);
-    /** Asking whether the server has closed a connection takes a millisecond, which a burst should not pay. */
+    /** Asking whether the server has closed a connection takes milliseconds, which a burst should not pay. */
     static final Duration TRUST_IDLE = Duration.ofSeconds(1);
 
     /** Reads a reply to its end, or throws. */
@@ -101,7 +102,10 @@ final class Connections implements AutoCloseable {
             link.http.sendRequestHeader(request);
             link.http.sendRequestEntity(request);
             link.http.flush();
-            ClassicHttpResponse response = link.http.receiveResponseHeader();
+            ClassicHttpResponse response;
+            do {
+                response = link.http.receiveResponseHeader();
+            } while (response != null && response.getCode() < HttpStatus.SC_OK);
             if (response == null) {
                 throw new NoHttpResponseException("the connection was closed");
             }
@@ -118,7 +122,7 @@ final class Connections implements AutoCloseable {
 
     private Link take() throws IOException {
         for (Link link = nextIdle(); link != null; link = nextIdle()) {
-            if (!idleFor(link, TRUST_IDLE) || !link.http.isStale()) {
+            if (!idleFor(link, TRUST_IDLE) || isQuiet(link)) {
                 return link;
             }
             drop(link);
@@ -162,6 +166,15 @@ final class Connections implements AutoCloseable {
             link.raw.close();
         } catch (IOException alreadyBroken) {
             // It is of no more use either way.
+        }
+    }
+
+    /** A balancer may write a 408 before it closes, which must not pass for the next reply. */
+    private static boolean isQuiet(Link link) {
+        try {
+            return !link.http.isStale() && !link.http.isDataAvailable(Timeout.ONE_MILLISECOND);
+        } catch (IOException broken) {
+            return false;
         }
     }
 

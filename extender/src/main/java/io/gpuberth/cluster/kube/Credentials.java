@@ -8,15 +8,21 @@ import io.fabric8.kubernetes.client.http.HttpResponse;
 import io.fabric8.kubernetes.client.http.Interceptor;
 import io.fabric8.kubernetes.client.http.StandardHttpRequest;
 import io.fabric8.kubernetes.client.utils.HttpClientUtils;
+import io.fabric8.kubernetes.client.utils.TokenRefreshInterceptor;
 import java.net.URI;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import org.apache.hc.core5.http.HttpMessage;
 import org.jspecify.annotations.Nullable;
 
 /** Has fabric8 sign requests that it does not send: tokens and their renewal, exec plugins, impersonation. */
 final class Credentials {
+    private static final int RENEWAL_SECONDS = 10;
     private static final Interceptor.RequestTags NO_TAGS = new Interceptor.RequestTags() {
         @Override
         public <T> @Nullable T getTag(Class<T> type) {
@@ -29,14 +35,24 @@ final class Credentials {
     private final HttpRequest anyRequest;
 
     Credentials(Config config, HttpClient.Factory factory) {
-        this.signers = List.copyOf(
-                HttpClientUtils.createApplicableInterceptors(config, factory).values());
+        Map<String, Interceptor> all =
+                new LinkedHashMap<>(HttpClientUtils.createApplicableInterceptors(config, factory));
+        // Finding no token, it would read the kubeconfig again for every request.
+        if (Stream.of(
+                        config.getOauthToken(),
+                        config.getAutoOAuthToken(),
+                        config.getAuthProvider(),
+                        config.getUsername())
+                .allMatch(Objects::isNull)) {
+            all.remove(TokenRefreshInterceptor.NAME);
+        }
+        this.signers = List.copyOf(all.values());
         this.anyRequest =
                 new StandardHttpRequest.Builder().uri(config.getMasterUrl()).build();
     }
 
-    /** May block, to renew a token. */
-    void sign(HttpMessage request) {
+    /** May block, to renew a token. One at a time, so that a burst runs an exec plugin once. */
+    synchronized void sign(HttpMessage request) {
         BasicBuilder headers = new Headers(request);
         for (Interceptor signer : signers) {
             signer.before(headers, anyRequest, NO_TAGS);
@@ -47,6 +63,7 @@ final class Credentials {
     boolean renew(HttpMessage request) {
         return signers.stream()
                 .anyMatch(signer -> signer.afterFailure(new Headers(request), new Unauthorized(anyRequest), NO_TAGS)
+                        .orTimeout(RENEWAL_SECONDS, TimeUnit.SECONDS)
                         .join());
     }
 

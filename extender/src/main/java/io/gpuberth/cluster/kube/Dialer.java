@@ -37,7 +37,7 @@ final class Dialer {
         this.tls = "https".equalsIgnoreCase(url.getScheme());
         HttpHost stated = HttpHost.create(url);
         this.server = new HttpHost(stated.getHostName(), stated.getPort() > 0 ? stated.getPort() : tls ? 443 : 80);
-        this.checksName = !config.isTrustCerts() && !config.isDisableHostnameVerification();
+        this.checksName = !config.isTrustCerts();
     }
 
     /** The value of the Host header. */

@@ -182,6 +182,27 @@ class KubeApiTest {
     }
 
     @Test
+    void neitherAnInterimReplyNorOneOnAnIdleConnectionPassesForTheAnswer() throws Exception {
+        String answer = "HTTP/1.1 103 Early Hints\r\n\r\nHTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\n{}";
+        try (ServerSocket balancer = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            balancer.setSoTimeout(5_000);
+            cluster.put("server", "http://127.0.0.1:" + balancer.getLocalPort());
+            CompletableFuture<JsonNode> first = connect().get("/a");
+            try (Socket one = balancer.accept()) {
+                one.getOutputStream().write(answer.getBytes(UTF_8));
+                assertThat(first.join()).hasToString("{}");
+                one.getOutputStream().write("HTTP/1.1 408 Timeout\r\nContent-Length: 0\r\n\r\n".getBytes(UTF_8));
+                Thread.sleep(Connections.TRUST_IDLE.plusMillis(50).toMillis());
+                CompletableFuture<JsonNode> second = api.get("/a");
+                try (Socket two = balancer.accept()) {
+                    two.getOutputStream().write(answer.getBytes(UTF_8));
+                    assertThat(second.join()).hasToString("{}");
+                }
+            }
+        }
+    }
+
+    @Test
     void aSilentServerIsGivenUpOn() throws IOException {
         stub.handler = exchange -> {};
 
