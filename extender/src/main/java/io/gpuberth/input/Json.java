@@ -87,6 +87,15 @@ public final class Json {
         }
     }
 
+    /** For each bind's path, since this is the parser that the watches keep compiled. */
+    public static JsonNode parse(byte[] text) {
+        try {
+            return MAPPER.readTree(text);
+        } catch (JacksonException e) {
+            throw malformed(e);
+        }
+    }
+
     public static BadInput malformed(JacksonException cause) {
         String reason =
                 String.valueOf(cause.getOriginalMessage()).replaceAll(", from `[^`]*`| \\(start marker at .*", "");

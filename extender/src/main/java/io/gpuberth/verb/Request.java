@@ -1,7 +1,5 @@
 package io.gpuberth.verb;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.gpuberth.bind.BindRequest;
 import io.gpuberth.cluster.Ref;
 import io.gpuberth.input.BadInput;
@@ -80,7 +78,7 @@ record Request(
             throw new BadInput("a bind request holds four names, and this one has " + body.length + " bytes");
         }
         Map<String, String> fields = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
-        fields.putAll(Json.texts(Json.parse(new String(body, UTF_8)), key -> true));
+        fields.putAll(Json.texts(Json.parse(body), key -> true));
         for (String field : List.of("PodNamespace", "PodName", "Node")) {
             if (!Ref.isName(fields.getOrDefault(field, ""))) {
                 throw new BadInput(

@@ -85,7 +85,7 @@ class ServerTest {
     @Test
     void aRefusalCanQuoteHalfACharacter() {
         String pod = PodFixture.pod("p", Keys.GPU_MEM, 4)
-                .annotation("hami.io/node-scheduler-policy", "HALF")
+                .annotate("hami.io/node-scheduler-policy", "HALF")
                 .build()
                 .toString()
                 .replace("HALF", "a\\ud800");
