@@ -17,7 +17,7 @@ final class NodeNames {
 
     private final byte[] body;
     /** For each name, the place of its opening quote and the one after its closing quote. */
-    private int[] bounds;
+    private int[] bounds = new int[256];
     /** The names with an escape or anything but printable ASCII, which are left to the JSON parser. */
     private final BitSet encoded = new BitSet();
 
@@ -27,7 +27,6 @@ final class NodeNames {
     /** Reads the JSON array that starts at this place. The JSON parser would take longer than judging the nodes does. */
     NodeNames(byte[] body, int start) {
         this.body = body;
-        this.bounds = new int[2 * Math.min(Limits.NODES_PER_REQUEST, (body.length - start) / 16 + 1)];
         int at = nextToken(start + 1);
         if (body[at] != ']') {
             at = nextToken(add(at));
