@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.ByteArrayOutputStream;
 import java.util.Arrays;
 import java.util.Collection;
+import java.util.Comparator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,6 +23,7 @@ public final class Directory {
 
     Directory(Collection<NodeSlot> nodes) {
         slots = nodes.toArray(NodeSlot[]::new);
+        Arrays.sort(slots, Comparator.comparingInt(NodeSlot::index));
         offsets = new int[slots.length + 1];
         table = new int[Integer.highestOneBit(slots.length + 1) * 4];
         ByteArrayOutputStream all = new ByteArrayOutputStream();
@@ -38,20 +40,35 @@ public final class Directory {
         names = all.toByteArray();
     }
 
-    public @Nullable NodeSlot find(String name) {
-        byte[] bytes = name.getBytes(UTF_8);
-        return find(bytes, 0, bytes.length);
+    /** For a position that {@link #find} gave. */
+    public @Nullable NodeSlot slot(int position) {
+        return position < 0 ? null : slots[position];
     }
 
-    /** The name is in UTF-8. */
-    public @Nullable NodeSlot find(byte[] text, int from, int to) {
+    /** The node's position, or -1. */
+    public int find(String name) {
+        byte[] bytes = name.getBytes(UTF_8);
+        return find(bytes, 0, bytes.length, -1);
+    }
+
+    /**
+     * The position of the node with this name in UTF-8, or -1. It first tries the one after {@code previous}: the nodes
+     * stand in the order in which they were seen, and long stretches of the scheduler's lists do too.
+     */
+    public int find(byte[] text, int from, int to, int previous) {
+        if (previous + 1 < slots.length && isAt(previous + 1, text, from, to)) {
+            return previous + 1;
+        }
         for (int at = home(text, from, to); table[at] != 0; at = (at + 1) & (table.length - 1)) {
-            int i = table[at] - 1;
-            if (Arrays.equals(names, offsets[i], offsets[i + 1], text, from, to)) {
-                return slots[i];
+            if (isAt(table[at] - 1, text, from, to)) {
+                return table[at] - 1;
             }
         }
-        return null;
+        return -1;
+    }
+
+    private boolean isAt(int position, byte[] text, int from, int to) {
+        return Arrays.equals(names, offsets[position], offsets[position + 1], text, from, to);
     }
 
     private int home(byte[] text, int from, int to) {

@@ -140,6 +140,7 @@ public final class Judge {
         }
 
         /** Lower is better; infinite for a node that is not to be scored. */
+        @SuppressWarnings("ReferenceEquality") // the policies are the same object until the mix changes
         public double[] costs(@Nullable NodeSlot[] slots) {
             double[] costs = new double[slots.length];
             @Nullable Cost[] remembered = memo.costs;
@@ -149,7 +150,7 @@ public final class Judge {
                 costs[i] = slot != null
                                 && known != null
                                 && known.stamp() == slot.quietStamp()
-                                && known.policies().equals(policies)
+                                && known.policies() == policies
                         ? known.cost()
                         : costAfresh(slot);
             }

@@ -18,7 +18,7 @@ final class NodeNames {
     private final byte[] body;
     /** For each name, the place of its opening quote and the one after its closing quote. */
     private int[] bounds = new int[256];
-    /** The names with an escape or anything but printable ASCII, which are left to the JSON parser. */
+    /** The names that are not plain ASCII as they stand, which are left to the JSON parser. */
     private final BitSet encoded = new BitSet();
 
     private final boolean endsRequest;
@@ -75,8 +75,10 @@ final class NodeNames {
     @Nullable
     NodeSlot[] slots(Directory directory) {
         @Nullable NodeSlot[] slots = new NodeSlot[size];
+        int found = -1;
         for (int i = 0; i < size; i++) {
-            slots[i] = encoded.get(i) ? directory.find(name(i)) : directory.find(body, start(i) + 1, end(i) - 1);
+            found = encoded.get(i) ? directory.find(name(i)) : directory.find(body, start(i) + 1, end(i) - 1, found);
+            slots[i] = directory.slot(found);
         }
         return slots;
     }
@@ -87,16 +89,10 @@ final class NodeNames {
             throw new BadInput("NodeNames must hold only strings");
         }
         checkCount(size);
-        boolean plain = true;
-        int at = start + 1;
-        for (; at < body.length && body[at] != '"'; at++) {
-            if (body[at] == '\\' || body[at] < ' ') {
-                plain = false;
-                at += body[at] == '\\' ? 1 : 0;
-            }
-        }
-        if (at >= body.length) {
-            throw cutShort();
+        int at = afterPlain(start + 1);
+        boolean plain = at < body.length && body[at] == '"';
+        if (!plain) {
+            at = closingQuote(at);
         }
         if (2 * size == bounds.length) {
             bounds = Arrays.copyOf(bounds, 2 * bounds.length);
@@ -111,13 +107,38 @@ final class NodeNames {
         return at + 1;
     }
 
-    private int nextToken(int from) {
-        for (int at = from; at < body.length; at++) {
-            if (body[at] != ' ' && body[at] != '\n' && body[at] != '\r' && body[at] != '\t') {
+    private int afterPlain(int from) {
+        int at = from;
+        while (at < body.length && body[at] > '"' && body[at] != '\\') {
+            at++;
+        }
+        return at;
+    }
+
+    private int closingQuote(int from) {
+        for (int at = from; at < body.length; at += body[at] == '\\' ? 2 : 1) {
+            if (body[at] == '"') {
                 return at;
             }
         }
         throw cutShort();
+    }
+
+    private int nextToken(int from) {
+        // At most one space, as a rule, which needs no loop.
+        int at = from < body.length && body[from] == ' ' ? from + 1 : from;
+        return at < body.length && body[at] > ' ' ? at : afterSpace(at);
+    }
+
+    private int afterSpace(int from) {
+        int at = from;
+        while (at < body.length && (body[at] == ' ' || body[at] == '\n' || body[at] == '\r' || body[at] == '\t')) {
+            at++;
+        }
+        if (at == body.length) {
+            throw cutShort();
+        }
+        return at;
     }
 
     private static BadInput cutShort() {

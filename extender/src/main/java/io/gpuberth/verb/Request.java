@@ -51,6 +51,9 @@ record Request(
                         case "pod" -> pod = span(parser, body, "Pod");
                         case "nodenames" -> {
                             expect(parser.currentToken(), JsonToken.START_ARRAY, "NodeNames must be a list");
+                            if (names != null) {
+                                throw new BadInput("the request has NodeNames twice");
+                            }
                             names = new NodeNames(body, start(parser));
                             if (names.endsRequest()) {
                                 break fields;

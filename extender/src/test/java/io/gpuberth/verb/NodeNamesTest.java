@@ -13,6 +13,7 @@ import io.gpuberth.testkit.NodeFixture;
 import io.gpuberth.testkit.StillCluster;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.IntStream;
@@ -22,7 +23,15 @@ import tools.jackson.databind.JsonNode;
 
 class NodeNamesTest {
     private static final String[] NAMES = {
-        "\"a\"", "\"\"", "\"\\u0061\"", "\"é\"", "\"\\\"],\"", "\"\\\\\"", "\"b-1.c\""
+        "\"a\"",
+        "\"\"",
+        "\"\\u0061\"",
+        "\"é\"",
+        "\"\\\"],\"",
+        "\"\\\\\"",
+        "\"b-1.c\"",
+        "\"a b!\"",
+        "\"node-12345.a-long-zone.internal\""
     };
     private static final String[] DAMAGE = {",", "]", "\"", "\\", "\n", "1", "null", "[", "\\x", "\0", " "};
 
@@ -62,6 +71,8 @@ class NodeNamesTest {
         List<String> known = new ArrayList<>(List.of("an", "c0"));
         IntStream.range(0, 100).forEach(i -> known.add("node-" + i));
         known.forEach(name -> cluster.node(NodeFixture.plain(name)));
+        // Partly in the order in which they came, and partly not.
+        Collections.shuffle(known.subList(0, 50), new Random(1));
         String body = "{\"Pod\":{},\"NodeNames\":[\"node-100\",\"node-\",\"\",\"\\u0061n\","
                 + Json.MAPPER.writeValueAsString(known).substring(1) + "}";
 
