@@ -7,15 +7,23 @@ import io.gpuberth.input.Limits;
 import io.gpuberth.input.Quantity;
 import io.gpuberth.input.Text;
 import io.gpuberth.model.Lifetime;
+import java.time.Instant;
+import java.time.format.DateTimeParseException;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import tools.jackson.databind.JsonNode;
 
 /** Reduces pods and nodes to their facts, sharing what repeats between them. Safe on any thread. */
 public final class FactsReader {
+    /** A node that cannot be read offers nothing. */
+    private static final Consumer<String> REFUSE = fault -> {
+        throw new BadInput(fault);
+    };
+
     private final List<String> annotationPrefixes;
     private final Interner<Object> shared = Interner.newWeakInterner();
 
@@ -23,7 +31,17 @@ public final class FactsReader {
         this.annotationPrefixes = List.copyOf(annotationPrefixes);
     }
 
+    /** For a pod that a person or the scheduler sent, who can be told what is wrong with it. */
     public PodFacts pod(JsonNode pod) {
+        PodFacts facts = podAsStored(pod);
+        if (!facts.unreadable().isEmpty()) {
+            throw new BadInput(facts.unreadable()).in(facts.ref().toString());
+        }
+        return facts;
+    }
+
+    /** For a pod that the API server holds. It may be running, so an odd field must not hide the others. */
+    public PodFacts podAsStored(JsonNode pod) {
         try {
             return readPod(pod);
         } catch (BadInput e) {
@@ -42,7 +60,8 @@ public final class FactsReader {
     private PodFacts readPod(JsonNode pod) {
         JsonNode metadata = pod.path("metadata");
         JsonNode status = pod.path("status");
-        PodSpec spec = share(spec(pod.path("spec")));
+        List<String> faults = new ArrayList<>();
+        PodSpec spec = share(spec(pod.path("spec"), faults::add));
         boolean extended =
                 spec.containers().stream().anyMatch(each -> !each.limits().isEmpty());
         PodFacts.Phase phase = switch (Json.text(status.path("phase"))) {
@@ -50,28 +69,35 @@ public final class FactsReader {
             case "Succeeded", "Failed" -> PodFacts.Phase.FINISHED;
             default -> PodFacts.Phase.RUNNING;
         };
+        boolean failed = extended && Json.text(status.path("phase")).equals("Failed");
         return new PodFacts(
                 shareText(metadata.path("namespace")),
                 Json.text(metadata.path("name")),
                 Json.text(metadata.path("uid")),
                 Ref.version(pod),
                 share(shareEntries(Json.texts(metadata.path("labels"), key -> true))),
-                extended ? annotations(metadata) : Map.of(),
+                extended ? annotations(metadata, faults::add) : Map.of(),
                 spec,
                 shareText(pod.path("spec").path("nodeName")),
                 phase,
                 phase != PodFacts.Phase.PENDING || status.hasNonNull("startTime"),
                 metadata.hasNonNull("deletionTimestamp"),
                 shareText(status.path("nominatedNodeName")),
-                extended ? unschedulable(status) : "");
+                extended ? unschedulable(status) : "",
+                metadata.path("finalizers")
+                        .valueStream()
+                        .anyMatch(each -> Json.text(each).equals(PodFacts.FINALIZER)),
+                failed ? shareText(status.path("reason")) : "",
+                failed ? scheduledAt(status) : 0,
+                faults.isEmpty() ? "" : faults.get(0));
     }
 
     private NodeFacts readNode(JsonNode node) {
         JsonNode metadata = node.path("metadata");
         Map<String, Long> capacity =
-                share(Map.copyOf(amounts(node.path("status").path("capacity"))));
+                share(Map.copyOf(amounts(node.path("status").path("capacity"), REFUSE)));
         Map<String, Long> allocatable =
-                share(Map.copyOf(amounts(node.path("status").path("allocatable"))));
+                share(Map.copyOf(amounts(node.path("status").path("allocatable"), REFUSE)));
         List<NodeFacts.Taint> taints = node.path("spec")
                 .path("taints")
                 .valueStream()
@@ -84,14 +110,15 @@ public final class FactsReader {
                 Json.text(metadata.path("uid")),
                 Ref.version(node),
                 shareEntries(Json.texts(metadata.path("labels"), key -> true)),
-                annotations(metadata),
+                annotations(metadata, REFUSE),
                 capacity.isEmpty() ? allocatable : capacity,
                 allocatable.isEmpty() ? capacity : allocatable,
                 taints,
-                node.path("spec").path("unschedulable").asBoolean(false));
+                node.path("spec").path("unschedulable").asBoolean(false),
+                shareText(node.path("status").path("nodeInfo").path("kubeletVersion")));
     }
 
-    private static PodSpec spec(JsonNode spec) {
+    private static PodSpec spec(JsonNode spec, Consumer<String> faults) {
         List<PodSpec.Container> containers = new ArrayList<>();
         Map<String, Long> steady = new HashMap<>();
         Map<String, Long> peak = new HashMap<>();
@@ -107,7 +134,7 @@ public final class FactsReader {
                 Map<String, String> limits = Json.texts(resources.path("requests"), key -> key.contains("/"));
                 limits.putAll(Json.texts(resources.path("limits"), key -> key.contains("/")));
                 containers.add(new PodSpec.Container(Json.text(container.path("name")), lifetime, Map.copyOf(limits)));
-                requests(resources).forEach((resource, amount) -> {
+                requests(resources, faults).forEach((resource, amount) -> {
                     long now = Math.min(Quantity.MAX, steady.getOrDefault(resource, 0L) + amount);
                     peak.merge(resource, now, Math::max);
                     if (lifetime != Lifetime.INIT) {
@@ -117,8 +144,8 @@ public final class FactsReader {
                 hostPorts |= container.path("ports").valueStream().anyMatch(port -> port.has("hostPort"));
             }
         }
-        peak.putAll(amounts(spec.path("resources").path("requests")));
-        amounts(spec.path("overhead")).forEach((resource, amount) -> peak.merge(resource, amount, Long::sum));
+        peak.putAll(amounts(spec.path("resources").path("requests"), faults));
+        amounts(spec.path("overhead"), faults).forEach((resource, amount) -> peak.merge(resource, amount, Long::sum));
         JsonNode affinity = spec.path("affinity");
         boolean repels = !affinity.path("podAntiAffinity")
                 .path("requiredDuringSchedulingIgnoredDuringExecution")
@@ -143,13 +170,14 @@ public final class FactsReader {
     }
 
     /** A request defaults to its limit, which a manifest has not been through yet. */
-    private static Map<String, Long> requests(JsonNode resources) {
-        Map<String, Long> requests = amounts(resources.path("limits"));
-        requests.putAll(amounts(resources.path("requests")));
+    private static Map<String, Long> requests(JsonNode resources, Consumer<String> faults) {
+        Map<String, Long> requests = amounts(resources.path("limits"), faults);
+        requests.putAll(amounts(resources.path("requests"), faults));
         return requests;
     }
 
-    private static Map<String, Long> amounts(JsonNode quantities) {
+    /** An amount that cannot be read counts as the largest. */
+    private static Map<String, Long> amounts(JsonNode quantities, Consumer<String> faults) {
         Map<String, Long> amounts = new HashMap<>();
         for (Map.Entry<String, JsonNode> entry : quantities.properties()) {
             String text = Json.text(entry.getValue());
@@ -157,7 +185,8 @@ public final class FactsReader {
                 amounts.put(
                         entry.getKey(), entry.getKey().equals("cpu") ? Quantity.millis(text) : Quantity.units(text));
             } catch (BadInput e) {
-                throw e.in(Text.line(entry.getKey(), 100));
+                faults.accept(e.in(Text.line(entry.getKey(), 100)).getMessage());
+                amounts.put(entry.getKey(), Quantity.MAX);
             }
         }
         return amounts;
@@ -172,12 +201,30 @@ public final class FactsReader {
         return "";
     }
 
-    private Map<String, String> annotations(JsonNode metadata) {
+    private static long scheduledAt(JsonNode status) {
+        for (JsonNode condition : status.path("conditions")) {
+            if (Json.text(condition.path("type")).equals("PodScheduled")) {
+                return seconds(condition.path("lastTransitionTime"));
+            }
+        }
+        // The kubelet's report of a rejection may drop the conditions.
+        return seconds(status.path("startTime"));
+    }
+
+    private static long seconds(JsonNode time) {
+        try {
+            return Instant.parse(Json.text(time)).getEpochSecond();
+        } catch (DateTimeParseException absent) {
+            return 0;
+        }
+    }
+
+    private Map<String, String> annotations(JsonNode metadata, Consumer<String> faults) {
         Map<String, String> kept = Json.texts(metadata.path("annotations"), this::isRead);
         kept.forEach((key, value) -> {
             if (value.length() > Limits.ANNOTATION_CHARS) {
-                throw new BadInput("the annotation " + Text.quote(key) + " is over the limit of "
-                        + Limits.ANNOTATION_CHARS + " characters");
+                faults.accept("the annotation " + Text.quote(key) + " is over the limit of " + Limits.ANNOTATION_CHARS
+                        + " characters");
             }
         });
         return shareEntries(kept);

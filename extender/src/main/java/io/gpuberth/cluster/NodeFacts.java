@@ -10,6 +10,7 @@ import java.util.Map;
  *
  * @param annotations only those that Berth or a vendor reads
  * @param allocatable CPU in thousandths, as in {@code capacity}
+ * @param kubeletVersion such as {@code v1.34.3}; empty when unknown
  */
 public record NodeFacts(
         String name,
@@ -20,7 +21,8 @@ public record NodeFacts(
         Map<String, Long> capacity,
         Map<String, Long> allocatable,
         List<Taint> taints,
-        boolean cordoned) {
+        boolean cordoned,
+        String kubeletVersion) {
 
     public record Taint(String key, String value, String effect) {}
 
@@ -54,7 +56,7 @@ public record NodeFacts(
     public NodeFacts annotated(Map<String, String> more) {
         Map<String, String> all = new HashMap<>(annotations);
         all.putAll(more);
-        return new NodeFacts(name, uid, version, labels, all, capacity, allocatable, taints, cordoned);
+        return new NodeFacts(name, uid, version, labels, all, capacity, allocatable, taints, cordoned, kubeletVersion);
     }
 
     public Host host() {

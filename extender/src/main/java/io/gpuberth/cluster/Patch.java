@@ -6,7 +6,7 @@ import java.util.Set;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * A change to an object's annotations and labels.
+ * A change to an object's annotations and labels, and to Berth's finalizer on a pod.
  *
  * @param uid the object must have it
  * @param version the object must be at it; 0 for any
@@ -18,30 +18,50 @@ public record Patch(
         long version,
         Map<String, String> annotations,
         Set<String> removed,
-        Map<String, String> labels) {
+        Map<String, String> labels,
+        FinalizerChange finalizer) {
+
+    public enum FinalizerChange {
+        NONE,
+        ADD,
+        REMOVE
+    }
 
     public static Patch of(Ref target, String uid) {
-        return new Patch(target, uid, 0, Map.of(), Set.of(), Map.of());
+        return new Patch(target, uid, 0, Map.of(), Set.of(), Map.of(), FinalizerChange.NONE);
     }
 
     public Patch at(long guard) {
-        return new Patch(target, uid, guard, annotations, removed, labels);
+        return new Patch(target, uid, guard, annotations, removed, labels, finalizer);
     }
 
     public Patch annotate(Map<String, String> values) {
-        return new Patch(target, uid, version, values, removed, labels);
+        return new Patch(target, uid, version, values, removed, labels, finalizer);
     }
 
     public Patch remove(Set<String> keys) {
-        return new Patch(target, uid, version, annotations, keys, labels);
+        return new Patch(target, uid, version, annotations, keys, labels, finalizer);
     }
 
     public Patch label(Map<String, String> values) {
-        return new Patch(target, uid, version, annotations, removed, values);
+        return new Patch(target, uid, version, annotations, removed, values, finalizer);
+    }
+
+    public Patch withFinalizer() {
+        return new Patch(target, uid, version, annotations, removed, labels, FinalizerChange.ADD);
+    }
+
+    public Patch withoutFinalizer() {
+        return new Patch(target, uid, version, annotations, removed, labels, FinalizerChange.REMOVE);
+    }
+
+    /** A plain merge patch would replace the whole list of finalizers, others' included. */
+    public boolean isStrategic() {
+        return finalizer != FinalizerChange.NONE;
     }
 
     public boolean isEmpty() {
-        return annotations.isEmpty() && removed.isEmpty() && labels.isEmpty();
+        return annotations.isEmpty() && removed.isEmpty() && labels.isEmpty() && finalizer == FinalizerChange.NONE;
     }
 
     /** The {@code metadata} of a merge patch, or of a Binding. */
@@ -54,6 +74,10 @@ public record Patch(
                 (key, value) -> metadata.withObjectProperty("annotations").put(key, value));
         removed.forEach(key -> metadata.withObjectProperty("annotations").putNull(key));
         labels.forEach((key, value) -> metadata.withObjectProperty("labels").put(key, value));
+        if (isStrategic()) {
+            metadata.putArray(finalizer == FinalizerChange.ADD ? "finalizers" : "$deleteFromPrimitiveList/finalizers")
+                    .add(PodFacts.FINALIZER);
+        }
         return metadata;
     }
 }

@@ -8,6 +8,10 @@ import java.util.Map;
  * @param annotations only those that Berth or a vendor reads, and only for pods with extended resources
  * @param reported the kubelet has admitted or rejected it
  * @param unschedulable the scheduler's message, while it finds no node
+ * @param hasFinalizer it carries {@link #FINALIZER}
+ * @param failure the reason in a failed pod's status
+ * @param scheduledAt when a failed pod was bound, in Unix seconds; else 0
+ * @param unreadable what could not be read of it
  */
 public record PodFacts(
         String namespace,
@@ -22,7 +26,13 @@ public record PodFacts(
         boolean reported,
         boolean deleting,
         String nominatedNode,
-        String unschedulable) {
+        String unschedulable,
+        boolean hasFinalizer,
+        String failure,
+        long scheduledAt,
+        String unreadable) {
+
+    public static final String FINALIZER = "gpuberth.io/hand-off";
 
     public enum Phase {
         PENDING,

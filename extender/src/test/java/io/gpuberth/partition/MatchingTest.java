@@ -23,7 +23,8 @@ class MatchingTest {
             List.of(
                     new NodeFacts.Taint("gpu", "yes", "NoSchedule"),
                     new NodeFacts.Taint("soft", "", "PreferNoSchedule")),
-            false);
+            false,
+            "");
 
     @ParameterizedTest(name = "{0} {1}")
     @CsvSource(delimiter = '|', textBlock = """

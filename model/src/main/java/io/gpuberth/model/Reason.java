@@ -30,7 +30,11 @@ public enum Reason {
     NUMA_SPLIT,
     RESERVED,
     QUOTA,
-    HAND_OFF_STALLED;
+    HAND_OFF_STALLED,
+    /** The node's kubelet failed the last device pod, so the next ones wait. */
+    ADMISSION_FAILED,
+    /** The search among the pod's containers was cut short, so the pod might have fitted. */
+    SEARCH_LIMIT;
 
     public String label() {
         return name().toLowerCase(Locale.ROOT);

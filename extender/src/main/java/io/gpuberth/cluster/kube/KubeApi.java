@@ -92,6 +92,11 @@ final class KubeApi implements AutoCloseable {
         return write("PATCH", path, "application/merge-patch+json", body, KubeApi::object);
     }
 
+    /** A strategic merge patch, which can change single entries of a list. Completes with the object as written. */
+    CompletableFuture<JsonNode> strategicPatch(String path, JsonNode body) {
+        return write("PATCH", path, "application/strategic-merge-patch+json", body, KubeApi::object);
+    }
+
     /** Completes with the object as written. */
     CompletableFuture<JsonNode> create(String path, JsonNode body) {
         return write("POST", path, JSON, body, KubeApi::object);

@@ -75,7 +75,8 @@ public final class KubeCluster implements Cluster {
     @Override
     public CompletableFuture<JsonNode> patch(Patch patch) {
         JsonNode body = Json.object().set("metadata", patch.metadata());
-        return api.patch(patch.target().path(), body);
+        String path = patch.target().path();
+        return patch.isStrategic() ? api.strategicPatch(path, body) : api.patch(path, body);
     }
 
     @Override

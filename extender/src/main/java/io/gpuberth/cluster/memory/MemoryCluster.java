@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.gpuberth.cluster.ApiException;
 import io.gpuberth.cluster.Cluster;
 import io.gpuberth.cluster.Patch;
+import io.gpuberth.cluster.PodFacts;
 import io.gpuberth.cluster.Ref;
 import io.gpuberth.cluster.Source;
 import io.gpuberth.cluster.Watcher;
@@ -111,7 +112,16 @@ public final class MemoryCluster implements Cluster {
     public CompletableFuture<JsonNode> patch(Patch patch) {
         return answer(() -> {
             ObjectNode patched = patched(patch);
-            return patched.equals(existing(patch.target())) ? patched : put(patched);
+            if (patched.equals(existing(patch.target()))) {
+                return patched;
+            }
+            JsonNode metadata = patched.path("metadata");
+            if (metadata.path("deletionGracePeriodSeconds").asInt(-1) == 0
+                    && metadata.path("finalizers").isEmpty()) {
+                delete(patch.target());
+                return patched;
+            }
+            return put(patched);
         });
     }
 
@@ -159,7 +169,21 @@ public final class MemoryCluster implements Cluster {
         if (metadata.path("annotations") instanceof ObjectNode annotations) {
             annotations.remove(patch.removed());
         }
+        changeFinalizer(metadata, patch.finalizer());
         return object;
+    }
+
+    private static void changeFinalizer(ObjectNode metadata, Patch.FinalizerChange change) {
+        JsonNode finalizer = metadata.stringNode(PodFacts.FINALIZER);
+        boolean present = metadata.path("finalizers").valueStream().anyMatch(finalizer::equals);
+        if (change == Patch.FinalizerChange.ADD && !present) {
+            if (metadata.hasNonNull("deletionTimestamp")) {
+                throw new ApiException(422, "no new finalizers can be added if the object is being deleted");
+            }
+            metadata.withArrayProperty("finalizers").add(finalizer);
+        } else if (change == Patch.FinalizerChange.REMOVE && present) {
+            metadata.withArrayProperty("finalizers").removeIf(finalizer::equals);
+        }
     }
 
     private ObjectNode existing(Ref ref) {
