@@ -75,11 +75,13 @@ final class Lab implements BeforeEachCallback, AfterEachCallback {
         while (!owned.isEmpty()) {
             owned.pop().close();
         }
+        nodes.forEach(kubelets()::reset);
         api().delete(path("pods"), Map.of("gracePeriodSeconds", 0));
         api().delete("/api/v1/nodes", "{}");
-        nodes.forEach(kubelets()::resume);
         kubelets().setLag(Kubelets.USUAL_LAG);
+        kubelets().setRealPace(false);
         assertThat(problems).isEmpty();
+        patiently("no pod is left undeletable").untilAsserted(() -> assertThat(pods()).isEmpty());
         patiently("Berth forgets the nodes").until(() -> nodes.stream().noneMatch(node -> knows(berth(), node)));
     }
 

@@ -1,5 +1,6 @@
 package io.gpuberth.testkit;
 
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -9,7 +10,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Consumer;
 import tools.jackson.databind.JsonNode;
 
 /**
@@ -26,6 +29,18 @@ public final class Admission {
     private final PluginApi api;
     private final Map<String, Holding> holdingByUid = new HashMap<>();
     private final List<String> problems = new CopyOnWriteArrayList<>();
+    private final Set<Instance> down = ConcurrentHashMap.newKeySet();
+    private volatile Consumer<Duration> pace = time -> {};
+
+    private record Instance(String node, String resource) {}
+
+    private static final class PluginDown extends PluginModel.NoDevice {
+        private static final long serialVersionUID = 1;
+
+        PluginDown(Instance plugin) {
+            super(plugin + " is down");
+        }
+    }
 
     private record Holding(String node, Map<String, List<Share>> byContainer, Map<String, Share.Amount> peak) {}
 
@@ -45,28 +60,59 @@ public final class Admission {
         return pods;
     }
 
+    /** From now on the plugins are as slow as the real ones in a burst, and spend that time in {@code wait}. */
+    public void setPace(Consumer<Duration> wait) {
+        pace = wait;
+    }
+
+    /** The node's plugins die. Allocatable stays as it was, so each device pod that arrives there fails. */
+    public void stopPlugins(String node) {
+        plugins.forEach(plugin -> down.add(new Instance(node, plugin.getKey())));
+    }
+
+    /** Starts the node's plugins that were stopped or have crashed. */
+    public void startPlugins(String node) {
+        down.removeIf(instance -> instance.node.equals(node));
+    }
+
     /**
      * Calls the plugins for each container, and notes a missing, wrong or overfilled device among the problems.
      *
+     * <p>Call it even for a pod that has been deleted meanwhile, as a kubelet does. What such a pod gets is no problem,
+     * since it never runs. What it costs others is: it may use up their devices, or crash the plugin.
+     *
      * @param pod as its Binding left it
-     * @return false if the kubelet would fail the pod
+     * @return false if the kubelet would fail the pod. With a plugin that is down, that is not among the problems.
      */
     public boolean admit(JsonNode pod) {
         var given = new LinkedHashMap<String, List<Share>>();
+        var wrongs = new ArrayList<String>();
         List<JsonNode> containers = Manifests.containers(pod);
+        boolean admitted = false;
         try {
             for (int position = 0; position < containers.size(); position++) {
-                List<Share> shares = allocate(pod, position);
+                List<Share> shares = allocate(pod, position, wrongs);
                 if (!shares.isEmpty()) {
                     given.put(containers.get(position).path("name").asString(), shares);
                 }
             }
+            hold(pod, given, wrongs);
+            admitted = true;
+        } catch (PluginDown expected) {
+            // No scheduler can foresee it.
+        } catch (PluginModel.Crash e) {
+            flag(pod, "got no device, and crashed the plugin: " + e.getMessage());
         } catch (PluginModel.NoDevice e) {
-            flag(pod, "got no device: " + e.getMessage());
-            return false;
+            wrongs.add("got no device: " + e.getMessage());
         }
-        hold(pod, given);
-        return true;
+        if (!wrongs.isEmpty()) {
+            if (exists(pod)) {
+                wrongs.forEach(wrong -> flag(pod, wrong));
+            } else {
+                release(Manifests.uid(pod));
+            }
+        }
+        return admitted;
     }
 
     /** The pod is gone or finished. */
@@ -84,7 +130,7 @@ public final class Admission {
         return List.copyOf(problems);
     }
 
-    private List<Share> allocate(JsonNode pod, int position) throws PluginModel.NoDevice {
+    private List<Share> allocate(JsonNode pod, int position, List<String> wrongs) throws PluginModel.NoDevice {
         JsonNode container = Manifests.containers(pod).get(position);
         var all = new ArrayList<Share>();
         for (var plugin : plugins) {
@@ -92,24 +138,42 @@ public final class Admission {
             if (count == 0) {
                 continue;
             }
-            JsonNode node =
-                    api.node(Manifests.nodeName(pod)).orElseThrow(() -> new PluginModel.NoDevice("the node is gone"));
-            List<Share> shares = plugin.getValue().allocate(api, node, count);
+            List<Share> shares = call(new Instance(Manifests.nodeName(pod), plugin.getKey()), plugin.getValue(), count);
             List<String> got = shares.stream().map(Share::device).toList();
             List<String> promised = plugin.getValue().promised(pod, position);
             if (!got.equals(promised) || Set.copyOf(got).size() < got.size()) {
-                flag(pod, "was promised " + promised + " for container " + position + " and got " + got);
+                wrongs.add("was promised " + promised + " for container " + position + " and got " + got);
             }
             long memory = plugin.getKey().equals(Keys.NVIDIA) ? Manifests.limit(container, Keys.NVIDIA_MEMORY) : 0;
             if (memory > 0 && shares.stream().anyMatch(share -> share.amount().memory() != memory)) {
-                flag(pod, "asked for " + memory + " MiB in container " + position + " and got " + shares);
+                wrongs.add("asked for " + memory + " MiB in container " + position + " and got " + shares);
             }
             all.addAll(shares);
         }
         return all;
     }
 
-    private synchronized void hold(JsonNode pod, Map<String, List<Share>> given) {
+    private List<Share> call(Instance instance, PluginModel plugin, long count) throws PluginModel.NoDevice {
+        if (down.contains(instance)) {
+            throw new PluginDown(instance);
+        }
+        var paced = new PacedPluginApi(api, () -> pace.accept(plugin.pace()));
+        JsonNode node = paced.node(instance.node).orElseThrow(() -> new PluginModel.NoDevice("the node is gone"));
+        try {
+            return plugin.allocate(paced, node, count);
+        } catch (PluginModel.Crash e) {
+            down.add(instance);
+            throw e;
+        }
+    }
+
+    private boolean exists(JsonNode pod) {
+        return api.pod(Manifests.namespace(pod), Manifests.name(pod))
+                .filter(now -> Manifests.uid(now).equals(Manifests.uid(pod)))
+                .isPresent();
+    }
+
+    private synchronized void hold(JsonNode pod, Map<String, List<Share>> given, List<String> wrongs) {
         var holding = new Holding(Manifests.nodeName(pod), given, peak(pod, given));
         holdingByUid.put(Manifests.uid(pod), holding);
         given.values().stream().flatMap(List::stream).distinct().forEach(share -> {
@@ -118,12 +182,15 @@ public final class Admission {
                     .map(each -> each.peak.getOrDefault(share.device(), Share.Amount.NONE))
                     .reduce(Share.Amount.NONE, Share.Amount::plus);
             if (used.exceeds(share.capacity())) {
-                flag(pod, "overfills device " + share.device() + ": " + used + " of " + share.capacity());
+                wrongs.add("overfills device " + share.device() + ": " + used + " of " + share.capacity());
             }
         });
     }
 
-    /** By device, the most that the pod uses at once. A plain init container ends before the next one starts. */
+    /**
+     * By device, the most that the pod uses at once. A plain init container ends before the next one starts, but its
+     * share is never free for other pods: it runs again, with its devices, if the pod's sandbox dies.
+     */
     private static Map<String, Share.Amount> peak(JsonNode pod, Map<String, List<Share>> given) {
         var peak = new HashMap<String, Share.Amount>();
         var lasting = new HashMap<String, Share.Amount>();

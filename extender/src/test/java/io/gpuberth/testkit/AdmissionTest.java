@@ -3,8 +3,10 @@ package io.gpuberth.testkit;
 import static io.gpuberth.testkit.PodFixture.placedByGpushare;
 import static io.gpuberth.testkit.PodFixture.placedByHami;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.withinPercentage;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -12,6 +14,7 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -114,14 +117,7 @@ class AdmissionTest {
     @MethodSource("batches")
     void flagsBrokenPromises(String name, NodeFixture on, String problem, List<PodFixture> batch) {
         node = on.build();
-        var arrivals = new ArrayList<JsonNode>();
-        for (PodFixture fixture : batch) {
-            ObjectNode pod = fixture.build();
-            pod.withObject("/metadata").put("namespace", "default").put("uid", Manifests.name(pod));
-            pods.put(Manifests.name(pod), pod);
-            arrivals.add(pod.deepCopy());
-        }
-        for (JsonNode pod : Admission.inOrder(arrivals)) {
+        for (JsonNode pod : Admission.inOrder(batch.stream().map(this::bound).toList())) {
             admission.admit(pod);
             pods.get(Manifests.name(pod)).putObject("status").put("phase", "Running");
         }
@@ -133,15 +129,105 @@ class AdmissionTest {
         }
     }
 
+    @Test
+    void aDeletedPodUsesUpTheAssignmentOfTheNext() {
+        node = NodeFixture.gpushare("n", 2, 16).build();
+        JsonNode deleted = bound(placedByGpushare("a", "n", 0, 4));
+        pods.remove("a");
+        JsonNode next = bound(placedByGpushare("b", "n", 1, 4));
+
+        admission.admit(deleted);
+        assertThat(admission.problems()).isEmpty();
+        assertThat(admission.given("a")).isEmpty();
+
+        admission.admit(next);
+        assertThat(admission.problems()).containsExactly("default/b on n got no device: no-gpu-has-4GiB-to-run");
+    }
+
+    @Test
+    void aDeletedPodCrashesBirensPluginUntilItIsStartedAgain() {
+        node = NodeFixture.biren("n", 2).build();
+        JsonNode deleted = bound(placedByHami("a", "n", "card_0"));
+        pods.remove("a");
+
+        assertThat(admission.admit(deleted)).isFalse();
+        JsonNode next = bound(placedByHami("b", "n", "card_1"));
+        assertThat(admission.admit(next)).isFalse();
+        admission.startPlugins("n");
+        assertThat(admission.admit(next)).isTrue();
+
+        assertThat(admission.problems()).singleElement().asString().contains("default/a", "crashed the plugin");
+    }
+
+    @Test
+    void aStoppedPluginFailsOnlyDevicePodsOfItsNode() {
+        node = NodeFixture.gpushare("n", 2, 16).build();
+        admission.stopPlugins("m");
+
+        assertThat(admission.admit(bound(placedByGpushare("a", "m", 0, 4)))).isFalse();
+        assertThat(admission.admit(bound(PodFixture.pod("b").spec("nodeName", "m")))).isTrue();
+        assertThat(admission.admit(bound(placedByGpushare("c", "n", 0, 5)))).isTrue();
+        assertThat(admission.problems()).isEmpty();
+    }
+
+    @Test
+    void anInitContainersShareIsNeverFreeForAnotherPod() {
+        node = NodeFixture.nvidia("n", 1, 1000).build();
+        admission.admit(bound(nvidia("800,0", "100,0").initContainer("warm").limit(Keys.NVIDIA, 1)));
+        pods.get("a").putObject("status").put("phase", "Running");
+
+        admission.admit(bound(nvidiaPod("b", "500,0")));
+
+        assertThat(admission.problems()).singleElement().asString().contains("default/b", "memory=1300");
+    }
+
+    static Stream<Arguments> realTimes() {
+        var many = placedByHami("a", "n", "card_0");
+        var slots = new StringBuilder("card_0,Biren,0,0:;");
+        for (int i = 1; i < 16; i++) {
+            many.container("c" + i).limit(Keys.BIREN, 1);
+            slots.append("card_" + i + ",Biren,0,0:;");
+        }
+        return Stream.of(
+                arguments(400, NodeFixture.gpushare("n", 2, 16), placedByGpushare("a", "n", 0, 4)),
+                arguments(1_350, NodeFixture.biren("n", 1), placedByHami("a", "n", "card_0")),
+                arguments(1_850, NodeFixture.nvidia("n", 1, 1000), nvidia("1,0")),
+                arguments(12_700, NodeFixture.biren("n", 16), many.annotate(Keys.BIREN_ALLOCATED, slots.toString())));
+    }
+
+    @ParameterizedTest(name = "{0} ms")
+    @MethodSource("realTimes")
+    void keepsThePaceOfTheRealPlugins(long millis, NodeFixture on, PodFixture pod) {
+        node = on.annotate(Keys.NODE_LOCK, "2025-01-01T00:00:00Z,default,a").build();
+        var waits = new ArrayList<Duration>();
+        admission.setPace(waits::add);
+
+        assertThat(admission.admit(bound(pod))).isTrue();
+
+        assertThat(waits.stream().mapToLong(Duration::toMillis).sum()).isCloseTo(millis, withinPercentage(10));
+    }
+
+    /** Stores the pod, and returns it as the kubelet first sees it. */
+    private JsonNode bound(PodFixture fixture) {
+        ObjectNode pod = fixture.build();
+        pod.withObject("/metadata").put("namespace", "default").put("uid", Manifests.name(pod));
+        pods.put(Manifests.name(pod), pod);
+        return pod.deepCopy();
+    }
+
     private static Arguments row(String name, NodeFixture node, String problem, PodFixture... batch) {
         return arguments(name, node, problem, List.of(batch));
     }
 
     private static PodFixture nvidia(String... memoryAndCores) {
+        return nvidiaPod("a", memoryAndCores);
+    }
+
+    private static PodFixture nvidiaPod(String name, String... memoryAndCores) {
         String slots = Stream.of(memoryAndCores)
                 .map(each -> "GPU-n-0,NVIDIA," + each + ":;")
                 .collect(Collectors.joining());
-        return PodFixture.pod("a", Keys.NVIDIA, 1)
+        return PodFixture.pod(name, Keys.NVIDIA, 1)
                 .spec("nodeName", "n")
                 .annotate(Keys.NVIDIA_ALLOCATED, slots)
                 .annotate(Keys.NVIDIA_TO_ALLOCATE, slots)

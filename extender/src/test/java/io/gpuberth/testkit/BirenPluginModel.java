@@ -1,12 +1,13 @@
 package io.gpuberth.testkit;
 
+import java.time.Duration;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import tools.jackson.databind.JsonNode;
 
-/** One instance of biren-device-plugin, for one resource. It never sets the bind phase to success. */
+/** One instance of biren-device-plugin, for one resource. It never sets the bind phase to success, and it crashes when it finds no pod to serve. */
 record BirenPluginModel(String resource) implements PluginModel {
     static final List<String> RESOURCES = List.of(Keys.BIREN, Keys.BIREN_HALF, Keys.BIREN_QUARTER);
 
@@ -14,7 +15,12 @@ record BirenPluginModel(String resource) implements PluginModel {
 
     @Override
     public List<Share> allocate(PluginApi api, JsonNode node, long count) throws NoDevice {
-        var handOff = HamiHandOff.begin(api, node, Set.of("allocating"));
+        HamiHandOff handOff;
+        try {
+            handOff = HamiHandOff.begin(api, node, Set.of("allocating"));
+        } catch (NoDevice noPod) {
+            throw new Crash(noPod.getMessage());
+        }
         try {
             HamiSlots slots = HamiSlots.of(handOff.pod(), Keys.BIREN_ALLOCATED).withoutEmpty();
             if (slots.next().size() != count) {
@@ -31,6 +37,12 @@ record BirenPluginModel(String resource) implements PluginModel {
                 handOff.unlock();
             }
         }
+    }
+
+    /** The real one takes 1.35 s for a pod of one container, and 12.7 s for one of 16. */
+    @Override
+    public Duration pace() {
+        return Duration.ofMillis(205);
     }
 
     @Override

@@ -2,6 +2,7 @@ package io.gpuberth.testkit;
 
 import static io.gpuberth.testkit.Manifests.annotation;
 
+import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -25,6 +26,12 @@ final class GpusharePluginModel implements PluginModel {
                 api.annotatePod(Manifests.namespace(pod), Manifests.name(pod), Map.of(Keys.SHARE_ASSIGNED, "true")));
         long size = Manifests.capacity(node, Keys.GPU_MEM) / cards;
         return List.of(new Share(card, new Share.Amount(0, count, 0), new Share.Amount(0, size, 0)));
+    }
+
+    /** The real one takes 0.4 s for a pod. */
+    @Override
+    public Duration pace() {
+        return Duration.ofMillis(133);
     }
 
     @Override

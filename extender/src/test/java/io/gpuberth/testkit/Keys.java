@@ -31,6 +31,7 @@ public final class Keys {
 
     public static final String RECORD = "gpuberth.io/allocation";
     public static final String INTENT = "gpuberth.io/intent";
+    public static final String FINALIZER = "gpuberth.io/hand-off";
 
     private Keys() {}
 }

@@ -35,6 +35,7 @@ public final class Kubelets implements AutoCloseable {
     private final ExecutorService threads = Executors.newCachedThreadPool();
     private final Map<String, Inbox> inboxByNode = new HashMap<>();
     private final Set<String> live = ConcurrentHashMap.newKeySet();
+    private final Map<String, String> nodeByWaitingUid = new ConcurrentHashMap<>();
     private final Set<String> stalled = ConcurrentHashMap.newKeySet();
     private final Set<String> exempt = ConcurrentHashMap.newKeySet();
     private final List<String> faults = new CopyOnWriteArrayList<>();
@@ -77,6 +78,28 @@ public final class Kubelets implements AutoCloseable {
         this.lag = lag;
     }
 
+    /** Whether the plugins take as long as real ones in a burst: from 0.4 s to 1.85 s for a pod. */
+    public void setRealPace(boolean real) {
+        admission.setPace(real ? Kubelets::sleep : time -> {});
+    }
+
+    /** The node's plugins die while its allocatable stays, so each device pod that arrives there fails. */
+    public void stopPlugins(String node) {
+        admission.stopPlugins(node);
+    }
+
+    /** Starts the node's plugins that were stopped or have crashed. */
+    public void startPlugins(String node) {
+        admission.startPlugins(node);
+    }
+
+    /** The machine is replaced: its kubelet never admits the pods that it had heard of, and all else is as new. */
+    public void reset(String node) {
+        nodeByWaitingUid.values().removeIf(node::equals);
+        startPlugins(node);
+        resume(node);
+    }
+
     /** The node's kubelet neither admits pods nor finishes deletions until it is resumed. */
     public void stall(String node) {
         stalled.add(node);
@@ -94,6 +117,11 @@ public final class Kubelets implements AutoCloseable {
     /** The pod's containers exit with 0. */
     public void complete(JsonNode pod) {
         report(pod, Map.of("phase", "Succeeded"));
+    }
+
+    /** The pod's sandbox has died, so it is Pending while its init containers run again. No plugin is called. */
+    public void killSandbox(JsonNode pod) {
+        report(pod, Map.of("phase", "Pending"));
     }
 
     /** By container, what a live pod really got; empty until it is admitted. */
@@ -116,6 +144,7 @@ public final class Kubelets implements AutoCloseable {
         if (Set.of("Succeeded", "Failed").contains(Manifests.phase(pod))) {
             ended(Manifests.uid(pod));
         } else if (live.add(Manifests.uid(pod))) {
+            nodeByWaitingUid.put(Manifests.uid(pod), Manifests.nodeName(pod));
             inbox(Manifests.nodeName(pod)).arrived.add(pod);
         }
         if (pod.path("metadata").has("deletionTimestamp")) {
@@ -160,9 +189,10 @@ public final class Kubelets implements AutoCloseable {
         return inboxByNode.remove(node, new Inbox(List.of(), List.of()));
     }
 
+    /** Like a real kubelet, calls the plugins even for a pod that has been deleted since it arrived. */
     private void start(JsonNode pod) {
         String uid = Manifests.uid(pod);
-        if (!live.contains(uid)) {
+        if (nodeByWaitingUid.remove(uid) == null) {
             return;
         }
         boolean admitted = exempt.contains(Manifests.podPath(pod)) || admission.admit(pod);
@@ -173,16 +203,31 @@ public final class Kubelets implements AutoCloseable {
                     pod,
                     Map.of(
                             "phase", "Running",
-                            "startTime",
-                                    Instant.now()
-                                            .truncatedTo(ChronoUnit.SECONDS)
-                                            .toString(),
+                            "startTime", now(),
                             "conditions",
                                     List.of(
                                             Map.of("type", "PodScheduled", "status", "True"),
                                             Map.of("type", "Ready", "status", "True"))));
         } else {
-            report(pod, Map.of("phase", "Failed", "reason", "UnexpectedAdmissionError"));
+            report(
+                    pod,
+                    Map.of(
+                            "phase", "Failed",
+                            "startTime", now(),
+                            "reason", "UnexpectedAdmissionError",
+                            "message", "Pod was rejected: Allocate failed"));
+        }
+    }
+
+    private static String now() {
+        return Instant.now().truncatedTo(ChronoUnit.SECONDS).toString();
+    }
+
+    private static void sleep(Duration time) {
+        try {
+            Thread.sleep(time.toMillis());
+        } catch (InterruptedException closed) {
+            Thread.currentThread().interrupt();
         }
     }
 
@@ -192,7 +237,11 @@ public final class Kubelets implements AutoCloseable {
                 Map.of("metadata", Map.of("uid", Manifests.uid(pod)), "status", status));
     }
 
+    /** A finalizer may keep the object, and then only its phase says that the containers have ended. */
     private void finishDeletion(JsonNode pod) {
+        if (live.contains(Manifests.uid(pod)) && pod.path("metadata").has("finalizers")) {
+            report(pod, Map.of("phase", "Failed"));
+        }
         api.delete(
                 Manifests.podPath(pod),
                 Map.of("gracePeriodSeconds", 0, "preconditions", Map.of("uid", Manifests.uid(pod))));

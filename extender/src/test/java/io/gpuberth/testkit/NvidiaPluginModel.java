@@ -1,5 +1,6 @@
 package io.gpuberth.testkit;
 
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -26,6 +27,12 @@ final class NvidiaPluginModel implements PluginModel {
         return slots.next().stream()
                 .map(entry -> share(entry, cards.get(entry.id())))
                 .toList();
+    }
+
+    /** The real one takes 1.85 s for a pod. */
+    @Override
+    public Duration pace() {
+        return Duration.ofMillis(265);
     }
 
     @Override

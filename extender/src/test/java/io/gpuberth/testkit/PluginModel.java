@@ -1,5 +1,6 @@
 package io.gpuberth.testkit;
 
+import java.time.Duration;
 import java.util.List;
 import tools.jackson.databind.JsonNode;
 
@@ -11,11 +12,23 @@ interface PluginModel {
     /** The devices that a freshly bound pod's annotations name for the container at this position. */
     List<String> promised(JsonNode pod, int container);
 
+    /** The wait before each API call that makes this model as slow in a burst as the real plugin. */
+    Duration pace();
+
     /** The container fails admission, or starts with no device. */
-    final class NoDevice extends Exception {
+    class NoDevice extends Exception {
         private static final long serialVersionUID = 1;
 
         NoDevice(String message) {
+            super(message);
+        }
+    }
+
+    /** The plugin's process dies, so every Allocate fails until it is started again. */
+    final class Crash extends NoDevice {
+        private static final long serialVersionUID = 1;
+
+        Crash(String message) {
             super(message);
         }
     }
