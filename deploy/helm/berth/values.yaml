@@ -80,6 +80,14 @@ networkPolicy:
 podDisruptionBudget:
   enabled: true
 
+# In mode second, puts the scheduler's lease in the API server's queue for leader election.
+flowSchema:
+  enabled: true
+
+# After an uninstall, a Job takes Berth's finalizer off every pod. Without it, run `berth release-pods` yourself.
+releasePods:
+  enabled: true
+
 # The first two need the Prometheus Operator's CRDs.
 serviceMonitor:
   enabled: false

@@ -72,3 +72,24 @@ securityContext:
   readOnlyRootFilesystem: true
   capabilities: {drop: [ALL]}
 {{- end }}
+
+{{/* The annotations of a post-delete hook that leaves nothing behind. Takes its place in their order. */}}
+{{- define "berth.afterUninstall" -}}
+annotations:
+  helm.sh/hook: post-delete
+  helm.sh/hook-weight: {{ quote . }}
+  helm.sh/hook-delete-policy: before-hook-creation,hook-succeeded,hook-failed
+{{- end }}
+
+{{/*
+Seconds for a replica to stop: shutdown-grace for its binds, 15 to release the pods that it holds, 5 for the preStop
+hook, and 25 for the scheduler, which ends first, and to spare.
+*/}}
+{{- define "berth.terminationGrace" -}}
+{{- $grace := get .Values.settings "shutdown-grace" | default "15s" | toString | lower | nospace -}}
+{{- $seconds := 45 -}}
+{{- range $unit, $length := dict "h" 3600 "m" 60 "s" 1 -}}
+  {{- $seconds = regexFind (print "[0-9]+" $unit) $grace | trimSuffix $unit | atoi | mul $length | add $seconds -}}
+{{- end -}}
+{{- max 60 $seconds -}}
+{{- end }}

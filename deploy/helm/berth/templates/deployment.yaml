@@ -22,7 +22,7 @@ spec:
       serviceAccountName: {{ include "berth.name" . }}
       priorityClassName: {{ .Values.priorityClassName | default (include "berth.name" .) }}
       enableServiceLinks: false
-      terminationGracePeriodSeconds: 60
+      terminationGracePeriodSeconds: {{ include "berth.terminationGrace" . }}
       {{- with pick .Values "imagePullSecrets" "nodeSelector" "tolerations" "affinity" }}
       {{- toYaml . | nindent 6 }}
       {{- end }}

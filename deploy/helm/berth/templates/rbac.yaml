@@ -30,7 +30,7 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 {{ include "berth.metadataIn" (list . "" "") }}
 rules:
-  # Patches carry a pod's intent, and the node lock of HAMi's plugins.
+  # Patches carry a pod's intent and finalizer, and the node lock of HAMi's plugins.
   - {apiGroups: [""], resources: [pods, nodes], verbs: [get, list, watch, patch]}
   - {apiGroups: [""], resources: [pods/binding, events], verbs: [create]}
   - {apiGroups: [""], resources: [resourcequotas], verbs: [list, watch]}

@@ -23,6 +23,7 @@ import picocli.CommandLine.Command;
             DoctorCommand.class,
             Simulate.class,
             PartitionCommand.class,
+            ReleasePods.class,
             Completion.class,
             KubectlPlugin.class,
             CommandLine.HelpCommand.class,

@@ -26,6 +26,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -42,6 +43,7 @@ import tools.jackson.databind.JsonNode;
 class ChartIT {
     private static final String PODS = "/api/v1/namespaces/default/pods";
     private static final String SECRETS = "/api/v1/namespaces/berth/secrets/";
+    private static final String ROLES = "/apis/rbac.authorization.k8s.io/v1/clusterroles/";
     private static final Duration PATIENCE = Duration.ofMinutes(4);
 
     private ControlPlane plane;
@@ -124,6 +126,8 @@ class ChartIT {
             assertThat(scheduler(pod)).isEqualTo("berth");
             assertThat(Manifests.annotation(pod, Keys.RECORD)).contains(Manifests.uid(pod));
         });
+        until(() -> api.list(PODS).stream()
+                .allMatch(pod -> !Manifests.finalizers(pod).contains(Keys.FINALIZER)));
         assertThat(kubelets.given(biren).orElseThrow().get("main")).hasSize(1);
         assertThat(kubelets.given(share)
                         .orElseThrow()
@@ -147,6 +151,35 @@ class ChartIT {
     void rejectsWhatCanNeverRun() {
         assertThatThrownBy(() -> dryRun(pod("p", Keys.NVIDIA_MEMORY, "16Gi"))).hasMessageContaining("write 16384");
         assertThatThrownBy(() -> dryRun(pod("p", "birentech.com/1-8-gpu", 1))).hasMessageContaining("use one of");
+    }
+
+    @Test
+    @Order(3)
+    void onlyTheSchedulersLeaseIsInTheQueueForLeaderElection() {
+        JsonNode schema = api.get("/apis/flowcontrol.apiserver.k8s.io/v1/flowschemas/berth-leader-election");
+        String leases = "/apis/coordination.k8s.io/v1/namespaces/berth/leases";
+        JsonNode lease = api.get(leases + "/berth");
+        assertThat(lease.at("/spec/holderIdentity").asString()).isNotEmpty();
+        try (var release = new FlowProbe(plane.kubeconfigOf("berth", "berth"))) {
+            FlowProbe.Flow election = new FlowProbe.Flow(
+                    Manifests.uid(schema),
+                    Manifests.uid(api.get(
+                            "/apis/flowcontrol.apiserver.k8s.io/v1/prioritylevelconfigurations/leader-election")));
+
+            assertThat(List.of(
+                            release.send("GET", leases + "/berth", ""),
+                            release.send("PUT", leases + "/berth?dryRun=All", lease.toString()),
+                            release.send("POST", leases + "?dryRun=All", lease.toString())))
+                    .containsOnly(election);
+            assertThat(List.of(
+                            release.send("GET", "/api/v1/pods", ""),
+                            release.send("GET", "/api/v1/nodes/biren", ""),
+                            release.send("PATCH", PODS + "/biren?dryRun=All", "{}"),
+                            release.send("POST", PODS + "/biren/binding?dryRun=All", "{}"),
+                            release.send("POST", "/api/v1/namespaces/berth/events?dryRun=All", "{}")))
+                    .noneMatch(flow ->
+                            flow.schema().equals(election.schema()) || flow.level().equals(election.level()));
+        }
     }
 
     @Test
@@ -250,14 +283,35 @@ class ChartIT {
 
     @Test
     @Order(8)
-    void uninstallingLeavesPodsAlone() {
-        List<String> before = placements();
+    void uninstallingReleasesWhatACrashLeftHeldAndLeavesOtherPodsAlone() {
+        kubelets.stall("alibaba");
+        String held = Manifests.podPath(
+                api.post(PODS, pod("held", Keys.GPU_MEM, 1).onlyOn("alibaba").build()));
+        until(() -> !Manifests.nodeName(api.get(held)).isEmpty());
         runtime.close();
         runtime = null;
+        assertThat(Manifests.finalizers(api.delete(held, Map.of("gracePeriodSeconds", 0))))
+                .containsExactly(Keys.FINALIZER);
+        List<String> before = placements();
 
-        helm("uninstall", "berth");
+        var uninstall = CompletableFuture.runAsync(() -> helm("uninstall", "berth"));
+        String ofTheJob = "/api/v1/namespaces/berth/pods?labelSelector=job-name=berth-release-pods";
+        until(() -> uninstall.isDone() || !api.list(ofTheJob).isEmpty());
+        JsonNode hook = api.list(ofTheJob).get(0);
+        assertThat(api.find(ROLES + "berth")).isEmpty();
+        assertThat(scheduler(hook)).isEqualTo("default-scheduler");
+        assertThat(ChartRuntime.complete(plane, hook)).contains("pod default/held: released");
+        uninstall.join();
 
-        assertThat(placements()).isNotEmpty().isEqualTo(before);
+        assertThat(api.find(held)).isEmpty();
+        assertThat(placements()).hasSize(before.size() - 1).isSubsetOf(before);
+        until(() -> plane.kubectl(
+                        "get",
+                        "jobs,pods,serviceaccounts,clusterroles,clusterrolebindings,flowschemas",
+                        "--all-namespaces",
+                        "--selector=app.kubernetes.io/instance=berth",
+                        "--output=name")
+                .isBlank());
         await().atMost(PATIENCE)
                 .ignoreExceptions()
                 .until(() -> scheduler(dryRun(pod("after", Keys.BIREN, 1))).equals("default-scheduler"));

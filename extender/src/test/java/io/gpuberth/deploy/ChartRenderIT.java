@@ -101,6 +101,35 @@ class ChartRenderIT {
                 .containsExactly("amd");
     }
 
+    /** A null stands for --reuse-values with the values of a chart that had neither. */
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            {}                                    | 1 | 1
+            {flowSchema: null, releasePods: null} | 1 | 1
+            flowSchema: {enabled: false}          | 0 | 1
+            mode: existing                        | 0 | 1
+            releasePods: {enabled: false}         | 1 | 0
+            """)
+    void hasAFlowSchemaAndAnUninstallHookUnlessTheyAreOff(String values, int schemas, int hooks) {
+        Chart chart = Chart.render(values);
+
+        assertThat(chart.all("FlowSchema")).hasSize(schemas);
+        assertThat(chart.all("Job")).hasSize(hooks);
+        assertThat(chart.all("ClusterRoleBinding"))
+                .filteredOn(binding -> binding.toString().contains("release-pods"))
+                .hasSize(hooks);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"0s, 60", "15s, 60", "90s, 135", "08m, 525", "1H 2 m3s, 3768"})
+    void aReplicaHasTimeToFinishItsBindsAndReleaseItsPods(String shutdownGrace, int seconds) {
+        JsonNode deployment =
+                Chart.render("settings: {shutdown-grace: " + shutdownGrace + "}").get("Deployment", "berth");
+
+        assertThat(deployment.at("/spec/template/spec/terminationGracePeriodSeconds").asInt())
+                .isEqualTo(seconds);
+    }
+
     @Test
     void leavesCertificatesToCertManager() {
         Chart chart = Chart.render("mode: existing");

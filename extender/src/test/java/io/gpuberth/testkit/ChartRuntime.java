@@ -39,6 +39,13 @@ public final class ChartRuntime implements AutoCloseable {
         });
     }
 
+    /** Runs a Job's pod under its service account, reports that it succeeded, and returns what it printed. */
+    public static String complete(ControlPlane plane, JsonNode pod) {
+        String output = new PodProcesses(plane, pod, "127.0.0").runToEnd();
+        plane.api().patch(Manifests.podPath(pod) + "/status", Map.of("status", Map.of("phase", "Succeeded")));
+        return output;
+    }
+
     /** The names of the ready pods, once no other is starting or ending. Fails if a pod has. */
     public Set<String> settled() {
         if (!faults.isEmpty()) {

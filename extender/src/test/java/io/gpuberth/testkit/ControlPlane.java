@@ -115,6 +115,20 @@ public final class ControlPlane implements AutoCloseable {
         return Child.run(command, input);
     }
 
+    /** Runs a shell script in which kubectl is an administrator of this control plane, and returns its output. */
+    public String shell(String script) {
+        Path programs = Path.of(local("kubectl").programs().path("kubectl")).getParent();
+        return Child.run(
+                List.of(
+                        "env",
+                        "PATH=" + programs + ":" + System.getenv("PATH"),
+                        "KUBECONFIG=" + kubeconfig,
+                        "KUBECACHEDIR=" + folder.resolve("kubectl-cache"),
+                        "sh",
+                        "-e"),
+                script);
+    }
+
     /** Runs kube-scheduler with a KubeSchedulerConfiguration in YAML or JSON; only connection and election change. */
     public Child startScheduler(String configuration) {
         ObjectNode config = (ObjectNode) YAMLMapper.shared().readTree(configuration);

@@ -25,6 +25,13 @@ public final class Manifests {
         return object.at("/metadata/annotations").path(key).asString("");
     }
 
+    public static List<String> finalizers(JsonNode object) {
+        return object.at("/metadata/finalizers")
+                .valueStream()
+                .map(JsonNode::asString)
+                .toList();
+    }
+
     public static String nodeName(JsonNode pod) {
         return pod.at("/spec/nodeName").asString("");
     }

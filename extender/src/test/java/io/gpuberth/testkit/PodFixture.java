@@ -71,6 +71,11 @@ public final class PodFixture {
         return this;
     }
 
+    public PodFixture finalizer(String name) {
+        pod.withArray("/metadata/finalizers").add(name);
+        return this;
+    }
+
     /** Sets a field of the spec to anything that Jackson can write. */
     public PodFixture spec(String field, Object value) {
         pod.withObject("/spec").set(field, JsonMapper.shared().valueToTree(value));

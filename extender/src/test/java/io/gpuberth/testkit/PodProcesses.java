@@ -72,6 +72,11 @@ final class PodProcesses implements AutoCloseable {
         }
     }
 
+    /** For a Job's pod: runs each container to its end, and returns what they printed. Fails if one does. */
+    String runToEnd() {
+        return containers.stream().map(each -> Child.run(command(each), "")).collect(Collectors.joining());
+    }
+
     /** Every preStop hook begins at once, and a sidecar gets SIGTERM only when the containers after it have ended. */
     void terminate() throws InterruptedException {
         long began = System.nanoTime();
