@@ -13,6 +13,7 @@ import io.gpuberth.model.Reason;
 import io.gpuberth.model.Refusal;
 import io.gpuberth.vendor.AllocationRecord;
 import io.gpuberth.vendor.HandOff;
+import io.gpuberth.vendor.InitShares;
 import io.gpuberth.vendor.Intent;
 import io.gpuberth.vendor.KnownPod;
 import io.gpuberth.vendor.Vendor;
@@ -28,6 +29,10 @@ import java.util.Objects;
 record Choice(Allocation allocation, Map<String, String> annotations, boolean locksNode) {
     /** Only the bound pods and the nominated ones can refuse it. It keeps clear of later binds' plans where it can. */
     static Outcome choose(Inventory inventory, NodeView node, KnownPod pod) {
+        Refusal tooOld = InitShares.of(pod, inventory.vendors()).on(node.facts(), null);
+        if (tooOld != null) {
+            return tooOld;
+        }
         NodeState certain = node.withReservations(node.bound(), pod);
         Refusal refusal = Fit.check(certain, pod.demand());
         if (refusal != null) {

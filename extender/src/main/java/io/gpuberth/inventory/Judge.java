@@ -12,6 +12,7 @@ import io.gpuberth.model.NodeState;
 import io.gpuberth.model.Reason;
 import io.gpuberth.model.Refusal;
 import io.gpuberth.model.policy.Policies;
+import io.gpuberth.vendor.InitShares;
 import io.gpuberth.vendor.KnownPod;
 import java.time.Duration;
 import java.util.Arrays;
@@ -59,12 +60,14 @@ public final class Judge {
         private final Quotas.Headroom headroom;
         private final Memo memo;
         private final @Nullable Refusal invalid;
+        private final InitShares initShares;
 
         private Hearing(KnownPod pod) {
             this.pod = pod;
             this.headroom = inventory.quotas().headroom(pod, true);
             this.memo = requireNonNull(memos.get(pod.demand()));
             this.invalid = pod.fault().isEmpty() ? null : Refusal.never(Reason.INVALID_POD, "", pod.fault());
+            this.initShares = InitShares.of(pod, inventory.vendors());
         }
 
         public Quotas.Headroom headroom() {
@@ -74,7 +77,8 @@ public final class Judge {
         /** {@link #refusal(NodeSlot)} for each. */
         public @Nullable Refusal[] refusals(@Nullable NodeSlot[] slots) {
             @Nullable Refusal[] refusals = new Refusal[slots.length];
-            @Nullable Verdict[] verdicts = invalid == null && !headroom.limited() ? memo.verdicts : new Verdict[0];
+            @Nullable Verdict[] verdicts =
+                    invalid == null && !initShares.any() && !headroom.limited() ? memo.verdicts : new Verdict[0];
             for (int i = 0; i < slots.length; i++) {
                 NodeSlot slot = slots[i];
                 Verdict known = slot != null && slot.index() < verdicts.length ? verdicts[slot.index()] : null;
@@ -91,7 +95,7 @@ public final class Judge {
                 return invalid != null || !pod.managed() ? invalid : Refusal.never(Reason.UNKNOWN_NODE, "");
             }
             NodeView view = slot.view();
-            if (invalid != null || !view.quiet()) {
+            if (invalid != null || initShares.any() || !view.quiet()) {
                 return refusal(view);
             }
             @Nullable Verdict[] verdicts = memo.verdicts;
@@ -121,7 +125,7 @@ public final class Judge {
 
         /** As if the node's pods and claims were those of {@code offered}. */
         public @Nullable Refusal refusal(NodeView view, NodeState offered) {
-            Refusal refusal = invalid != null ? invalid : Fit.check(offered, pod.demand());
+            Refusal refusal = invalid != null ? invalid : initShares.on(view.facts(), Fit.check(offered, pod.demand()));
             if (refusal != null || !pod.managed()) {
                 return refusal;
             }

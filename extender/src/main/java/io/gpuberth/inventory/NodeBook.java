@@ -8,6 +8,7 @@ import io.gpuberth.cluster.PodFacts;
 import io.gpuberth.model.Host;
 import io.gpuberth.model.NodeState;
 import io.gpuberth.model.policy.Policies;
+import io.gpuberth.vendor.CrossCheck;
 import io.gpuberth.vendor.KnownPod;
 import io.gpuberth.vendor.Vendor;
 import io.gpuberth.vendor.Vendors;
@@ -31,6 +32,7 @@ final class NodeBook {
     final Map<String, KnownPod> nominated = new TreeMap<>();
 
     private final Vendors vendors;
+    private final CrossCheck crossCheck;
     private final Map<String, Map<String, String>> seenByVendor = new HashMap<>();
     private @Nullable NodeFacts facts;
     private NodeState idle = new NodeState(List.of(), Host.NONE, Host.NONE, null);
@@ -42,6 +44,7 @@ final class NodeBook {
 
     NodeBook(Vendors vendors) {
         this.vendors = vendors;
+        this.crossCheck = new CrossCheck(vendors);
     }
 
     /** A book for a Node object sent in a request, with the pods of the known node of that name. */
@@ -99,7 +102,8 @@ final class NodeBook {
     NodeView build(@Nullable NodeView before, Policies policies, long now, long newStamp) {
         List<Tenant> tenants = new ArrayList<>(bound.size());
         Map<String, Tenant> nowLocated = new HashMap<>();
-        NodeState state = idle;
+        CrossCheck.Result checked = crossCheck.apply(requireNonNull(facts), idle, faults, bound.values(), now);
+        NodeState state = checked.idle();
         for (KnownPod pod : bound.values()) {
             Tenant known = located.get(pod.uid());
             Tenant tenant = known != null && known.pod().equals(pod) ? known : Tenant.of(pod, idle, vendors);
@@ -117,15 +121,15 @@ final class NodeBook {
         NodeState offered = before != null && same ? before.offered() : claimed.state();
         return new NodeView(
                 requireNonNull(facts),
-                idle,
+                checked.idle(),
                 claimed.claims().isEmpty() ? offered : state,
                 offered,
                 before != null && same ? before.stamp() : newStamp,
                 List.copyOf(tenants),
                 claimed.claims(),
-                Plans.reservations(idle, tenants, claimed.claims(), reserving(claimed.claims()), policies),
+                Plans.reservations(checked.idle(), tenants, claimed.claims(), reserving(claimed.claims()), policies),
                 lanes(now),
-                faults,
+                checked.faults(),
                 notes);
     }
 

@@ -95,6 +95,13 @@ public final class Fit {
         if (pool.closed() != null) {
             return pool.closed();
         }
+        if (pool.plugin().is(Plugin.Trait.ONE_REPLICA) && need.asks().stream().anyMatch(ask -> ask.count() > 1)) {
+            return Refusal.never(
+                    Reason.CANNOT_SHARE,
+                    need.resource(),
+                    "the node shares its cards by MPS, where the plugin gives a container one replica; ask for "
+                            + need.resource() + ": 1");
+        }
         Reason unservable = unservable(pool.plugin(), need);
         return unservable == null ? null : Refusal.never(unservable, need.resource());
     }

@@ -21,7 +21,9 @@ public record Plugin(long memoryUnitBytes, Set<Trait> traits) {
         /** It can serve only pods in which exactly one container asks, and that an app container. */
         ONE_CONTAINER,
         /** Its devices are partitions of several sizes under one name, so the smallest that fits is best. */
-        PARTITIONED
+        PARTITIONED,
+        /** Its devices are replicas under MPS, and it fails a container that asks for more than one. */
+        ONE_REPLICA
     }
 
     /** Costing a node compares plugins, and enum sets compare in one step. */
