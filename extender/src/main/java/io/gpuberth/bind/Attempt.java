@@ -18,7 +18,6 @@ import io.gpuberth.vendor.KnownPod;
 import io.gpuberth.vendor.Messages;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.random.RandomGenerator;
@@ -44,6 +43,7 @@ final class Attempt {
             Loop loop,
             Inventory inventory,
             Rivals rivals,
+            RequestQueue requests,
             Telemetry telemetry,
             RandomGenerator random) {}
 
@@ -59,24 +59,27 @@ final class Attempt {
     private final Inventory inventory;
     private final Shared shared;
     private final BindRequest request;
-    private final long deadline;
+    private final long began;
+    private final long nanosAllowed;
     private final Owner owner;
     private final Steps steps;
     private final Set<Intent> written = new HashSet<>();
     private @Nullable KnownPod pod;
     private long version;
     private long mustSee;
+    private boolean waitsForQuota;
     private Allocation chosen = Allocation.NONE;
 
-    Attempt(Shared shared, BindRequest request, long deadline, Owner owner) {
+    Attempt(Shared shared, BindRequest request, long number, long began, long nanosAllowed, Owner owner) {
         this.shared = shared;
         this.cluster = shared.cluster();
         this.loop = shared.loop();
         this.inventory = shared.inventory();
         this.request = request;
-        this.deadline = deadline;
+        this.began = began;
+        this.nanosAllowed = nanosAllowed;
         this.owner = owner;
-        this.steps = new Steps(loop, shared.telemetry(), this::fail);
+        this.steps = new Steps(shared, number, this::fail);
     }
 
     BindRequest request() {
@@ -94,6 +97,10 @@ final class Attempt {
         return !steps.ended() && Intent.of(seen).filter(written::contains).isPresent();
     }
 
+    boolean waitsForQuota() {
+        return waitsForQuota;
+    }
+
     void start() {
         KnownPod known = inventory.pod(request.pod(), request.uid());
         if (known == null) {
@@ -104,7 +111,8 @@ final class Attempt {
     }
 
     void wake() {
-        if (!steps.ended() && loop.nanos() - deadline >= 0) {
+        // A bind whose turn comes too late would only take requests from those that can still finish.
+        if (!steps.ended() && loop.nanos() - began >= (steps.sentAny() ? nanosAllowed : nanosAllowed * 2 / 3)) {
             fail("timed out waiting for " + steps.describe());
         } else if (steps.watching()) {
             advance();
@@ -127,7 +135,7 @@ final class Attempt {
     private void readPod() {
         steps.send(
                 Telemetry.Wait.API,
-                cluster.get(request.pod()),
+                () -> cluster.get(request.pod()),
                 read -> startWith(inventory.vendors().pod(read)),
                 this::retryOrFail);
     }
@@ -139,7 +147,7 @@ final class Attempt {
         if (!known.managed()) {
             steps.send(
                     Telemetry.Wait.API,
-                    cluster.bind(known.facts().patch(), request.node()),
+                    () -> cluster.bind(known.facts().patch(), request.node()),
                     done -> succeed(),
                     this::afterBindingFailed);
             return;
@@ -154,25 +162,33 @@ final class Attempt {
             steps.watch();
             return;
         }
-        writeIntent();
+        writeIntent(known);
     }
 
     /** Step 1. */
-    private void writeIntent() {
+    private void writeIntent(KnownPod known) {
         Intent intent =
                 Intent.fresh(request.node(), request.uid(), shared.random().nextLong());
-        written.add(intent);
-        Patch patch = Patch.of(request.pod(), request.uid()).annotate(Map.of(Intent.KEY, intent.text()));
+        IntentWrite write = new IntentWrite(request, intent, needsFinalizer(known, inventory.view(request.node())));
         steps.send(
                 Telemetry.Wait.API,
-                cluster.patch(patch),
+                () -> {
+                    written.add(intent);
+                    return cluster.patch(write.patch());
+                },
                 patched -> {
                     version = Ref.version(patched);
                     mustSee = version;
                     steps.watch();
-                    advance();
+                    write.fault(inventory.vendors().facts().podAsStored(patched))
+                            .ifPresentOrElse(this::fail, this::advance);
                 },
                 this::retryOrFail);
+    }
+
+    private boolean needsFinalizer(KnownPod known, @Nullable NodeView node) {
+        return node != null
+                && !inventory.vendors().lanes(known.demand(), node.idle()).isEmpty();
     }
 
     /** Steps 2 to 6. Nothing is decided before the view shows every write up to R. */
@@ -198,28 +214,44 @@ final class Attempt {
             refuse(Refusal.never(Reason.UNKNOWN_NODE, ""));
             return;
         }
-        Set<String> lanes = inventory.vendors().lanes(seen.demand(), node.idle());
-        Optional<KnownPod> rival = shared.rivals().first(seen, request.node());
-        if (node.lanes().stalled(lanes, loop.nanos())) {
-            refuse(Refusal.never(Reason.HAND_OFF_STALLED, ""));
+        if (!seen.facts().hasFinalizer() && needsFinalizer(seen, node)) {
+            // The node was unknown, or ran another plugin, when the intent was written.
+            writeIntent(seen);
+        } else {
+            awaitTurn(node, seen);
+        }
+    }
+
+    private void awaitTurn(NodeView node, KnownPod seen) {
+        Set<String> lanes = inventory.lanes(seen, node);
+        Refusal closed = node.lanes().refusal(seen.demand(), lanes, loop.nanos());
+        Optional<KnownPod> rival = shared.rivals().onNode(seen, request.node());
+        waitsForQuota = false;
+        if (closed != null) {
+            refuse(closed);
         } else if (rival.isPresent()) {
-            steps.waitFor(Telemetry.Wait.RIVAL);
-            shared.rivals().pressOn(rival.get());
+            waitFor(rival.get());
         } else if (node.lanes().occupied(lanes)) {
             steps.waitFor(Telemetry.Wait.HAND_OFF);
         } else {
-            choose(node, seen);
+            rival = shared.rivals().underQuota(seen);
+            waitsForQuota = rival.isPresent();
+            rival.ifPresentOrElse(this::waitFor, () -> choose(node, seen));
         }
+    }
+
+    private void waitFor(KnownPod rival) {
+        steps.waitFor(Telemetry.Wait.RIVAL);
+        shared.rivals().pressOn(rival);
     }
 
     /** Two calls for one pod would overwrite each other's intent for ever, so the overwritten one gives way. */
     private void afterLosingVersion(KnownPod seen) {
         Optional<Intent> other = othersIntent(seen);
         if (other.isEmpty()) {
-            writeIntent();
+            writeIntent(seen);
         } else if (other.get().node().equals(request.node())) {
-            steps.waitFor(Telemetry.Wait.RIVAL);
-            shared.rivals().pressOn(seen);
+            waitFor(seen);
         } else {
             fail("a later bind of " + request.pod() + " has chosen another node");
         }
@@ -253,7 +285,10 @@ final class Attempt {
         chosen = choice.allocation();
         Patch binding = Patch.of(request.pod(), request.uid()).at(version).annotate(choice.annotations());
         steps.send(
-                Telemetry.Wait.API, cluster.bind(binding, request.node()), done -> succeed(), this::afterBindingFailed);
+                Telemetry.Wait.API,
+                () -> cluster.bind(binding, request.node()),
+                done -> succeed(),
+                this::afterBindingFailed);
     }
 
     /** A conflict may mean that the pod is bound, and so may a lost reply. */

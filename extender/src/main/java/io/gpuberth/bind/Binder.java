@@ -37,6 +37,7 @@ public final class Binder implements Inventory.Listener {
     private final AtomicInteger inFlight = new AtomicInteger();
     private final Arrivals arrivals = new Arrivals();
     private final CompletableFuture<Boolean> drained = new CompletableFuture<>();
+    private long begun;
     private boolean ticking;
     private boolean draining;
 
@@ -54,6 +55,7 @@ public final class Binder implements Inventory.Listener {
                 loop,
                 inventory,
                 new Rivals(cluster, loop, inventory, telemetry, this::isOurs),
+                new RequestQueue(loop),
                 telemetry,
                 random);
         // Time to withdraw the intent, and for the answer to reach the scheduler.
@@ -116,6 +118,7 @@ public final class Binder implements Inventory.Listener {
         Intent.of(pod.facts()).ifPresent(intent -> concerned.addAll(byNode.getOrDefault(intent.node(), Set.of())));
         if (inventory.quotas().meter(pod)) {
             attempts.stream()
+                    .filter(Attempt::waitsForQuota)
                     .filter(attempt -> attempt.request()
                             .pod()
                             .namespace()
@@ -125,7 +128,7 @@ public final class Binder implements Inventory.Listener {
     }
 
     private void begin(BindRequest request, long began, CompletableFuture<String> answer) {
-        Attempt attempt = new Attempt(shared, request, began + timeAllowed.toNanos(), new Attempt.Owner() {
+        Attempt attempt = new Attempt(shared, request, ++begun, began, timeAllowed.toNanos(), new Attempt.Owner() {
             @Override
             public void queued(Attempt queued, KnownPod pod) {
                 newestByUid.put(request.uid(), queued);

@@ -7,6 +7,7 @@ import io.gpuberth.inventory.Telemetry;
 import io.gpuberth.vendor.NodeLock;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import tools.jackson.databind.JsonNode;
 
 /**
@@ -22,12 +23,12 @@ record Locking(
         Attempt.Shared shared, Steps steps, BindRequest request, long version, Runnable locked, Runnable versionLost) {
     void run() {
         send(
-                shared.cluster().get(Ref.node(request.node())),
+                () -> shared.cluster().get(Ref.node(request.node())),
                 node -> checkPod(shared.inventory().vendors().facts().node(node)));
     }
 
     private void checkPod(NodeFacts node) {
-        send(shared.cluster().get(request.pod()), pod -> {
+        send(() -> shared.cluster().get(request.pod()), pod -> {
             if (Ref.version(pod) == version) {
                 write(node);
             } else {
@@ -40,11 +41,11 @@ record Locking(
         String nonce = Long.toHexString(shared.random().nextLong());
         Patch lock = node.patch()
                 .annotate(NodeLock.annotations(request.pod(), shared.loop().now(), nonce));
-        send(shared.cluster().patch(lock), written -> locked.run());
+        send(() -> shared.cluster().patch(lock), written -> locked.run());
     }
 
-    private void send(CompletableFuture<JsonNode> reply, Consumer<JsonNode> done) {
-        steps.send(Telemetry.Wait.NODE_LOCK, reply, done, failure -> {
+    private void send(Supplier<CompletableFuture<JsonNode>> call, Consumer<JsonNode> done) {
+        steps.send(Telemetry.Wait.NODE_LOCK, call, done, failure -> {
             if (failure.isConflict()) {
                 run();
             } else {

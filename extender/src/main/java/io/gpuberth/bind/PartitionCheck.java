@@ -27,7 +27,7 @@ record PartitionCheck(Attempt.Shared shared, Steps steps, NodeView node, Demand 
         }
         steps.send(
                 Telemetry.Wait.API,
-                shared.cluster().get(Ref.node(node.name())),
+                () -> shared.cluster().get(Ref.node(node.name())),
                 read -> {
                     Refusal refusal = Fit.check(idle(read), demand);
                     if (refusal == null) {

@@ -10,13 +10,11 @@ import io.gpuberth.vendor.KnownPod;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.PriorityQueue;
-import java.util.Queue;
 import java.util.Set;
 import java.util.function.Predicate;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The queue that the order of pod writes makes, and the fence for a bind that has stopped in it. On the loop only. */
@@ -34,6 +32,11 @@ final class Rivals implements Inventory.Listener {
     /** By UID: since when nothing has been in its way. Any write to the pod clears it. */
     private final Map<String, Long> freeToGoSince = new HashMap<>();
 
+    /** As of the inventory's revision {@code turnsAt}, since every bind of a burst may ask at one event. */
+    private final Map<String, Map<String, KnownPod>> turnsByNamespace = new HashMap<>();
+
+    private long turnsAt;
+
     Rivals(Cluster cluster, Loop loop, Inventory inventory, Telemetry telemetry, Predicate<KnownPod> ours) {
         this.cluster = cluster;
         this.loop = loop;
@@ -43,41 +46,60 @@ final class Rivals implements Inventory.Listener {
         inventory.listen(this);
     }
 
-    /** The oldest earlier intent for the same node or, under a quota, in the same namespace. */
-    Optional<KnownPod> first(KnownPod pod, String node) {
-        Predicate<KnownPod> earlier =
-                other -> other.facts().version() < pod.facts().version();
-        Optional<KnownPod> onNode =
-                inventory.intents(node).stream().filter(earlier).min(OLDEST_FIRST);
-        if (!inventory.quotas().meter(pod)) {
-            return onNode;
-        }
-        // Every bind of a burst asks this at every event, so the costly test comes last, and as a rule runs once.
-        Queue<KnownPod> inNamespace = new PriorityQueue<>(OLDEST_FIRST);
-        inventory
-                .intents()
-                .filter(earlier)
-                .filter(other -> other.facts().namespace().equals(pod.facts().namespace()))
-                .forEach(inNamespace::add);
-        while (!inNamespace.isEmpty() && !inventory.quotas().meter(inNamespace.element())) {
-            inNamespace.remove();
-        }
-        return Stream.concat(onNode.stream(), Stream.ofNullable(inNamespace.peek()))
+    /** The oldest earlier intent for the same node. */
+    Optional<KnownPod> onNode(KnownPod pod, String node) {
+        return inventory.intents(node).stream()
+                .filter(other -> other.facts().version() < pod.facts().version())
                 .min(OLDEST_FIRST);
     }
 
-    /** Fences whoever this pod is in the end waiting for, if that one has had its turn and not used it. */
-    void pressOn(KnownPod waitedFor) {
-        String node = Intent.of(waitedFor.facts()).orElseThrow().node();
-        Optional<KnownPod> ahead = first(waitedFor, node);
-        KnownPod head = waitedFor;
-        while (ahead.isPresent()) {
-            head = ahead.get();
-            node = Intent.of(head.facts()).orElseThrow().node();
-            ahead = first(head, node);
+    /** The oldest earlier intent under the pod's quota, unless that is sure to cover them all and the pod. */
+    Optional<KnownPod> underQuota(KnownPod pod) {
+        if (!inventory.quotas().meter(pod)) {
+            return Optional.empty();
         }
-        // A bind of our own is alive, however slow the API server is.
-        if (ours.test(head) || awaitsHandOff(head, node)) {
+        if (turnsAt != inventory.revision()) {
+            turnsAt = inventory.revision();
+            turnsByNamespace.clear();
+        }
+        return Optional.ofNullable(turnsByNamespace
+                .computeIfAbsent(pod.facts().namespace(), this::turns)
+                .get(pod.uid()));
+    }
+
+    private Map<String, KnownPod> turns(String namespace) {
+        List<KnownPod> binds = inventory
+                .intents()
+                .filter(pod -> pod.facts().namespace().equals(namespace))
+                .sorted(OLDEST_FIRST)
+                .toList();
+        return inventory
+                .quotas()
+                .turns(
+                        namespace,
+                        binds,
+                        pod -> Optional.ofNullable(inventory.view(nodeOf(pod))).map(NodeView::idle));
+    }
+
+    private Optional<KnownPod> ahead(KnownPod pod) {
+        return onNode(pod, nodeOf(pod)).or(() -> underQuota(pod));
+    }
+
+    private static String nodeOf(KnownPod pod) {
+        return Intent.of(pod.facts()).orElseThrow().node();
+    }
+
+    /** Fences whoever this pod is in the end waiting for, if that one has had its turn and not used it. */
+    void pressOn(KnownPod head) {
+        // A bind of our own is alive, however slow the API server is, and presses on its own rivals.
+        if (ours.test(head)) {
+            freeToGoSince.remove(head.uid());
+            return;
+        }
+        Optional<KnownPod> ahead = ahead(head);
+        if (ahead.isPresent()) {
+            pressOn(ahead.get());
+        } else if (awaitsHandOff(head, nodeOf(head))) {
             freeToGoSince.remove(head.uid());
         } else if (loop.since(freeToGoSince.computeIfAbsent(head.uid(), uid -> loop.nanos()))
                         .compareTo(FENCE_AFTER)
@@ -97,8 +119,8 @@ final class Rivals implements Inventory.Listener {
         if (view == null) {
             return false;
         }
-        Set<String> lanes = inventory.vendors().lanes(pod.demand(), view.idle());
-        return view.lanes().occupied(lanes) && !view.lanes().stalled(lanes, loop.nanos());
+        Set<String> lanes = inventory.lanes(pod, view);
+        return view.lanes().occupied(lanes) && view.lanes().refusal(pod.demand(), lanes, loop.nanos()) == null;
     }
 
     @Override

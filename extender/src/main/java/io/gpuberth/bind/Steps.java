@@ -9,6 +9,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 
 /** How one attempt moves on: by a reply, after a pause, or when the watch wakes it; and never once it has ended. */
 final class Steps {
@@ -22,26 +23,44 @@ final class Steps {
     }
 
     private final Loop loop;
+    private final RequestQueue requests;
+    private final long number;
     private final Waits waits;
     private final Consumer<String> fail;
     private Phase phase = Phase.REQUESTING;
     private Duration pause = FIRST_PAUSE;
     private String lastFault = "";
+    private Runnable dropRequest = () -> {};
+    private boolean sentAny;
 
-    Steps(Loop loop, Telemetry telemetry, Consumer<String> fail) {
-        this.loop = loop;
-        this.waits = new Waits(loop, telemetry);
+    /** {@code number} is the bind's place in the queue of requests. */
+    Steps(Attempt.Shared shared, long number, Consumer<String> fail) {
+        this.loop = shared.loop();
+        this.requests = shared.requests();
+        this.number = number;
+        this.waits = new Waits(loop, shared.telemetry());
         this.fail = fail;
     }
 
     <T> void send(
-            Telemetry.Wait cause, CompletableFuture<T> reply, Consumer<? super T> done, Consumer<ApiException> failed) {
+            Telemetry.Wait cause,
+            Supplier<? extends CompletableFuture<T>> request,
+            Consumer<? super T> done,
+            Consumer<ApiException> failed) {
         phase = Phase.REQUESTING;
         waits.enter(cause);
-        loop.after(
-                reply,
+        dropRequest = requests.<T>add(
+                number,
+                () -> {
+                    sentAny = true;
+                    return request.get();
+                },
                 result -> unlessEnded(() -> done.accept(result)),
                 failure -> unlessEnded(() -> failed.accept(failure)));
+    }
+
+    boolean sentAny() {
+        return sentAny;
     }
 
     void retryOrFail(ApiException failure, Runnable step) {
@@ -69,6 +88,7 @@ final class Steps {
 
     void end() {
         phase = Phase.ENDED;
+        dropRequest.run();
         waits.end();
     }
 

@@ -5,8 +5,11 @@ import io.gpuberth.cluster.PodFacts;
 import io.gpuberth.vendor.Intent;
 import java.time.Duration;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
 
 /**
  * Takes a failed attempt's intent off its pod, before the scheduler hears of the failure and writes to the pod itself.
@@ -47,24 +50,22 @@ final class Withdrawal {
                 end(false);
             }
         };
-        shared.loop()
-                .after(
-                        shared.cluster().get(request.pod()),
-                        read -> {
-                            PodFacts pod = shared.inventory().vendors().facts().pod(read);
-                            if (pod.bound()
-                                    || Intent.of(pod).filter(ours::contains).isEmpty()) {
-                                end(pod.uid().equals(request.uid())
-                                        && pod.node().equals(request.node()));
-                            } else {
-                                shared.loop()
-                                        .after(
-                                                shared.cluster().patch(Intent.removal(pod)),
-                                                removed -> end(false),
-                                                again);
-                            }
-                        },
-                        again);
+        send(() -> shared.cluster().get(request.pod()), read -> withdraw(read, again), again);
+    }
+
+    private void withdraw(JsonNode read, Consumer<ApiException> again) {
+        PodFacts pod = shared.inventory().vendors().facts().podAsStored(read);
+        if (pod.bound() || Intent.of(pod).filter(ours::contains).isEmpty()) {
+            end(pod.uid().equals(request.uid()) && pod.node().equals(request.node()));
+        } else {
+            send(() -> shared.cluster().patch(Intent.removal(pod)), removed -> end(false), again);
+        }
+    }
+
+    /** Ahead of every bind, and not dropped when patience ends: an intent that stays holds up its node. */
+    private void send(
+            Supplier<CompletableFuture<JsonNode>> call, Consumer<JsonNode> done, Consumer<ApiException> failed) {
+        shared.requests().add(0, call, done, failed);
     }
 
     private void end(boolean boundHere) {

@@ -3,6 +3,7 @@ package io.gpuberth.cli;
 import io.gpuberth.settings.Catalog;
 import io.gpuberth.settings.Settings;
 import io.gpuberth.vendor.Vendors;
+import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.concurrent.Callable;
 import org.slf4j.Logger;
@@ -30,13 +31,23 @@ final class Serve implements Callable<Integer> {
             server.close();
             LOG.info("Stopped");
             // SIGTERM is how it is meant to end, so that is no failure.
-            Runtime.getRuntime().halt(0);
+            Runtime.getRuntime().halt(server.replica().loop().hasFailed() ? 1 : 0);
         }));
+        // A watch whose thread has died would leave the replica unready for good.
+        Thread.setDefaultUncaughtExceptionHandler((thread, fault) -> server.replica()
+                .loop()
+                .execute(() -> {
+                    throw new IllegalStateException("the thread " + thread.getName() + " died", fault);
+                }));
         LOG.atInfo()
                 .addKeyValue("version", Version.number())
                 .addKeyValue("url", server.url())
                 .log("Listening");
-        Setup.awaitReady(server.replica().inventory(), ChronoUnit.FOREVER.getDuration());
+        while (server.replica().inventory().watches().unready().isPresent()) {
+            if (server.failsWithin(Duration.ofMillis(20))) {
+                return 1;
+            }
+        }
         // Not sooner, since reading a large cluster does gain from all that the compiler can do.
         if (settings.get(Catalog.FOCUS_JIT)) {
             Jit.focus();
@@ -44,7 +55,7 @@ final class Serve implements Callable<Integer> {
         LOG.atInfo()
                 .addKeyValue("nodes", server.replica().inventory().slots().size())
                 .log("Ready");
-        Thread.currentThread().join();
-        return 0;
+        // A fresh replica reaches the same answers, so ending is the repair.
+        return server.failsWithin(ChronoUnit.FOREVER.getDuration()) ? 1 : 0;
     }
 }

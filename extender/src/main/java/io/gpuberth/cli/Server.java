@@ -100,6 +100,11 @@ final class Server implements AutoCloseable {
         return verbs.url();
     }
 
+    /** Waits up to this long for an internal fault, after which the replica is of no use. */
+    boolean failsWithin(Duration time) throws InterruptedException {
+        return loop.failsWithin(time);
+    }
+
     Replica replica() {
         return replica;
     }
@@ -109,7 +114,7 @@ final class Server implements AutoCloseable {
     public void close() {
         stopping = true;
         try {
-            replica.binder().drain(grace).get(grace.toSeconds() + 5, TimeUnit.SECONDS);
+            replica.drain(grace).get(grace.toSeconds() + 16, TimeUnit.SECONDS);
             while (!parts.isEmpty()) {
                 parts.pop().close();
             }

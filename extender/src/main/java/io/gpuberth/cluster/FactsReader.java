@@ -19,11 +19,6 @@ import tools.jackson.databind.JsonNode;
 
 /** Reduces pods and nodes to their facts, sharing what repeats between them. Safe on any thread. */
 public final class FactsReader {
-    /** A node that cannot be read offers nothing. */
-    private static final Consumer<String> REFUSE = fault -> {
-        throw new BadInput(fault);
-    };
-
     private final List<String> annotationPrefixes;
     private final Interner<Object> shared = Interner.newWeakInterner();
 
@@ -64,11 +59,7 @@ public final class FactsReader {
         PodSpec spec = share(spec(pod.path("spec"), faults::add));
         boolean extended =
                 spec.containers().stream().anyMatch(each -> !each.limits().isEmpty());
-        PodFacts.Phase phase = switch (Json.text(status.path("phase"))) {
-            case "", "Pending" -> PodFacts.Phase.PENDING;
-            case "Succeeded", "Failed" -> PodFacts.Phase.FINISHED;
-            default -> PodFacts.Phase.RUNNING;
-        };
+        PodFacts.Phase phase = PodFacts.Phase.of(pod);
         boolean failed = extended && Json.text(status.path("phase")).equals("Failed");
         return new PodFacts(
                 shareText(metadata.path("namespace")),
@@ -95,9 +86,9 @@ public final class FactsReader {
     private NodeFacts readNode(JsonNode node) {
         JsonNode metadata = node.path("metadata");
         Map<String, Long> capacity =
-                share(Map.copyOf(amounts(node.path("status").path("capacity"), REFUSE)));
+                share(Map.copyOf(amounts(node.path("status").path("capacity"), FactsReader::refuse)));
         Map<String, Long> allocatable =
-                share(Map.copyOf(amounts(node.path("status").path("allocatable"), REFUSE)));
+                share(Map.copyOf(amounts(node.path("status").path("allocatable"), FactsReader::refuse)));
         List<NodeFacts.Taint> taints = node.path("spec")
                 .path("taints")
                 .valueStream()
@@ -110,12 +101,17 @@ public final class FactsReader {
                 Json.text(metadata.path("uid")),
                 Ref.version(node),
                 shareEntries(Json.texts(metadata.path("labels"), key -> true)),
-                annotations(metadata, REFUSE),
+                annotations(metadata, FactsReader::refuse),
                 capacity.isEmpty() ? allocatable : capacity,
                 allocatable.isEmpty() ? capacity : allocatable,
                 taints,
                 node.path("spec").path("unschedulable").asBoolean(false),
                 shareText(node.path("status").path("nodeInfo").path("kubeletVersion")));
+    }
+
+    /** A node that cannot be read offers nothing. */
+    private static void refuse(String fault) {
+        throw new BadInput(fault);
     }
 
     private static PodSpec spec(JsonNode spec, Consumer<String> faults) {

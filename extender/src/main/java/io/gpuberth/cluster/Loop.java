@@ -20,6 +20,11 @@ public interface Loop extends Executor {
     /** The wall clock, only for what is written to the cluster. */
     Instant now();
 
+    /** Whether a task has thrown, and so may have left its work half done. Safe on any thread. */
+    default boolean hasFailed() {
+        return false;
+    }
+
     default Duration since(long nanos) {
         return Duration.ofNanos(nanos() - nanos);
     }

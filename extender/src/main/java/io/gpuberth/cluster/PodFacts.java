@@ -1,6 +1,8 @@
 package io.gpuberth.cluster;
 
+import io.gpuberth.input.Json;
 import java.util.Map;
+import tools.jackson.databind.JsonNode;
 
 /**
  * What Berth keeps of a pod. Absent text is empty.
@@ -37,7 +39,15 @@ public record PodFacts(
     public enum Phase {
         PENDING,
         RUNNING,
-        FINISHED
+        FINISHED;
+
+        public static Phase of(JsonNode pod) {
+            return switch (Json.text(pod.path("status").path("phase"))) {
+                case "", "Pending" -> PENDING;
+                case "Succeeded", "Failed" -> FINISHED;
+                default -> RUNNING;
+            };
+        }
     }
 
     public Ref ref() {

@@ -16,9 +16,11 @@ public record Source(
         String fieldSelector,
         boolean optional) {
 
-    /** Finished pods hold nothing. Bound and unbound pods share one watch, because bind relies on its order. */
-    public static final Source PODS =
-            new Source("v1", "Pod", "pods", "", "", "status.phase!=Succeeded,status.phase!=Failed", false);
+    /**
+     * All in one watch, because bind relies on its order. Finished pods hold nothing, but may show a failed admission or
+     * carry the finalizer.
+     */
+    public static final Source PODS = new Source("v1", "Pod", "pods", "", "", "", false);
 
     public static final Source NODES = new Source("v1", "Node", "nodes", "", "", "", false);
     public static final Source QUOTAS = new Source("v1", "ResourceQuota", "resourcequotas", "", "", "", false);

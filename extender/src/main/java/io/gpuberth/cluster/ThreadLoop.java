@@ -2,6 +2,7 @@ package io.gpuberth.cluster;
 
 import java.time.Duration;
 import java.time.Instant;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadPoolExecutor;
@@ -21,6 +22,8 @@ public final class ThreadLoop implements Loop, AutoCloseable {
                 return made;
             },
             new ThreadPoolExecutor.DiscardPolicy());
+
+    private final CountDownLatch failure = new CountDownLatch(1);
 
     public ThreadLoop() {
         thread.setRemoveOnCancelPolicy(true);
@@ -48,15 +51,25 @@ public final class ThreadLoop implements Loop, AutoCloseable {
     }
 
     @Override
+    public boolean hasFailed() {
+        return failure.getCount() == 0;
+    }
+
+    public boolean failsWithin(Duration time) throws InterruptedException {
+        return failure.await(TimeUnit.NANOSECONDS.convert(time), TimeUnit.NANOSECONDS);
+    }
+
+    @Override
     public void close() {
         thread.shutdownNow();
     }
 
-    private static Runnable logged(Runnable task) {
+    private Runnable logged(Runnable task) {
         return () -> {
             try {
                 task.run();
             } catch (RuntimeException | Error e) {
+                failure.countDown();
                 LOG.error("Internal fault", e);
             }
         };

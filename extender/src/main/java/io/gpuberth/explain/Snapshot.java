@@ -4,6 +4,7 @@ import io.gpuberth.cluster.ApiException;
 import io.gpuberth.cluster.Cluster;
 import io.gpuberth.cluster.ClusterReader;
 import io.gpuberth.cluster.Patch;
+import io.gpuberth.cluster.PodFacts;
 import io.gpuberth.cluster.Ref;
 import io.gpuberth.cluster.Source;
 import io.gpuberth.cluster.StillLoop;
@@ -68,7 +69,12 @@ public record Snapshot(Inventory inventory, Judge judge, List<Source> sources, L
             sources.add(source);
             watcher.listing();
             try {
-                reader.list(source, source.equals(Source.PODS) ? eachPod.andThen(watcher::put) : watcher::put);
+                reader.list(source, object -> {
+                    if (source.equals(Source.PODS) && PodFacts.Phase.of(object) != PodFacts.Phase.FINISHED) {
+                        eachPod.accept(object);
+                    }
+                    watcher.put(object);
+                });
             } catch (ApiException e) {
                 tolerate(source, e);
             }

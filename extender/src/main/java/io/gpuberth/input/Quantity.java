@@ -11,7 +11,7 @@ public final class Quantity {
     public static final long MAX = 1L << 52;
 
     private static final Pattern SYNTAX = Pattern.compile(
-            "\\+?(\\d{1,40}(?:\\.\\d{0,40})?|\\.\\d{1,40})(?:[eE]([+-]?\\d{1,3})|([KMGTPE]i)|([numkMGTPE]))?");
+            "\\+?(\\d{1,1000}(?:\\.\\d{0,1000})?|\\.\\d{1,1000})(?:[eE]([+-]?\\d{1,18})|([KMGTPE]i)|([numkMGTPE]))?");
 
     private Quantity() {}
 
@@ -53,7 +53,8 @@ public final class Quantity {
         }
         BigDecimal number = new BigDecimal(parts.group(1));
         if (parts.group(2) != null) {
-            return number.scaleByPowerOfTen(Integer.parseInt(parts.group(2)));
+            // Beyond these bounds any number of that length reads as the largest amount, or rounds up to 1.
+            return number.scaleByPowerOfTen((int) Math.max(-2_000, Math.min(2_000, Long.parseLong(parts.group(2)))));
         }
         if (parts.group(3) != null) {
             return number.multiply(BigDecimal.valueOf(

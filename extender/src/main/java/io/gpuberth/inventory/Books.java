@@ -103,13 +103,13 @@ final class Books {
         }
     }
 
-    void setNode(String name, @Nullable NodeFacts node, Documents documents) {
-        open(name).setNode(node, documents);
+    void setNode(String name, @Nullable NodeFacts node, Documents documents, long now) {
+        open(name).setNode(node, documents, now);
     }
 
     void readDevices(Documents documents) {
         books.forEach((name, book) -> {
-            if (book.readDevices(documents)) {
+            if (book.setDocuments(documents)) {
                 changed.add(name);
             }
         });
@@ -168,7 +168,8 @@ final class Books {
         };
     }
 
-    private NodeBook open(String name) {
+    /** The node's book, whose view is then built again. */
+    NodeBook open(String name) {
         changed.add(name);
         return books.computeIfAbsent(name, unused -> new NodeBook(vendors));
     }

@@ -20,9 +20,12 @@ import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Function;
@@ -42,6 +45,9 @@ public final class Inventory {
         default void podChanged(@Nullable KnownPod before, @Nullable KnownPod after) {}
 
         default void nodeChanged(NodeView node) {}
+
+        /** A pod that carries Berth's finalizer has changed. It may be finished. */
+        default void finalizerSeen(PodFacts pod) {}
     }
 
     private record PodChange(
@@ -52,6 +58,7 @@ public final class Inventory {
     private final Census census = new Census();
     private final Watches watches;
     private final Books books;
+    private final PodOutcomes outcomes;
     private final Quotas quotas;
     private final Mirror<KnownPod> podMirror;
     private final Map<String, NodeSlot> slots = new ConcurrentHashMap<>();
@@ -59,7 +66,10 @@ public final class Inventory {
     private final Map<String, Budget> budgets = new ConcurrentHashMap<>();
     private final List<Listener> listeners = new CopyOnWriteArrayList<>();
     private final Map<Ref, JsonNode> documentsByRef = new HashMap<>();
+    private final Map<String, PodFacts> withFinalizer = new LinkedHashMap<>();
+    private final Set<String> refreshing = new HashSet<>();
     private List<PodChange> untold = new ArrayList<>();
+    private List<PodFacts> untoldFinalizers = new ArrayList<>();
     private boolean documentsChanged;
     private boolean nodesCameOrWent;
     private long lastStamp;
@@ -74,8 +84,9 @@ public final class Inventory {
         this.policies = policies;
         this.watches = new Watches(cluster, loop, staleAfter);
         this.books = new Books(vendors);
+        this.outcomes = new PodOutcomes(loop, books);
         this.quotas = new Quotas(vendors.resources());
-        this.podMirror = new Mirror<>(Source.PODS, loop, vendors::pod, this::setPod, this::publish);
+        this.podMirror = new Mirror<>(Source.PODS, loop, new PodReader(vendors)::read, this::setPod, this::publish);
     }
 
     public void listen(Listener listener) {
@@ -85,7 +96,10 @@ public final class Inventory {
     public void start() {
         loop.execute(() -> {
             watches.add(Source.PODS, podMirror);
-            watch(Source.NODES, vendors.facts()::node, (name, node) -> books.setNode(name, node, documents));
+            watch(
+                    Source.NODES,
+                    vendors.facts()::node,
+                    (name, node) -> books.setNode(name, node, documents, loop.nanos()));
             watch(Source.QUOTAS, quotas::read, quotas::set);
             watch(Source.BUDGETS, Budget::read, (key, budget) -> budgets.compute(key, (unused, old) -> budget));
             watchDocuments();
@@ -155,7 +169,7 @@ public final class Inventory {
             return known;
         }
         NodeBook book = known == null ? new NodeBook(vendors) : new NodeBook(vendors).withPodsOf(known);
-        book.setNode(sent, documents);
+        book.setNode(sent, documents, loop.nanos());
         return book.build(null, policies(), loop.nanos(), 0);
     }
 
@@ -191,6 +205,18 @@ public final class Inventory {
     /** Unbound pods with an intent for any node. On the loop only. */
     public Stream<KnownPod> intents() {
         return books.intents();
+    }
+
+    /** By key, the pods that carry Berth's finalizer, finished ones too. On the loop only. */
+    public Map<String, PodFacts> podsWithFinalizer() {
+        return Collections.unmodifiableMap(withFinalizer);
+    }
+
+    /** The lanes that a new pod must find empty on the node. */
+    public Set<String> lanes(KnownPod pod, NodeView node) {
+        Set<String> lanes = new HashSet<>(vendors.lanes(pod.demand(), node.idle()));
+        pod.demand().needs().forEach(need -> lanes.add(need.resource()));
+        return lanes;
     }
 
     /** Counts a bind of this replica's against its node; a null node ends that. On the loop only. */
@@ -233,6 +259,13 @@ public final class Inventory {
         KnownPod before = books.pods().get(key);
         KnownPod after = read == null || read.facts().phase() == PodFacts.Phase.FINISHED ? null : read;
         books.setPod(key, after);
+        outcomes.podChanged(key, before, read);
+        if (read != null && read.facts().hasFinalizer()) {
+            withFinalizer.put(key, read.facts());
+            untoldFinalizers.add(read.facts());
+        } else {
+            withFinalizer.remove(key);
+        }
         census.replacePod(placed(before), placed(after));
         if (before != null || after != null) {
             untold.add(new PodChange(before, after));
@@ -265,9 +298,12 @@ public final class Inventory {
         revision = ++lastStamp;
         List<PodChange> changes = untold;
         untold = new ArrayList<>();
+        List<PodFacts> finalizers = untoldFinalizers;
+        untoldFinalizers = new ArrayList<>();
         for (Listener listener : listeners) {
             published.forEach(listener::nodeChanged);
             changes.forEach(change -> listener.podChanged(change.before(), change.after()));
+            finalizers.forEach(listener::finalizerSeen);
         }
     }
 
@@ -292,8 +328,20 @@ public final class Inventory {
             slots.remove(name);
         }
         nodesCameOrWent |= (after == null) != (slot == null);
-        quotas.nodeChanged(name, before, after, book.bound.values());
+        quotas.nodeChanged(name, after, book.bound.values());
         census.replaceNode(before == null ? null : before.idle(), after == null ? null : after.idle());
+        refreshLater(name, book.handOffs().nextChange(loop.nanos()));
         return Optional.ofNullable(after);
+    }
+
+    /** Looks at least every second, so that one timer for a node will do whatever happens to it meanwhile. */
+    private void refreshLater(String name, long nanos) {
+        if (nanos > 0 && refreshing.add(name)) {
+            loop.schedule(Duration.ofMillis(Math.min(1_000, 1 + nanos / 1_000_000)), () -> {
+                refreshing.remove(name);
+                books.open(name);
+                publish();
+            });
+        }
     }
 }

@@ -22,6 +22,9 @@ import org.jspecify.annotations.Nullable;
 public final class Judge {
     private static final int DEMANDS_REMEMBERED = 128;
 
+    /** Above any policy's cost. */
+    private static final double CROWDED = 1e12;
+
     /** The plan is there only once a quota has had to be checked against it. */
     private record Verdict(
             long stamp, @Nullable Refusal refusal, @Nullable Allocation plan) {}
@@ -42,7 +45,7 @@ public final class Judge {
             .executor(Runnable::run)
             .build(demand -> new Memo());
 
-    /** A node gets no score while a bind there would wait longer than {@code patience}. */
+    /** A node ranks below all others while a bind there would wait longer than {@code patience}. */
     public Judge(Inventory inventory, Loop loop, Duration patience) {
         this.inventory = inventory;
         this.loop = loop;
@@ -58,6 +61,10 @@ public final class Judge {
         private final KnownPod pod;
         private final Policies policies = inventory.policies();
         private final Quotas.Headroom headroom;
+
+        /** Whether the quota could refuse the pod on some node. */
+        private final boolean nearQuota;
+
         private final Memo memo;
         private final @Nullable Refusal invalid;
         private final InitShares initShares;
@@ -65,6 +72,7 @@ public final class Judge {
         private Hearing(KnownPod pod) {
             this.pod = pod;
             this.headroom = inventory.quotas().headroom(pod, true);
+            this.nearQuota = !headroom.covers(pod.demand(), null);
             this.memo = requireNonNull(memos.get(pod.demand()));
             this.invalid = pod.fault().isEmpty() ? null : Refusal.never(Reason.INVALID_POD, "", pod.fault());
             this.initShares = InitShares.of(pod, inventory.vendors());
@@ -74,11 +82,22 @@ public final class Judge {
             return headroom;
         }
 
+        /** Whether the quota refuses the pod on every node. */
+        public boolean overQuota() {
+            return nearQuota && headroom.checkLeast(pod.demand(), null) != null;
+        }
+
+        /** Whether there is no refusal. It need not find the first one, so it makes the cheapest check first. */
+        public boolean fits(NodeSlot slot) {
+            return !(nearQuota && headroom.checkLeast(pod.demand(), slot.view().idle()) != null)
+                    && refusal(slot) == null;
+        }
+
         /** {@link #refusal(NodeSlot)} for each. */
         public @Nullable Refusal[] refusals(@Nullable NodeSlot[] slots) {
             @Nullable Refusal[] refusals = new Refusal[slots.length];
-            @Nullable Verdict[] verdicts =
-                    invalid == null && !initShares.any() && !headroom.limited() ? memo.verdicts : new Verdict[0];
+            @Nullable
+            Verdict[] verdicts = invalid == null && !initShares.any() && !nearQuota ? memo.verdicts : new Verdict[0];
             for (int i = 0; i < slots.length; i++) {
                 NodeSlot slot = slots[i];
                 Verdict known = slot != null && slot.index() < verdicts.length ? verdicts[slot.index()] : null;
@@ -108,8 +127,12 @@ public final class Judge {
                 verdict = new Verdict(view.stamp(), Fit.check(view.offered(), pod.demand()), null);
                 verdicts[slot.index()] = verdict;
             }
-            if (verdict.refusal() != null || !headroom.limited()) {
+            if (verdict.refusal() != null || !nearQuota || headroom.covers(pod.demand(), view.idle())) {
                 return verdict.refusal();
+            }
+            Refusal overQuota = headroom.checkLeast(pod.demand(), view.idle());
+            if (overQuota != null) {
+                return overQuota;
             }
             Allocation plan = verdict.plan();
             if (plan == null) {
@@ -134,13 +157,16 @@ public final class Judge {
             if (reserved != null) {
                 return Refusal.busy(Reason.RESERVED, reserved.resource());
             }
-            if (!view.lanes().since().isEmpty()
-                    && view.lanes().stalled(inventory.vendors().lanes(pod.demand(), view.idle()), loop.nanos())) {
-                return Refusal.never(Reason.HAND_OFF_STALLED, "");
+            Refusal held = view.lanes().isClear()
+                    ? null
+                    : view.lanes().refusal(pod.demand(), inventory.lanes(pod, view), loop.nanos());
+            if (held != null || !nearQuota || headroom.covers(pod.demand(), offered)) {
+                return held;
             }
-            return headroom.limited() && policies.place(offered, pod.demand()) instanceof Allocation plan
+            Refusal overQuota = headroom.checkLeast(pod.demand(), offered);
+            return overQuota == null && policies.place(offered, pod.demand()) instanceof Allocation plan
                     ? headroom.check(plan)
-                    : null;
+                    : overQuota;
         }
 
         /** Lower is better; infinite for a node that is not to be scored. */
@@ -181,9 +207,9 @@ public final class Judge {
 
         public double cost(NodeView view) {
             // A packing policy would otherwise queue more pods behind a slow kubelet than it admits in time.
-            boolean crowded = view.claims().size() * view.lanes().lastNanos() > patience.toNanos();
-            return crowded
-                    ? Double.POSITIVE_INFINITY
+            long wait = view.lanes().waitNanos();
+            return wait > patience.toNanos()
+                    ? CROWDED + wait
                     : policies.cost(view.withReservations(view.offeredTo(pod), pod), pod.demand());
         }
     }

@@ -1,27 +1,43 @@
 package io.gpuberth.inventory;
 
-import java.time.Duration;
+import io.gpuberth.model.Demand;
+import io.gpuberth.model.Need;
+import io.gpuberth.model.Reason;
+import io.gpuberth.model.Refusal;
 import java.util.Collections;
 import java.util.Map;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
- * A node's unfinished hand-offs.
+ * A node's unfinished and failed hand-offs. Times are those of the loop's clock.
  *
- * @param since by lane, when this replica first saw the oldest pod that is in it
- * @param lastNanos how long the last finished hand-off took
+ * @param stallsAt by occupied lane, when it shows that the kubelet or plugin has stalled
+ * @param retryAt by resource whose last pod failed admission, when the node may be tried again
+ * @param waitNanos how long a new bind can expect to wait for the kubelet
  */
-public record Lanes(Map<String, Long> since, long lastNanos) {
-    /** After this long in a lane, a pod shows that its kubelet or plugin has stalled. */
-    public static final Duration STALLED_AFTER = Duration.ofSeconds(10);
+public record Lanes(Map<String, Long> stallsAt, Map<String, Long> retryAt, long waitNanos) {
+    static final Lanes CLEAR = new Lanes(Map.of(), Map.of(), 0);
 
-    static final Lanes CLEAR = new Lanes(Map.of(), 0);
+    public boolean isClear() {
+        return stallsAt.isEmpty() && retryAt.isEmpty();
+    }
 
     public boolean occupied(Set<String> lanes) {
-        return !Collections.disjoint(lanes, since.keySet());
+        return !Collections.disjoint(lanes, stallsAt.keySet());
     }
 
     public boolean stalled(Set<String> lanes, long now) {
-        return lanes.stream().anyMatch(lane -> now - since.getOrDefault(lane, now) > STALLED_AFTER.toNanos());
+        return lanes.stream().anyMatch(lane -> now - stallsAt.getOrDefault(lane, now) > 0);
+    }
+
+    /** Why a pod that needs these lanes should go elsewhere rather than wait, or null. */
+    public @Nullable Refusal refusal(Demand demand, Set<String> lanes, long now) {
+        for (Need need : demand.needs()) {
+            if (now - retryAt.getOrDefault(need.resource(), now) < 0) {
+                return Refusal.never(Reason.ADMISSION_FAILED, need.resource());
+            }
+        }
+        return stalled(lanes, now) ? Refusal.never(Reason.HAND_OFF_STALLED, "") : null;
     }
 }

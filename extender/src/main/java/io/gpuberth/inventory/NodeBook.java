@@ -4,12 +4,14 @@ import static java.util.Objects.requireNonNull;
 
 import io.gpuberth.cluster.Documents;
 import io.gpuberth.cluster.NodeFacts;
-import io.gpuberth.cluster.PodFacts;
 import io.gpuberth.model.Host;
 import io.gpuberth.model.NodeState;
+import io.gpuberth.model.Plugin;
+import io.gpuberth.model.Pool;
 import io.gpuberth.model.policy.Policies;
 import io.gpuberth.vendor.CrossCheck;
 import io.gpuberth.vendor.KnownPod;
+import io.gpuberth.vendor.Pools;
 import io.gpuberth.vendor.Vendor;
 import io.gpuberth.vendor.Vendors;
 import java.util.ArrayList;
@@ -21,9 +23,13 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Everything filed under one node's name, from which its view is built afresh. On the loop only. */
 final class NodeBook {
+    private static final Logger LOG = LoggerFactory.getLogger(NodeBook.class);
+
     /** By UID, as are the two below. Sorted, so that the view does not depend on the order of events. */
     final Map<String, KnownPod> bound = new TreeMap<>();
     /** In order of arrival. */
@@ -39,12 +45,13 @@ final class NodeBook {
     private List<String> faults = List.of();
     private Map<String, String> notes = Map.of();
     private Map<String, Tenant> located = Map.of();
-    private Map<String, Long> inLaneSince = Map.of();
-    private long lastHandOffNanos;
+    private HandOffTracker handOffs;
+    private @Nullable RuntimeException unreadable;
 
     NodeBook(Vendors vendors) {
         this.vendors = vendors;
         this.crossCheck = new CrossCheck(vendors);
+        this.handOffs = new HandOffTracker(vendors);
     }
 
     /** A book for a Node object sent in a request, with the pods of the known node of that name. */
@@ -63,28 +70,54 @@ final class NodeBook {
         return facts == null && bound.isEmpty() && claiming.isEmpty() && nominated.isEmpty();
     }
 
-    void setNode(@Nullable NodeFacts node, Documents documents) {
-        if (node == null || facts == null || !facts.uid().equals(node.uid())) {
+    void setNode(@Nullable NodeFacts node, Documents documents, long now) {
+        if (node != null && facts != null && facts.uid().equals(node.uid())) {
+            handOffs.backoff.nodeChanged(facts, node, now);
+        } else if (facts != null) {
             seenByVendor.clear();
+            handOffs = new HandOffTracker(vendors);
         }
         facts = node;
+        unreadable = null;
         if (node != null) {
-            Map<String, String> wanted = new HashMap<>();
-            for (Vendor vendor : vendors.all()) {
-                Vendor.Recollection recalled = vendor.recall(node, seenByVendor.getOrDefault(vendor.name(), Map.of()));
-                if (!recalled.seen().isEmpty()) {
-                    seenByVendor.put(vendor.name(), recalled.seen());
-                }
-                wanted.putAll(recalled.annotations());
+            try {
+                recall(node);
+                readDevices(documents);
+            } catch (RuntimeException e) {
+                unreadable = e;
             }
-            wanted.entrySet().removeIf(note -> note.getValue().equals(node.annotation(note.getKey())));
-            notes = Map.copyOf(wanted);
-            readDevices(documents);
         }
     }
 
+    /** Returns whether the node's view must be built again. */
+    boolean setDocuments(Documents documents) {
+        if (unreadable != null) {
+            setNode(facts, documents, 0);
+            return true;
+        }
+        try {
+            return readDevices(documents);
+        } catch (RuntimeException e) {
+            unreadable = e;
+            return true;
+        }
+    }
+
+    private void recall(NodeFacts node) {
+        Map<String, String> wanted = new HashMap<>();
+        for (Vendor vendor : vendors.all()) {
+            Vendor.Recollection recalled = vendor.recall(node, seenByVendor.getOrDefault(vendor.name(), Map.of()));
+            if (!recalled.seen().isEmpty()) {
+                seenByVendor.put(vendor.name(), recalled.seen());
+            }
+            wanted.putAll(recalled.annotations());
+        }
+        wanted.entrySet().removeIf(note -> note.getValue().equals(node.annotation(note.getKey())));
+        notes = Map.copyOf(wanted);
+    }
+
     /** Returns whether the node's devices or faults have changed. */
-    boolean readDevices(Documents documents) {
+    private boolean readDevices(Documents documents) {
         if (facts == null) {
             return false;
         }
@@ -99,7 +132,23 @@ final class NodeBook {
         return changed;
     }
 
+    HandOffTracker handOffs() {
+        return handOffs;
+    }
+
+    NodeState idle() {
+        return idle;
+    }
+
     NodeView build(@Nullable NodeView before, Policies policies, long now, long newStamp) {
+        try {
+            return unreadable == null ? view(before, policies, now, newStamp) : closed(unreadable, newStamp);
+        } catch (RuntimeException e) {
+            return closed(e, newStamp);
+        }
+    }
+
+    private NodeView view(@Nullable NodeView before, Policies policies, long now, long newStamp) {
         List<Tenant> tenants = new ArrayList<>(bound.size());
         Map<String, Tenant> nowLocated = new HashMap<>();
         CrossCheck.Result checked = crossCheck.apply(requireNonNull(facts), idle, faults, bound.values(), now);
@@ -128,7 +177,7 @@ final class NodeBook {
                 List.copyOf(tenants),
                 claimed.claims(),
                 Plans.reservations(checked.idle(), tenants, claimed.claims(), reserving(claimed.claims()), policies),
-                lanes(now),
+                handOffs.lanes(bound.values(), claiming.values(), idle, now),
                 checked.faults(),
                 notes);
     }
@@ -145,24 +194,27 @@ final class NodeBook {
         return pods;
     }
 
-    private Lanes lanes(long now) {
-        Map<String, Long> byPod = new HashMap<>();
-        Map<String, Long> byLane = new HashMap<>();
-        for (KnownPod pod : bound.values()) {
-            if (pod.facts().phase() == PodFacts.Phase.PENDING) {
-                for (String lane : vendors.occupiedLanes(pod, idle)) {
-                    long since = inLaneSince.getOrDefault(pod.uid(), now);
-                    byPod.put(pod.uid(), since);
-                    byLane.merge(lane, since, Math::min);
-                }
-            }
-        }
-        inLaneSince.forEach((uid, since) -> {
-            if (!byPod.containsKey(uid)) {
-                lastHandOffNanos = now - since;
-            }
-        });
-        inLaneSince = Map.copyOf(byPod);
-        return byLane.isEmpty() && claiming.isEmpty() ? Lanes.CLEAR : new Lanes(Map.copyOf(byLane), lastHandOffNanos);
+    /** In place of a view that a fault of Berth's own kept from being built. It offers nothing. */
+    private NodeView closed(RuntimeException cause, long stamp) {
+        NodeFacts node = requireNonNull(facts);
+        LOG.error("Internal fault on {}, which is closed for it", node.ref(), cause);
+        String sentence = "Berth met an internal fault on the node, and gives out nothing there; see its log";
+        List<Pool> pools = vendors.resources().stream()
+                .filter(resource -> node.capacity(resource.name()) > 0)
+                .map(resource -> Pools.unreadable(resource.name(), Plugin.of(Plugin.MIB), sentence))
+                .toList();
+        NodeState state = new NodeState(pools, node.host(), Host.NONE, null);
+        return new NodeView(
+                node,
+                state,
+                state,
+                state,
+                stamp,
+                List.of(),
+                List.of(),
+                List.of(),
+                Lanes.CLEAR,
+                List.of(sentence),
+                Map.of());
     }
 }

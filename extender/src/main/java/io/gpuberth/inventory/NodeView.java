@@ -44,7 +44,7 @@ public record NodeView(
 
     /** Whether nothing is under way, so that the node looks the same to every pod. */
     public boolean quiet() {
-        return claims.isEmpty() && reservations.isEmpty() && lanes.since().isEmpty();
+        return claims.isEmpty() && reservations.isEmpty() && lanes.isClear();
     }
 
     /** The node as offered to this pod, whose own claim is not in its way. */

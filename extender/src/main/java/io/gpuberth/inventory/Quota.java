@@ -4,6 +4,7 @@ import io.gpuberth.cluster.PodFacts;
 import io.gpuberth.cluster.PodSpec;
 import io.gpuberth.cluster.Ref;
 import io.gpuberth.cluster.Requirement;
+import io.gpuberth.input.BadInput;
 import io.gpuberth.input.Json;
 import io.gpuberth.input.Quantity;
 import io.gpuberth.vendor.Resource;
@@ -40,7 +41,7 @@ public record Quota(String namespace, String name, Map<String, Long> hard, List<
             JsonNode limit = spec.path("hard").path("limits." + resource.name());
             if (!limit.isMissingNode()
                     && (resource.role() == Resource.Role.MEMORY || resource.role() == Resource.Role.CORES)) {
-                hard.put(resource.name(), Quantity.units(Json.text(limit)));
+                hard.put(resource.name(), amount(limit));
             }
         }
         Stream<Scope> plain =
@@ -56,6 +57,15 @@ public record Quota(String namespace, String name, Map<String, Long> hard, List<
                 ref.name(),
                 Map.copyOf(hard),
                 Stream.concat(plain, selected).toList());
+    }
+
+    /** A limit that cannot be read allows nothing. */
+    private static long amount(JsonNode limit) {
+        try {
+            return Quantity.units(Json.text(limit));
+        } catch (BadInput e) {
+            return 0;
+        }
     }
 
     public boolean covers(PodFacts pod) {

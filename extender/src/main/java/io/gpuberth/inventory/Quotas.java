@@ -1,30 +1,29 @@
 package io.gpuberth.inventory;
 
-import io.gpuberth.input.BadInput;
 import io.gpuberth.model.Allocation;
-import io.gpuberth.model.Ask;
-import io.gpuberth.model.Load;
-import io.gpuberth.model.Need;
-import io.gpuberth.model.Plugin;
-import io.gpuberth.model.Pool;
+import io.gpuberth.model.Demand;
+import io.gpuberth.model.NodeState;
 import io.gpuberth.model.Reason;
 import io.gpuberth.model.Refusal;
-import io.gpuberth.vendor.AllocationRecord;
 import io.gpuberth.vendor.KnownPod;
 import io.gpuberth.vendor.Resource;
+import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
 import java.util.function.Predicate;
-import java.util.stream.Stream;
+import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
-/** Namespace quotas on device memory and cores, charged for each card taken. Safe on any thread. */
+/** Namespace quotas on device memory and cores, charged for each card taken. Safe to read on any thread. */
 public final class Quotas {
     /** What a pod may still take, by the memory or cores resource that limits it. */
     public record Headroom(Map<Resource, Long> left) {
@@ -35,8 +34,27 @@ public final class Quotas {
         }
 
         public @Nullable Refusal check(Allocation allocation) {
+            return refusal(resource -> QuotaCharges.of(allocation, resource));
+        }
+
+        /** The refusal that holds whichever devices the pod gets on the node, or with none on any node. */
+        public @Nullable Refusal checkLeast(Demand demand, @Nullable NodeState node) {
+            return refusal(resource -> QuotaCharges.least(demand, resource, node));
+        }
+
+        /** Whether it is enough whichever devices the pod gets on the node, or with none on any node. */
+        public boolean covers(Demand demand, @Nullable NodeState node) {
+            return refusal(resource -> QuotaCharges.most(demand, resource, node)) == null;
+        }
+
+        public boolean exceeds(Headroom other) {
+            return other.left.entrySet().stream()
+                    .anyMatch(limit -> left.getOrDefault(limit.getKey(), Long.MAX_VALUE) > limit.getValue());
+        }
+
+        private @Nullable Refusal refusal(ToLongFunction<Resource> charge) {
             for (Map.Entry<Resource, Long> limit : left.entrySet()) {
-                if (charge(limit.getKey(), allocation.total(limit.getKey().pool())) > Math.max(0, limit.getValue())) {
+                if (charge.applyAsLong(limit.getKey()) > Math.max(0, limit.getValue())) {
                     return Refusal.never(Reason.QUOTA, limit.getKey().name());
                 }
             }
@@ -45,12 +63,10 @@ public final class Quotas {
     }
 
     private final List<Resource> managed;
-    private final Map<String, Map<String, Quota>> byNamespace = new ConcurrentHashMap<>();
-    /** The nodes on which a namespace has device pods, so that a sum need not visit every node. */
-    private final Map<String, Map<String, NodeView>> nodesByNamespace = new ConcurrentHashMap<>();
+    private final Map<String, List<QuotaAccount>> byNamespace = new ConcurrentHashMap<>();
 
-    /** Pods bound to a node that is not in the view: the node watch may be behind the pod watch. */
-    private final Map<String, List<KnownPod>> straysByNode = new ConcurrentHashMap<>();
+    /** From which a new quota is counted. On the loop only. */
+    private final Map<String, QuotaAccount.NodePods> podsByNode = new HashMap<>();
 
     Quotas(List<Resource> managed) {
         this.managed = managed;
@@ -58,56 +74,65 @@ public final class Quotas {
 
     public List<Quota> all() {
         return byNamespace.values().stream()
-                .flatMap(quotas -> quotas.values().stream())
+                .flatMap(List::stream)
+                .map(account -> account.quota)
+                .distinct()
                 .toList();
     }
 
-    /** Whether a quota limits the pod. Such pods of one namespace are rivals on every node. */
+    /** Whether a quota limits the pod. */
     public boolean meter(KnownPod pod) {
-        Map<String, Quota> quotas = byNamespace.get(pod.facts().namespace());
-        return quotas != null
-                && quotas.values().stream()
-                        .anyMatch(quota -> limits(quota, pod).findAny().isPresent());
+        return accounts(pod.facts().namespace()).stream().anyMatch(account -> account.limits(pod));
     }
 
     /** With {@code claims}, other pods' binds that are under way count as used. */
     public Headroom headroom(KnownPod pod, boolean claims) {
-        Map<String, Quota> quotas = byNamespace.get(pod.facts().namespace());
-        if (quotas == null) {
-            return Headroom.UNLIMITED;
-        }
         Map<Resource, Long> left = new LinkedHashMap<>();
-        for (Quota quota : quotas.values()) {
-            limits(quota, pod).forEach(resource -> {
-                long used = used(
-                        quota, resource, claim -> claims && !claim.pod().uid().equals(pod.uid()));
-                left.merge(resource, quota.hard().getOrDefault(resource.name(), 0L) - used, Math::min);
-            });
+        for (QuotaAccount account : accounts(pod.facts().namespace())) {
+            if (account.limits(pod)) {
+                left.merge(
+                        account.resource,
+                        account.left(claim -> claims && !claim.pod().uid().equals(pod.uid())),
+                        Math::min);
+            }
         }
-        return new Headroom(left);
+        return left.isEmpty() ? Headroom.UNLIMITED : new Headroom(left);
     }
 
     public long used(Quota quota, Resource resource, Predicate<Claim> counted) {
-        long used = 0;
-        for (NodeView node :
-                nodesByNamespace.getOrDefault(quota.namespace(), Map.of()).values()) {
-            for (Tenant tenant : node.tenants()) {
-                if (quota.covers(tenant.pod().facts())) {
-                    used += held(tenant, resource, node);
-                }
-            }
-            for (Claim claim : node.claims()) {
-                if (counted.test(claim) && quota.covers(claim.pod().facts())) {
-                    used += charge(resource, claim.plan().total(resource.pool()));
+        return accounts(quota.namespace()).stream()
+                .filter(account -> account.quota.name().equals(quota.name()) && account.resource.equals(resource))
+                .mapToLong(account -> account.used(counted))
+                .sum();
+    }
+
+    /**
+     * Which of a namespace's binds must take turns. A bind need not wait while a quota covers the bound pods, the most
+     * that each earlier bind could be charged, and the most that it could itself.
+     *
+     * @param binds pods with an intent, oldest first
+     * @param nodeOf the node that a pod's intent names, if it is known
+     * @return by UID of a bind that must wait, the oldest one under the quota that it waits for
+     */
+    public Map<String, KnownPod> turns(
+            String namespace, List<KnownPod> binds, Function<KnownPod, Optional<NodeState>> nodeOf) {
+        Map<String, KnownPod> waitsFor = new HashMap<>();
+        for (QuotaAccount account : accounts(namespace)) {
+            long left = Math.max(0, account.left(claim -> false));
+            KnownPod oldest = null;
+            for (KnownPod pod : binds) {
+                if (account.limits(pod)) {
+                    left -= QuotaCharges.most(
+                            pod.demand(), account.resource, nodeOf.apply(pod).orElse(null));
+                    if (oldest == null) {
+                        oldest = pod;
+                    } else if (left < 0) {
+                        waitsFor.putIfAbsent(pod.uid(), oldest);
+                    }
                 }
             }
         }
-        for (List<KnownPod> strays : straysByNode.values()) {
-            for (KnownPod pod : strays) {
-                used += quota.covers(pod.facts()) ? recorded(pod, resource) : 0;
-            }
-        }
-        return used;
+        return waitsFor;
     }
 
     Quota read(JsonNode quota) {
@@ -115,95 +140,46 @@ public final class Quotas {
     }
 
     void set(String key, @Nullable Quota quota) {
-        change(
-                byNamespace,
-                key.substring(0, Math.max(0, key.indexOf('/'))),
-                key,
-                quota == null || quota.hard().isEmpty() ? null : quota);
-    }
-
-    void nodeChanged(String name, @Nullable NodeView before, @Nullable NodeView after, Collection<KnownPod> bound) {
-        if (after == null && !bound.isEmpty()) {
-            straysByNode.put(name, List.copyOf(bound));
-        } else {
-            straysByNode.remove(name);
+        String namespace = key.substring(0, Math.max(0, key.indexOf('/')));
+        List<QuotaAccount> accounts = new ArrayList<>(accounts(namespace));
+        // The API server writes a quota's status for every pod, which changes nothing here.
+        if (accounts.stream().anyMatch(account -> account.quota.equals(quota))) {
+            return;
         }
-        Set<String> now = namespaces(after);
-        now.forEach(namespace -> change(nodesByNamespace, namespace, name, after));
-        for (String namespace : namespaces(before)) {
-            if (!now.contains(namespace)) {
-                change(nodesByNamespace, namespace, name, null);
+        accounts.removeIf(account -> account.quota.name().equals(key.substring(key.indexOf('/') + 1)));
+        for (Resource resource : managed) {
+            if (quota != null && quota.hard().containsKey(resource.name())) {
+                QuotaAccount account = new QuotaAccount(quota, resource);
+                podsByNode.forEach(account::setNode);
+                accounts.add(account);
             }
         }
+        byNamespace.compute(namespace, (unused, old) -> accounts.isEmpty() ? null : List.copyOf(accounts));
     }
 
-    private Stream<Resource> limits(Quota quota, KnownPod pod) {
-        return managed.stream()
-                .filter(resource -> quota.hard().containsKey(resource.name()) && quota.covers(pod.facts()))
-                .filter(resource -> pod.demand().needs().stream()
-                        .anyMatch(need -> need.resource().equals(resource.pool())));
-    }
-
-    private static long held(Tenant tenant, Resource resource, NodeView node) {
-        long located = charge(resource, tenant.allocation().total(resource.pool())) + unlocated(tenant, resource, node);
-        Pool pool = node.idle().pool(resource.pool());
-        boolean listed =
-                pool != null && !pool.devices().isEmpty() && pool.plugin().is(Plugin.Trait.STEERABLE);
-        return listed ? located : Math.max(located, recorded(tenant.pod(), resource));
-    }
-
-    /** With no list of devices to check it against, the record is taken at its word. */
-    private static long recorded(KnownPod pod, Resource resource) {
-        String record = pod.facts().annotation(AllocationRecord.KEY);
-        try {
-            return record.isEmpty()
-                    ? 0
-                    : charge(resource, new Allocation(AllocationRecord.read(record, pod.uid())).total(resource.pool()));
-        } catch (BadInput reportedOnceTheDevicesAreKnown) {
-            return 0;
+    void nodeChanged(String name, @Nullable NodeView view, Collection<KnownPod> bound) {
+        QuotaAccount.NodePods before = podsByNode.getOrDefault(name, QuotaAccount.NodePods.NONE);
+        QuotaAccount.NodePods after = new QuotaAccount.NodePods(
+                view, view == null || view.tenants().isEmpty() ? List.copyOf(bound) : List.of());
+        podsByNode.compute(name, (unused, old) -> after.equals(QuotaAccount.NodePods.NONE) ? null : after);
+        if (!byNamespace.isEmpty()) {
+            Set<String> namespaces = new HashSet<>();
+            addNamespaces(before, namespaces);
+            addNamespaces(after, namespaces);
+            namespaces.forEach(namespace -> accounts(namespace).forEach(account -> account.setNode(name, after)));
         }
     }
 
-    private static long unlocated(Tenant tenant, Resource resource, NodeView node) {
-        Pool pool = node.idle().pool(resource.pool());
-        long sum = 0;
-        for (Need need : tenant.unlocated()) {
-            if (pool != null && need.resource().equals(resource.pool())) {
-                sum += charge(resource, need.worstCase(pool))
-                        * need.asks().stream().mapToInt(Ask::count).max().orElse(0);
-            }
-        }
-        return sum;
+    private List<QuotaAccount> accounts(String namespace) {
+        return byNamespace.getOrDefault(namespace, List.of());
     }
 
-    private static long charge(Resource resource, Load load) {
-        return resource.role() == Resource.Role.MEMORY ? load.memory() : load.cores();
-    }
-
-    private static Set<String> namespaces(@Nullable NodeView node) {
-        Set<String> namespaces = new HashSet<>();
-        if (node != null) {
-            for (Tenant tenant : node.tenants()) {
-                if (tenant.pod().demand().wantsDevices()) {
-                    namespaces.add(tenant.pod().facts().namespace());
-                }
-            }
-            for (Claim claim : node.claims()) {
-                namespaces.add(claim.pod().facts().namespace());
-            }
-        }
-        return namespaces;
-    }
-
-    private static <T> void change(Map<String, Map<String, T>> index, String namespace, String key, @Nullable T value) {
-        if (value != null) {
-            index.computeIfAbsent(namespace, unused -> new ConcurrentHashMap<>())
-                    .put(key, value);
-        } else {
-            index.computeIfPresent(namespace, (unused, values) -> {
-                values.remove(key);
-                return values.isEmpty() ? null : values;
-            });
+    private static void addNamespaces(QuotaAccount.NodePods pods, Set<String> namespaces) {
+        pods.strays().forEach(pod -> namespaces.add(pod.facts().namespace()));
+        NodeView view = pods.view();
+        if (view != null) {
+            view.tenants().forEach(tenant -> namespaces.add(tenant.pod().facts().namespace()));
+            view.claims().forEach(claim -> namespaces.add(claim.pod().facts().namespace()));
         }
     }
 }

@@ -37,6 +37,9 @@ public final class Watches {
 
     /** Why the view cannot be trusted, or empty when it can. Safe on any thread. */
     public Optional<String> unready() {
+        if (loop.hasFailed()) {
+            return Optional.of("an internal fault may have left the view wrong; see the log");
+        }
         for (Watch watch : watches) {
             if (!watch.mirror().synced()) {
                 return Optional.of("the first sync of " + watch.source().label() + " is not complete");

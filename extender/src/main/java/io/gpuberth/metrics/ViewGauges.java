@@ -78,7 +78,7 @@ public final class ViewGauges implements Consumer<Gauges> {
                 "Nodes whose kubelet has not taken up a device pod in time.",
                 nodes.stream()
                         .filter(node ->
-                                node.lanes().stalled(node.lanes().since().keySet(), now)));
+                                node.lanes().stalled(node.lanes().stallsAt().keySet(), now)));
         count(
                 gauges,
                 "berth_overfilled_devices",

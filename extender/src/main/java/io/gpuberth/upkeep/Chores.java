@@ -23,7 +23,7 @@ public final class Chores {
 
     private static final Logger LOG = LoggerFactory.getLogger(Chores.class);
     /** Leaves most of the client's connections to binds. */
-    private static final int AT_ONCE = 4;
+    private static final int AT_ONCE = 8;
 
     private static final Duration LOOK_AGAIN = Duration.ofSeconds(1);
     private static final Duration LONGEST_PAUSE = Duration.ofSeconds(30);

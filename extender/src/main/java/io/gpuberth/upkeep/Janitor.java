@@ -125,7 +125,7 @@ public final class Janitor implements Inventory.Listener {
                         throw ApiException.of(failure);
                     }
                     return failure == null
-                            && NodeLock.neededBy(inventory.vendors().facts().pod(pod), node.name());
+                            && NodeLock.neededBy(inventory.vendors().facts().podAsStored(pod), node.name());
                 })
                 .thenCompose(needed -> needed
                         ? CompletableFuture.completedFuture(false)

@@ -13,12 +13,14 @@ import io.gpuberth.vendor.Intent;
 import io.gpuberth.vendor.KnownPod;
 import io.gpuberth.vendor.Messages;
 import java.time.Duration;
+import java.util.ArrayDeque;
 import java.util.BitSet;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -35,6 +37,9 @@ public final class Waker implements Inventory.Listener {
     /** The scheduler's own retry often comes first, and then no write is needed. */
     private static final Duration HEAD_START = Duration.ofMillis(500);
 
+    private static final int NODES_PER_TURN = 500;
+    private static final Duration BETWEEN_TURNS = Duration.ofMillis(2);
+
     private static final class Refused {
         final Ref pod;
         /** The nodes that refused it. Any that appear after {@code at} count too. */
@@ -42,9 +47,10 @@ public final class Waker implements Inventory.Listener {
 
         final long at;
         long checkedAt;
-        Quotas.Headroom headroom = Quotas.Headroom.UNLIMITED;
+        Quotas.Headroom headroom;
 
-        Refused(Ref pod, BitSet nodes, long at) {
+        Refused(Ref pod, BitSet nodes, Quotas.Headroom headroom, long at) {
+            this.headroom = headroom;
             this.pod = pod;
             this.nodes = nodes;
             this.at = at;
@@ -63,6 +69,7 @@ public final class Waker implements Inventory.Listener {
     private final Chores chores;
     private final Telemetry telemetry;
     private final Map<String, Refused> byUid = new LinkedHashMap<>();
+    private boolean checking;
 
     public Waker(Cluster cluster, Loop loop, Inventory inventory, Judge judge, Chores chores, Telemetry telemetry) {
         this.cluster = cluster;
@@ -75,11 +82,11 @@ public final class Waker implements Inventory.Listener {
     }
 
     /** Filter passed no node, judging from views no older than this revision. Safe on any thread. */
-    public void refused(KnownPod pod, BitSet nodes, long revision) {
+    public void refused(KnownPod pod, BitSet nodes, Quotas.Headroom headroom, long revision) {
         loop.execute(() -> {
             // A pod that the watch has yet to show is taken up from its condition, as another replica's is.
             if (inventory.pod(pod.facts().ref(), pod.uid()) != null) {
-                byUid.put(pod.uid(), new Refused(pod.facts().ref(), nodes, revision));
+                byUid.put(pod.uid(), new Refused(pod.facts().ref(), nodes, headroom, revision));
             }
         });
     }
@@ -94,7 +101,8 @@ public final class Waker implements Inventory.Listener {
         if (after != null
                 && !after.facts().bound()
                 && after.facts().unschedulable().contains(Messages.SIGNATURE)) {
-            byUid.computeIfAbsent(after.uid(), uid -> new Refused(after.facts().ref(), new BitSet(), 0));
+            byUid.computeIfAbsent(
+                    after.uid(), uid -> new Refused(after.facts().ref(), new BitSet(), Quotas.Headroom.UNLIMITED, 0));
         }
     }
 
@@ -104,27 +112,49 @@ public final class Waker implements Inventory.Listener {
                 .mapToLong(refused -> refused.checkedAt)
                 .min()
                 .orElse(revision);
-        if (oldest == revision || !inventory.settled()) {
+        if (checking || oldest == revision || !inventory.settled()) {
             return;
         }
         List<NodeSlot> changed = inventory.slots().stream()
                 .filter(slot -> slot.changedAt() > oldest)
                 .toList();
-        byUid.forEach((uid, refused) -> {
-            KnownPod pod = inventory.pod(refused.pod, uid);
-            if (pod != null && refused.checkedAt < revision && fitsNow(pod, refused, changed)) {
-                chores.add(refused, HEAD_START, () -> touch(uid, refused));
-            }
-            refused.checkedAt = revision;
-        });
+        checkSome(new ArrayDeque<>(byUid.keySet()), changed, revision);
     }
 
-    private boolean fitsNow(KnownPod pod, Refused refused, List<NodeSlot> changed) {
+    /** A little at a time, so that however many pods wait, binds get the loop in between. */
+    private void checkSome(Queue<String> uids, List<NodeSlot> changed, long revision) {
+        int work = 0;
+        while (work < NODES_PER_TURN && !uids.isEmpty()) {
+            String uid = uids.remove();
+            Refused refused = byUid.get(uid);
+            work += 1 + (refused == null || refused.checkedAt >= revision ? 0 : check(uid, refused, changed, revision));
+        }
+        checking = !uids.isEmpty();
+        if (checking) {
+            loop.schedule(BETWEEN_TURNS, () -> checkSome(uids, changed, revision));
+        }
+    }
+
+    /** Returns how many nodes it looked at. */
+    private int check(String uid, Refused refused, List<NodeSlot> changed, long revision) {
+        refused.checkedAt = revision;
+        KnownPod pod = inventory.pod(refused.pod, uid);
+        if (pod == null) {
+            return 0;
+        }
         Judge.Hearing hearing = judge.hear(pod);
         // Quota that is freed on one node makes room on all.
-        boolean everywhere = !hearing.headroom().equals(refused.headroom);
+        boolean everywhere =
+                hearing.headroom().exceeds(refused.headroom) && !refused.headroom.covers(pod.demand(), null);
         refused.headroom = hearing.headroom();
-        return fitsAny(hearing, refused, everywhere ? inventory.slots() : changed);
+        if (hearing.overQuota()) {
+            return 0;
+        }
+        Collection<NodeSlot> slots = everywhere ? inventory.slots() : changed;
+        if (fitsAny(hearing, refused, slots)) {
+            chores.add(refused, HEAD_START, () -> touch(uid, refused));
+        }
+        return slots.size();
     }
 
     private Optional<CompletableFuture<?>> touch(String uid, Refused refused) {
@@ -137,12 +167,13 @@ public final class Waker implements Inventory.Listener {
             return Optional.of(CompletableFuture.completedFuture(false));
         }
         Judge.Hearing hearing = judge.hear(pod);
-        if (!fitsAny(hearing, refused, inventory.slots())) {
+        refused.headroom = hearing.headroom();
+        if (hearing.overQuota() || !fitsAny(hearing, refused, inventory.slots())) {
             return Optional.empty();
         }
         BitSet stillRefusing = new BitSet();
-        inventory.slots().forEach(slot -> stillRefusing.set(slot.index(), hearing.refusal(slot) != null));
-        Refused next = new Refused(refused.pod, stillRefusing, inventory.revision());
+        inventory.slots().forEach(slot -> stillRefusing.set(slot.index(), !hearing.fits(slot)));
+        Refused next = new Refused(refused.pod, stillRefusing, hearing.headroom(), inventory.revision());
         Patch touch = pod.facts()
                 .patch()
                 .at(pod.facts().version())
@@ -157,6 +188,6 @@ public final class Waker implements Inventory.Listener {
     }
 
     private static boolean fitsAny(Judge.Hearing hearing, Refused refused, Collection<NodeSlot> slots) {
-        return slots.stream().anyMatch(slot -> refused.concerns(slot) && hearing.refusal(slot) == null);
+        return slots.stream().anyMatch(slot -> refused.concerns(slot) && hearing.fits(slot));
     }
 }

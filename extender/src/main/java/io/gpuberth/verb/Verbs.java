@@ -119,7 +119,7 @@ public final class Verbs {
             // The scheduler skips prioritize when one node is left.
             binder.arrivals().expect(pod.uid());
         } else if (result.passedCount() == 0 && pod.fault().isEmpty()) {
-            waker.refused(pod, indexes(result), revision);
+            waker.refused(pod, indexes(result), hearing.headroom(), revision);
         }
         return names != null ? result.byName() : result.byObject();
     }

@@ -80,7 +80,8 @@ class ReleasePodsIT {
                 Released 5 pod(s) from the finalizer gpuberth.io/hand-off.
                 """, ""));
         assertThat(finalizersByPod()).isEqualTo(RELEASED);
-        assertThat(Manifests.annotation(api.get(PODS + "/unbound"), Keys.INTENT)).isEmpty();
+        assertThat(Manifests.annotation(api.get(PODS + "/unbound"), Keys.INTENT))
+                .isEmpty();
         assertThat(Manifests.annotation(api.get(PODS + "/bound"), Keys.RECORD)).isEqualTo("kept");
 
         assertThat(release(plane.kubeconfig()))
@@ -117,7 +118,8 @@ class ReleasePodsIT {
             writes.lift();
 
             assertThat(run.join().out())
-                    .contains("a-bound-meanwhile: released\n", "b-gone: gone meanwhile", "replaced: released meanwhile");
+                    .contains(
+                            "a-bound-meanwhile: released\n", "b-gone: gone meanwhile", "replaced: released meanwhile");
             assertThat(run.join().exitCode()).isZero();
         }
         assertThat(finalizersByPod()).isEqualTo(Map.of("a-bound-meanwhile", List.of(), "c-replaced", List.of(THEIRS)));
@@ -162,7 +164,8 @@ class ReleasePodsIT {
         create(held("shared").finalizer(THEIRS));
         create(pod("theirs").finalizer(THEIRS));
         api.patch(Manifests.podPath(create(held("finished"))) + "/status", Map.of("status", Map.of("phase", "Failed")));
-        JsonNode deleted = api.post("/api/v1/namespaces/kube-system/pods", held("deleted").build());
+        JsonNode deleted =
+                api.post("/api/v1/namespaces/kube-system/pods", held("deleted").build());
         api.delete(Manifests.podPath(deleted), Map.of("gracePeriodSeconds", 0));
     }
 

@@ -177,8 +177,8 @@ class ChartIT {
                             release.send("PATCH", PODS + "/biren?dryRun=All", "{}"),
                             release.send("POST", PODS + "/biren/binding?dryRun=All", "{}"),
                             release.send("POST", "/api/v1/namespaces/berth/events?dryRun=All", "{}")))
-                    .noneMatch(flow ->
-                            flow.schema().equals(election.schema()) || flow.level().equals(election.level()));
+                    .noneMatch(flow -> flow.schema().equals(election.schema())
+                            || flow.level().equals(election.level()));
         }
     }
 

@@ -123,10 +123,12 @@ class ChartRenderIT {
     @ParameterizedTest
     @CsvSource({"0s, 60", "15s, 60", "90s, 135", "08m, 525", "1H 2 m3s, 3768"})
     void aReplicaHasTimeToFinishItsBindsAndReleaseItsPods(String shutdownGrace, int seconds) {
-        JsonNode deployment =
-                Chart.render("settings: {shutdown-grace: " + shutdownGrace + "}").get("Deployment", "berth");
+        JsonNode deployment = Chart.render("settings: {shutdown-grace: " + shutdownGrace + "}")
+                .get("Deployment", "berth");
 
-        assertThat(deployment.at("/spec/template/spec/terminationGracePeriodSeconds").asInt())
+        assertThat(deployment
+                        .at("/spec/template/spec/terminationGracePeriodSeconds")
+                        .asInt())
                 .isEqualTo(seconds);
     }
 

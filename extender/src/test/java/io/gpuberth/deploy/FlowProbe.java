@@ -26,7 +26,8 @@ final class FlowProbe implements AutoCloseable {
         if (!body.isEmpty()) {
             request.method(method, method.equals("PATCH") ? "application/merge-patch+json" : "application/json", body);
         }
-        var reply = client.getHttpClient().sendAsync(request.build(), String.class).join();
+        var reply =
+                client.getHttpClient().sendAsync(request.build(), String.class).join();
         assertThat(reply.code()).as(reply.body()).isNotIn(401, 403);
         return new Flow(
                 reply.headers("X-Kubernetes-PF-FlowSchema-UID").get(0),

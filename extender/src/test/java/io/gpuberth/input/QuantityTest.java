@@ -21,6 +21,7 @@ class QuantityTest {
             fraction of a suffix     | 1.5Gi  | 1610612736 | 1610612736000
             exponent                 | 1e3    | 1000       | 1000000
             negative exponent        | 15E-1  | 2          | 1500
+            tiny exponent rounds up  | 1e-5000 | 1         | 1
             thousandths              | 500m   | 1          | 500
             billionths round up      | 1n     | 1          | 1
             no digit before the dot  | .5     | 1          | 500
@@ -31,13 +32,13 @@ class QuantityTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"1E", "8Ei", "1e999", "99999999999999999999"})
+    @ValueSource(strings = {"1E", "8Ei", "1e999", "1e1002", "1e2000000000", "99999999999999999999"})
     void capsWhatCouldOverflowASum(String text) {
         assertThat(Quantity.units(text)).isEqualTo(Quantity.MAX);
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"", ".", "-1", "4GB", "4gi", "4K", "4 Gi", "1,5", "0x10", "1e", "1e3k", "1e9999", "\u0664"})
+    @ValueSource(strings = {"", ".", "-1", "4GB", "4gi", "4K", "4 Gi", "1,5", "0x10", "1e", "1e3k", "\u0664"})
     void refuses(String text) {
         assertThatThrownBy(() -> Quantity.units(text))
                 .isInstanceOf(BadInput.class)

@@ -81,7 +81,8 @@ final class Lab implements BeforeEachCallback, AfterEachCallback {
         kubelets().setLag(Kubelets.USUAL_LAG);
         kubelets().setRealPace(false);
         assertThat(problems).isEmpty();
-        patiently("no pod is left undeletable").untilAsserted(() -> assertThat(pods()).isEmpty());
+        patiently("no pod is left undeletable")
+                .untilAsserted(() -> assertThat(pods()).isEmpty());
         patiently("Berth forgets the nodes").until(() -> nodes.stream().noneMatch(node -> knows(berth(), node)));
     }
 

@@ -51,6 +51,9 @@ final class Checks {
 
     private Optional<String> leftover() {
         for (JsonNode pod : store.pods()) {
+            if (Store.hasFinalizers(pod)) {
+                return Optional.of(Store.ref(pod) + " still has the finalizer");
+            }
             if (!Store.isFinished(pod) && !Store.annotation(pod, Keys.INTENT).isEmpty()) {
                 return Optional.of(Store.ref(pod) + " still has an intent");
             }
@@ -73,6 +76,8 @@ final class Checks {
     /** The fresh inventory has a timeline of its own and no background work, so it changes nothing. */
     private Optional<String> differenceFromFreshStart() {
         Timeline aside = new Timeline();
+        // Past the pause that follows a failed admission, which would hide a pod that fits.
+        aside.run(world.time.now() + 10_000);
         VirtualLoop loop = new VirtualLoop(aside);
         Inventory fresh =
                 new Inventory(store.cluster, loop, World.VENDORS, World.TUNING.policies(), World.TUNING.staleAfter());
@@ -108,7 +113,7 @@ final class Checks {
                     node.tenants(),
                     node.claims(),
                     node.reservations(),
-                    node.lanes().since().keySet(),
+                    node.lanes().stallsAt().keySet(),
                     node.faults(),
                     node.notes()));
         }

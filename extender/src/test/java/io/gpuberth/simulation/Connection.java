@@ -6,6 +6,7 @@ import io.gpuberth.cluster.Patch;
 import io.gpuberth.cluster.Ref;
 import io.gpuberth.cluster.Source;
 import io.gpuberth.cluster.Watcher;
+import io.gpuberth.testkit.Keys;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Collections;
@@ -13,8 +14,10 @@ import java.util.Deque;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import tools.jackson.databind.JsonNode;
 
 /** One replica's way to the API server, on which requests take time and meet faults. */
@@ -29,6 +32,8 @@ final class Connection implements Cluster {
     private final Map<String, Runnable> traps = new HashMap<>();
     private final Deque<Integer> refusals = new ArrayDeque<>();
     private int nextDelay;
+    private int latency;
+    private UnaryOperator<Patch> webhook = UnaryOperator.identity();
 
     Connection(World world, VirtualLoop loop, String name, Runnable crash) {
         this.world = world;
@@ -54,6 +59,16 @@ final class Connection implements Cluster {
         nextDelay = millis;
     }
 
+    /** Every request takes this much longer. */
+    void setLatency(int millis) {
+        latency = millis;
+    }
+
+    /** Changes every write of an intent. */
+    void mutate(UnaryOperator<Patch> change) {
+        webhook = change;
+    }
+
     void refuseNext(int requests, int status) {
         refusals.addAll(Collections.nCopies(requests, status));
     }
@@ -67,15 +82,7 @@ final class Connection implements Cluster {
 
     @Override
     public CompletableFuture<Versions> versions(Source source) {
-        return world.store.cluster.versions(source).thenApply(all -> {
-            Map<String, Long> live = new HashMap<>(all.byKey());
-            if (source.equals(Source.PODS)) {
-                world.store.pods().stream()
-                        .filter(Store::isFinished)
-                        .forEach(pod -> live.remove(Store.ref(pod).key()));
-            }
-            return new Versions(all.at(), live);
-        });
+        return world.store.cluster.versions(source);
     }
 
     @Override
@@ -85,7 +92,20 @@ final class Connection implements Cluster {
 
     @Override
     public CompletableFuture<JsonNode> patch(Patch patch) {
-        return request("patch", patch.target(), () -> world.store.cluster.patch(patch));
+        return request("patch", patch.target(), () -> world.store.cluster.patch(mutated(patch)));
+    }
+
+    private Patch mutated(Patch patch) {
+        if (!patch.annotations().containsKey(Keys.INTENT)) {
+            return patch;
+        }
+        if (!world.dice.strikes(Fault.MUTATING_WEBHOOK)) {
+            return webhook.apply(patch);
+        }
+        world.time.note("  a webhook changes the write");
+        return world.dice.chance(0.5)
+                ? patch.annotate(Map.of()).remove(Set.of(Keys.INTENT))
+                : Patch.of(patch.target(), patch.uid()).annotate(patch.annotations());
     }
 
     @Override
@@ -142,7 +162,8 @@ final class Connection implements Cluster {
             time.note("{} {} {}: request lost", name, verb, target);
             fail(reply, Math.min(REQUEST_TIMEOUT, dice.delay()), ApiException.NO_REPLY);
         } else {
-            int travel = nextDelay + (dice.strikes(Fault.DELAYED_REQUEST) ? dice.delay() : dice.between(1, 5));
+            int travel =
+                    latency + nextDelay + (dice.strikes(Fault.DELAYED_REQUEST) ? dice.delay() : dice.between(1, 5));
             nextDelay = 0;
             if (travel > REQUEST_TIMEOUT) {
                 fail(reply, REQUEST_TIMEOUT, ApiException.NO_REPLY);

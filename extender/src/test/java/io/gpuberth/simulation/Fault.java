@@ -24,6 +24,14 @@ enum Fault {
     /** Someone else writes to a pod or a node. */
     FOREIGN_WRITE(0.4),
     POD_DELETED(0.35),
+    /** With a grace period of 0, just after its Binding. The kubelet calls the plugin for it all the same. */
+    DELETED_IN_HAND_OFF(0.3),
+    /** Someone's webhook drops the intent or the finalizer from a write. */
+    MUTATING_WEBHOOK(0.15),
+    /** A bound pod comes to have a field that cannot be read. */
+    ODD_FIELD(0.3),
+    /** For a while, with the node's devices still advertised. */
+    PLUGIN_DOWN(0.4),
     /** It joins while pods are being placed, and one replica hears of it late. */
     NODE_JOINS_LATE(0.5),
     NODE_REPLACED(0.4),

@@ -60,12 +60,11 @@ final class Feed implements Watcher {
         inOrder(() -> receiver.listed(version));
     }
 
-    /** By the watch's field selector, a pod that finishes is deleted. */
     @Override
     public void put(JsonNode object) {
         if (!listing) {
-            event(object, Store.isFinished(object) ? () -> receiver.delete(object) : () -> receiver.put(object));
-        } else if (!Store.isFinished(object)) {
+            event(object, () -> receiver.put(object));
+        } else {
             maybeLag();
             inOrder(() -> receiver.put(object));
         }

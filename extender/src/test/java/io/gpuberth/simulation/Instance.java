@@ -35,12 +35,23 @@ final class Instance implements Telemetry {
 
     /** The reply of the filter verb. */
     JsonNode filter(JsonNode pod, List<String> nodes) {
-        ObjectNode request = Json.object().set("Pod", pod);
-        nodes.forEach(request.putArray("NodeNames")::add);
-        JsonNode reply = read(replica.verbs().filter(Json.MAPPER.writeValueAsBytes(request)));
+        JsonNode reply = read(replica.verbs().filter(request(pod, nodes)));
         // Another pod's filter would wait for this pod's bind, in real time. Its own call ends that at once.
         replica.binder().arrivals().awaitOthers(Store.uid(pod));
         return reply;
+    }
+
+    /** The node that prioritize ranks first. */
+    String favourite(JsonNode pod, List<String> nodes) {
+        return read(replica.verbs().prioritize(request(pod, nodes)))
+                .at("/0/Host")
+                .asString();
+    }
+
+    private static byte[] request(JsonNode pod, List<String> nodes) {
+        ObjectNode request = Json.object().set("Pod", pod);
+        nodes.forEach(request.putArray("NodeNames")::add);
+        return Json.MAPPER.writeValueAsBytes(request);
     }
 
     /** Completes with why the bind failed, or with empty text. */

@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
 
 /** One node's kubelet and plugins. It fails the run when a container does not get what it was promised. */
 final class Kubelet implements PluginApi {
@@ -20,6 +21,7 @@ final class Kubelet implements PluginApi {
     private final List<JsonNode> waiting = new ArrayList<>();
     private final Set<String> takenUp = new HashSet<>();
     private final Set<String> lostCards = new HashSet<>();
+    private final Set<String> killed = new HashSet<>();
     private long lag;
     private boolean admitting;
 
@@ -44,7 +46,14 @@ final class Kubelet implements PluginApi {
         world.later(lag + reaction(), this::admitWaiting);
     }
 
-    /** The protocol assumes that no pod vanishes during an admission, so the action waits for its end. */
+    void stopPlugins() {
+        admission.stopPlugins(node);
+    }
+
+    void startPlugins() {
+        admission.startPlugins(node);
+    }
+
     void betweenAdmissions(Runnable action) {
         if (admitting) {
             world.later(50, () -> betweenAdmissions(action));
@@ -64,8 +73,16 @@ final class Kubelet implements PluginApi {
     }
 
     void forceDelete(JsonNode pod) {
+        killed.add(Store.uid(pod));
         admission.release(Store.uid(pod));
-        store.delete(pod);
+        store.forceDelete(pod);
+    }
+
+    /** The machine is gone, and the garbage collector fails and deletes its pod. */
+    void collect(JsonNode pod) {
+        waiting.removeIf(each -> Store.uid(each).equals(Store.uid(pod)));
+        store.edit(pod, it -> it.withObjectProperty("status").put("phase", "Failed"));
+        forceDelete(pod);
     }
 
     private void admitWaiting() {
@@ -76,7 +93,8 @@ final class Kubelet implements PluginApi {
         List<JsonNode> batch = Admission.inOrder(waiting);
         waiting.clear();
         admitting = true;
-        batch.stream().filter(pod -> store.current(pod).isPresent()).forEach(this::admit);
+        // A kubelet that has yet to hear of a deletion calls the plugin for that pod too.
+        batch.forEach(this::admit);
         admitting = false;
     }
 
@@ -85,6 +103,9 @@ final class Kubelet implements PluginApi {
         int known = admission.problems().size();
         boolean admitted = admission.admit(pod);
         takenUp.add(Store.uid(pod));
+        if (killed.contains(Store.uid(pod))) {
+            admission.release(Store.uid(pod));
+        }
         boolean excused = !admitted
                 && lostCards.stream()
                         .anyMatch(id -> Store.annotation(pod, Keys.RECORD).contains("\"id\":\"" + id + "\""));
@@ -100,7 +121,14 @@ final class Kubelet implements PluginApi {
     private void report(JsonNode pod, String phase) {
         store.edit(pod, it -> {
             if (!Store.isFinished(it)) {
-                it.putObject("status").put("phase", phase).put("startTime", "2030-01-01T00:00:00Z");
+                ObjectNode status = it.putObject("status")
+                        .put("phase", phase)
+                        .put(
+                                "startTime",
+                                VirtualLoop.EPOCH.plusMillis(world.time.now()).toString());
+                if (phase.equals("Failed")) {
+                    status.put("reason", "UnexpectedAdmissionError");
+                }
             }
         });
     }

@@ -18,7 +18,9 @@ abstract class Scripted {
 
     Instance ready() {
         Instance replica = world.startReplica();
-        time.run(100);
+        do {
+            time.run(100);
+        } while (replica.inventory().watches().unready().isPresent());
         return replica;
     }
 

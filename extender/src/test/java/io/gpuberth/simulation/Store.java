@@ -66,6 +66,19 @@ final class Store implements PluginApi {
         current(object).ifPresent(now -> cluster.delete(ref(now)));
     }
 
+    /** As a delete with a grace period of 0: the pod goes at once, unless a finalizer holds it. */
+    void forceDelete(JsonNode pod) {
+        if (current(pod).filter(Store::hasFinalizers).isPresent()) {
+            edit(
+                    pod,
+                    it -> it.withObjectProperty("metadata")
+                            .put("deletionTimestamp", "2030-01-01T00:00:00Z")
+                            .put("deletionGracePeriodSeconds", 0));
+        } else {
+            delete(pod);
+        }
+    }
+
     List<JsonNode> pods() {
         return List.copyOf(pods.values());
     }
@@ -121,6 +134,10 @@ final class Store implements PluginApi {
 
     static String phase(JsonNode pod) {
         return pod.path("status").path("phase").asString("");
+    }
+
+    static boolean hasFinalizers(JsonNode pod) {
+        return !pod.path("metadata").path("finalizers").isEmpty();
     }
 
     static boolean isFinished(JsonNode pod) {

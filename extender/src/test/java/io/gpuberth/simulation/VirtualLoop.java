@@ -9,7 +9,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 
 /** One process's loop on the timeline. It can be paused, as by SIGSTOP, and killed. */
 final class VirtualLoop implements Loop {
-    private static final Instant EPOCH = Instant.parse("2030-01-01T00:00:00Z");
+    static final Instant EPOCH = Instant.parse("2030-01-01T00:00:00Z");
 
     private final Timeline time;
     private final Deque<Runnable> ready = new ArrayDeque<>();

@@ -10,6 +10,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -50,6 +51,11 @@ final class Workload {
 
     void start() {
         store.create(quota(LIMITED_NAMESPACE, QUOTA_MIB));
+        store.observePods((before, pod) -> {
+            if (Store.nodeOf(before).isEmpty() && !Store.nodeOf(pod).isEmpty()) {
+                afterBinding(pod);
+            }
+        });
         Kind usual = dice.oneOf(List.of(Kind.values()));
         for (int i = dice.between(1, 2); i > 0; i--) {
             String name = "node-" + i;
@@ -84,6 +90,13 @@ final class Workload {
         // With one card left, the gpushare plugin would give a waiting pod's lost card to the next pod too.
         if (cardsByNode.get(name) > (kind == Kind.GPUSHARE ? 2 : 1) && dice.strikes(Fault.CARD_LOST)) {
             world.later(dice.between(0, SPAN), () -> loseCard(name, kind));
+        }
+        if (dice.strikes(Fault.PLUGIN_DOWN)) {
+            world.later(dice.between(0, SPAN), () -> {
+                world.time.note("{}'s plugins die", name);
+                world.kubelet(name).stopPlugins();
+                world.later(dice.delay(), world.kubelet(name)::startPlugins);
+            });
         }
         while (dice.strikes(Fault.FOREIGN_WRITE)) {
             world.later(dice.between(0, SPAN), () -> store.node(name).ifPresent(this::scribble));
@@ -121,6 +134,11 @@ final class Workload {
                 pod.container("second");
             }
         }
+        if (nvidia && dice.chance(0.2)) {
+            pod.initContainer("init")
+                    .limit(Keys.NVIDIA, 1)
+                    .limit(Keys.NVIDIA_MEMORY, dice.oneOf(List.of(2_000, 12_000)));
+        }
         ObjectNode built = pod.build();
         built.withObjectProperty("metadata")
                 .put("namespace", nvidia && dice.chance(0.7) ? LIMITED_NAMESPACE : "default");
@@ -144,26 +162,42 @@ final class Workload {
         }
     }
 
+    private void afterBinding(JsonNode pod) {
+        if (dice.strikes(Fault.DELETED_IN_HAND_OFF)) {
+            world.later(dice.between(0, 100), () -> forceDelete(pod));
+        }
+        if (dice.strikes(Fault.ODD_FIELD)) {
+            world.later(
+                    dice.between(0, 3_000),
+                    () -> store.edit(pod, it -> it.withObject("/spec/overhead").put("ephemeral-storage", "plenty")));
+        }
+    }
+
     /** Half of the deleted pods are made again under their name, as a StatefulSet's are. */
     private void delete(JsonNode pod, ObjectNode manifest) {
         Kubelet kubelet = kubeletOf(pod);
-        Runnable gone = () -> {
-            world.time.note("{} is deleted", Store.ref(pod));
-            store.delete(pod);
-            if (dice.chance(0.5)) {
-                addPod(manifest);
-            }
-        };
-        if (kubelet == null) {
-            gone.run();
-        } else if (dice.chance(0.3)) {
-            kubelet.betweenAdmissions(() -> {
-                kubelet.forceDelete(pod);
-                gone.run();
-            });
+        if (kubelet == null || dice.chance(0.3)) {
+            forceDelete(pod);
         } else {
             store.edit(pod, it -> it.withObjectProperty("metadata").put("deletionTimestamp", "2030-01-01T00:00:00Z"));
-            world.later(dice.between(1, 3_000), () -> kubelet.stop(pod, gone));
+            world.later(dice.between(1, 3_000), () -> kubelet.stop(pod, () -> forceDelete(pod)));
+        }
+        if (dice.chance(0.5)) {
+            onceGone(pod, () -> addPod(manifest));
+        }
+    }
+
+    private void forceDelete(JsonNode pod) {
+        world.time.note("{} is deleted", Store.ref(pod));
+        Optional.ofNullable(kubeletOf(pod))
+                .ifPresentOrElse(kubelet -> kubelet.forceDelete(pod), () -> store.forceDelete(pod));
+    }
+
+    private void onceGone(JsonNode pod, Runnable action) {
+        if (store.current(pod).isEmpty()) {
+            action.run();
+        } else {
+            world.later(100, () -> onceGone(pod, action));
         }
     }
 
@@ -187,7 +221,7 @@ final class Workload {
     private void replace(String name, Kind kind) {
         world.time.note("{} is deleted, with its pods", name);
         store.delete(store.node(name).orElseThrow());
-        store.pods().stream().filter(pod -> Store.nodeOf(pod).equals(name)).forEach(world.kubelet(name)::forceDelete);
+        store.pods().stream().filter(pod -> Store.nodeOf(pod).equals(name)).forEach(world.kubelet(name)::collect);
         world.later(dice.between(1, 2_000), () -> {
             world.time.note("{} is made again", name);
             world.addNode(node(name, kind));

@@ -102,6 +102,7 @@ final class World {
             return Store.ref(pod) + " " + Store.uid(pod) + " at " + Ref.version(pod) + ": " + Store.phase(pod)
                     + (pod.path("status").has("startTime") ? ", reported" : "")
                     + (pod.path("metadata").has("deletionTimestamp") ? ", deleting" : "")
+                    + (Store.hasFinalizers(pod) ? ", finalizer" : "")
                     + (Store.nodeOf(pod).isEmpty() ? "" : ", on " + Store.nodeOf(pod))
                     + (record.isEmpty() ? "" : " " + Json.parse(record).findValuesAsString("id"))
                     + (Store.annotation(pod, Keys.INTENT).isEmpty()

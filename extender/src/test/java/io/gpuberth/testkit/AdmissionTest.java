@@ -165,7 +165,8 @@ class AdmissionTest {
         admission.stopPlugins("m");
 
         assertThat(admission.admit(bound(placedByGpushare("a", "m", 0, 4)))).isFalse();
-        assertThat(admission.admit(bound(PodFixture.pod("b").spec("nodeName", "m")))).isTrue();
+        assertThat(admission.admit(bound(PodFixture.pod("b").spec("nodeName", "m"))))
+                .isTrue();
         assertThat(admission.admit(bound(placedByGpushare("c", "n", 0, 5)))).isTrue();
         assertThat(admission.problems()).isEmpty();
     }

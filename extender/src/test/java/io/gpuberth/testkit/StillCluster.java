@@ -17,8 +17,8 @@ import io.gpuberth.vendor.gpushare.GpuShare;
 import io.gpuberth.vendor.hami.Declarations;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import tools.jackson.databind.node.ObjectNode;
 
 /** An inventory of objects in memory, on the caller's thread. No time passes, so nothing in the background runs. */
@@ -28,8 +28,11 @@ public final class StillCluster {
     private final Inventory inventory;
 
     public StillCluster() {
-        List<Vendor> vendors = new ArrayList<>(Declarations.vendors(Json.MAPPER.missingNode()));
-        vendors.add(new GpuShare());
+        this(Stream.concat(Declarations.vendors(Json.MAPPER.missingNode()).stream(), Stream.of(new GpuShare()))
+                .toList());
+    }
+
+    public StillCluster(List<Vendor> vendors) {
         inventory = new Inventory(
                 cluster,
                 loop,

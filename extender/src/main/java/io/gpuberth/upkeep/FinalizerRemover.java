@@ -1,0 +1,125 @@
+package io.gpuberth.upkeep;
+
+import io.gpuberth.cluster.ApiException;
+import io.gpuberth.cluster.Cluster;
+import io.gpuberth.cluster.Loop;
+import io.gpuberth.cluster.PodFacts;
+import io.gpuberth.cluster.Ref;
+import io.gpuberth.inventory.Inventory;
+import io.gpuberth.vendor.Finalizer;
+import io.gpuberth.vendor.Intent;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Takes the {@link Finalizer} off a pod that no longer needs it, whichever replica added it. */
+public final class FinalizerRemover implements Inventory.Listener {
+    private static final Logger LOG = LoggerFactory.getLogger(FinalizerRemover.class);
+
+    /** By then Kubernetes has marked a silent node as unreachable, and sends it no more pods. */
+    public static final Duration LONGEST_HOLD = Duration.ofSeconds(60);
+
+    private static final Duration LONGEST_WAIT_ON_STOP = Duration.ofSeconds(10);
+    private static final Duration WRITES_ON_STOP = Duration.ofSeconds(3);
+    private static final Duration LOOK_AGAIN = Duration.ofMillis(100);
+
+    private final Cluster cluster;
+    private final Loop loop;
+    private final Inventory inventory;
+    private final Chores chores;
+
+    public FinalizerRemover(Cluster cluster, Loop loop, Inventory inventory, Chores chores) {
+        this.cluster = cluster;
+        this.loop = loop;
+        this.inventory = inventory;
+        this.chores = chores;
+    }
+
+    @Override
+    public void finalizerSeen(PodFacts pod) {
+        if (isDone(pod)) {
+            chores.add(
+                    List.of("finalizer", pod.uid()),
+                    Duration.ZERO,
+                    () -> current(pod).filter(FinalizerRemover::isDone).map(this::remove));
+        } else if (pod.deleting()) {
+            long since = loop.nanos();
+            chores.add(
+                    List.of("deleted in hand-off", pod.uid()),
+                    Duration.ZERO,
+                    () -> current(pod).map(now -> removeIfAbandoned(now, since)));
+        }
+    }
+
+    /**
+     * Leaves no finalizer behind, since no replica that knows it may follow this one. Hand-offs first get up to
+     * {@code grace} to end. Safe on any thread.
+     */
+    public CompletableFuture<?> drain(Duration grace) {
+        CompletableFuture<Boolean> drained = new CompletableFuture<>();
+        Duration patience = grace.compareTo(LONGEST_WAIT_ON_STOP) < 0 ? grace : LONGEST_WAIT_ON_STOP;
+        loop.execute(() -> {
+            loop.schedule(patience.plus(WRITES_ON_STOP), () -> {
+                if (drained.complete(false)) {
+                    LOG.warn(
+                            "Pods may still carry {}; another replica or berth release-pods removes it",
+                            Finalizer.NAME);
+                }
+            });
+            drain(List.copyOf(inventory.podsWithFinalizer().values()), loop.nanos() + patience.toNanos(), drained);
+        });
+        return drained;
+    }
+
+    private void drain(List<PodFacts> pods, long removeFrom, CompletableFuture<Boolean> drained) {
+        List<PodFacts> left =
+                pods.stream().flatMap(pod -> current(pod).stream()).toList();
+        if (left.isEmpty() || drained.isDone()) {
+            drained.complete(true);
+            return;
+        }
+        Runnable again = () -> loop.schedule(LOOK_AGAIN, () -> drain(left, removeFrom, drained));
+        if (loop.nanos() - removeFrom < 0) {
+            again.run();
+        } else {
+            loop.after(
+                    CompletableFuture.allOf(left.stream().map(this::remove).toArray(CompletableFuture[]::new)),
+                    removed -> drained.complete(true),
+                    failure -> again.run());
+        }
+    }
+
+    /** The kubelet has reported on it, or no bind of it is under way. */
+    private static boolean isDone(PodFacts pod) {
+        return pod.reported()
+                || (!pod.bound() && (pod.deleting() || Intent.of(pod).isEmpty()));
+    }
+
+    /** The node watch may be behind the pod watch, so a node that seems to be gone is asked for. */
+    private CompletableFuture<?> removeIfAbandoned(PodFacts pod, long deletingSince) {
+        if (loop.since(deletingSince).compareTo(LONGEST_HOLD) >= 0) {
+            LOG.warn("The kubelet of node {} has not reported on the deleted {}; letting it go", pod.node(), pod.ref());
+            return remove(pod);
+        }
+        if (inventory.view(pod.node()) != null) {
+            return CompletableFuture.completedFuture(false);
+        }
+        return cluster.get(Ref.node(pod.node()))
+                .handle((node, failure) ->
+                        failure != null && ApiException.of(failure).isNotFound())
+                .thenCompose(gone -> gone ? remove(pod) : CompletableFuture.completedFuture(false));
+    }
+
+    private CompletableFuture<Boolean> remove(PodFacts pod) {
+        return cluster.patch(Finalizer.removal(pod)).thenApply(Objects::nonNull);
+    }
+
+    private Optional<PodFacts> current(PodFacts pod) {
+        return Optional.ofNullable(inventory.podsWithFinalizer().get(pod.ref().key()))
+                .filter(now -> now.uid().equals(pod.uid()));
+    }
+}
