@@ -34,6 +34,6 @@ final class WebhookListener {
                 settings.get(Catalog.NVIDIA_CORE_POLICY),
                 settings.get(Catalog.NVIDIA_OVERWRITE_ENV));
         AdmissionRoutes routes = new AdmissionRoutes(new Webhook(vendors, options, metrics.registry()));
-        return Optional.of(WebServer.start(listen.get(), new Tls(certificate.get(), key.get(), null), routes::addTo));
+        return Optional.of(routes.listen(listen.get(), new Tls(certificate.get(), key.get(), null)));
     }
 }

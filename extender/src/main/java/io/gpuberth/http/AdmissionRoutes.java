@@ -1,32 +1,33 @@
 package io.gpuberth.http;
 
+import static java.util.Objects.requireNonNull;
+
 import io.gpuberth.admission.Webhook;
 import io.gpuberth.input.BadInput;
+import io.gpuberth.settings.Address;
 import io.gpuberth.verb.Reply;
-import io.javalin.config.RoutesConfig;
 import io.javalin.http.Context;
-import java.io.IOException;
 import java.util.Optional;
+import org.eclipse.jetty.server.Handler;
+import org.jspecify.annotations.Nullable;
 
 /** The webhook. It has a port of its own, because the API server shows no client certificate. */
 public final class AdmissionRoutes {
     private final Webhook webhook;
-    private final Bodies bodies = new Bodies();
 
     public AdmissionRoutes(Webhook webhook) {
         this.webhook = webhook;
     }
 
-    public void addTo(RoutesConfig routes) {
-        routes.post("/admit", this::admit);
+    public WebServer listen(Address address, @Nullable Tls tls) {
+        return WebServer.start(address, tls, new Handler.Wrapper(), routes -> routes.post("/admit", this::admit));
     }
 
-    private void admit(Context context) throws IOException, InterruptedException {
+    private void admit(Context context) throws InterruptedException {
         try {
-            Optional<Reply> refusal = bodies.read(
-                    context.req().getContentLengthLong(),
-                    context.req().getInputStream(),
-                    body -> context.json(webhook.answer(body).toString()));
+            Body body = requireNonNull(context.attribute(Body.ATTRIBUTE));
+            Optional<Reply> refusal =
+                    body.parse(bytes -> context.json(webhook.answer(bytes).toString()));
             refusal.ifPresent(reply -> context.status(reply.status()).result(reply.error()));
         } catch (BadInput e) {
             context.status(400).result(String.valueOf(e.getMessage()));

@@ -4,12 +4,12 @@ import io.gpuberth.inventory.Telemetry;
 import io.gpuberth.verb.Reply;
 import io.gpuberth.verb.Verbs;
 import java.io.IOException;
-import java.io.InputStream;
 import java.io.OutputStream;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicReference;
 import org.eclipse.jetty.http.HttpHeader;
 import org.eclipse.jetty.http.MimeTypes;
 import org.eclipse.jetty.io.Content;
@@ -17,6 +17,7 @@ import org.eclipse.jetty.server.Handler;
 import org.eclipse.jetty.server.Request;
 import org.eclipse.jetty.server.Response;
 import org.eclipse.jetty.util.Callback;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -31,7 +32,6 @@ public final class VerbHandler extends Handler.Wrapper {
 
     private final Verbs verbs;
     private final Telemetry telemetry;
-    private final Bodies bodies = new Bodies();
     private final Map<String, String> verbsByPath = new HashMap<>();
 
     public VerbHandler(Verbs verbs, Telemetry telemetry) {
@@ -51,7 +51,7 @@ public final class VerbHandler extends Handler.Wrapper {
         if (verb == null) {
             return super.handle(request, response, done);
         }
-        Call call = new Call(verb, request, response, done, System.nanoTime());
+        Call call = new Call(verb, request, response, done, request.getHeadersNanoTime());
         try {
             answer(call);
         } catch (IOException callerGone) {
@@ -67,37 +67,32 @@ public final class VerbHandler extends Handler.Wrapper {
 
     private void answer(Call call) throws IOException, InterruptedException {
         Request request = call.request();
-        InputStream in = Content.Source.asInputStream(request);
-        Optional<Reply> refusal;
         if (!request.getMethod().equals("POST")) {
             call.response().getHeaders().put(HttpHeader.ALLOW, "POST");
-            refusal = Optional.of(Reply.error(405, call.verb() + " takes a POST"));
-        } else if (request.getHeaders().contains(HttpHeader.ORIGIN)) {
-            // A web page can post to a forwarded loopback port. No scheduler sends this header.
-            refusal = Optional.of(Reply.error(403, "the verbs do not answer browsers"));
-        } else {
-            refusal = bodies.read(request.getLength(), in, body -> answer(call, body));
-        }
-        if (refusal.isPresent()) {
-            send(call, refusal.get());
-            Bodies.discard(in);
-            call.done().succeeded();
-        }
-    }
-
-    private void answer(Call call, byte[] body) throws IOException {
-        if (call.verb().equals("bind")) {
-            bind(call, body);
+            sendLater(call, Reply.error(405, call.verb() + " takes a POST"));
             return;
         }
-        send(
-                call,
-                switch (call.verb()) {
-                    case "filter" -> verbs.filter(body);
-                    case "prioritize" -> verbs.prioritize(body);
-                    default -> verbs.preempt(body);
-                });
-        call.done().succeeded();
+        if (request.getHeaders().contains(HttpHeader.ORIGIN)) {
+            // A web page can post to a forwarded loopback port. No scheduler sends this header.
+            sendLater(call, Reply.error(403, "the verbs do not answer browsers"));
+            return;
+        }
+        // Sent only after the parse, so that a caller who is slow to take it holds no room for trees.
+        AtomicReference<@Nullable Reply> answer = new AtomicReference<>();
+        Body body = (Body) request.getAttribute(Body.ATTRIBUTE);
+        Optional<Reply> refusal = body.parse(bytes -> {
+            switch (call.verb()) {
+                case "filter" -> answer.set(verbs.filter(bytes));
+                case "prioritize" -> answer.set(verbs.prioritize(bytes));
+                case "preempt" -> answer.set(verbs.preempt(bytes));
+                default -> bind(call, bytes);
+            }
+        });
+        Reply reply = refusal.orElseGet(answer::get);
+        if (reply != null) {
+            send(call, reply);
+            call.done().succeeded();
+        }
     }
 
     /** A bind that waits holds no thread. */

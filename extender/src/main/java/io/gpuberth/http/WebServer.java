@@ -44,11 +44,16 @@ public final class WebServer implements AutoCloseable {
     }
 
     public static WebServer start(Address address, @Nullable Tls tls, Consumer<RoutesConfig> routes) {
-        return start(address, tls, new Handler.Wrapper(), routes);
+        return listen(address, tls, new Handler.Wrapper(), routes);
     }
 
-    /** The routes get the requests that {@code first} passes on. */
+    /** For a port that takes bodies. The routes get the requests that {@code first} passes on. */
     public static WebServer start(
+            Address address, @Nullable Tls tls, Handler.Wrapper first, Consumer<RoutesConfig> routes) {
+        return listen(address, tls, new Bodies(first), routes);
+    }
+
+    private static WebServer listen(
             Address address, @Nullable Tls tls, Handler.Wrapper first, Consumer<RoutesConfig> routes) {
         Javalin app = Javalin.create(config -> {
             config.startup.showJavalinBanner = false;
@@ -112,6 +117,7 @@ public final class WebServer implements AutoCloseable {
         connector.setPort(address.port());
         connector.setIdleTimeout(IDLE_TIMEOUT.toMillis());
         connector.setAcceptQueueSize(ACCEPT_QUEUE);
+        connector.addBean(new StalledCallers(connector));
         return connector;
     }
 }
