@@ -14,6 +14,7 @@ import io.gpuberth.explain.Listing;
 import io.gpuberth.explain.Snapshot;
 import io.gpuberth.input.BadInput;
 import io.gpuberth.input.Json;
+import io.gpuberth.input.PodOutline;
 import io.gpuberth.input.Text;
 import io.gpuberth.input.YamlFile;
 import io.gpuberth.inventory.Inventory;
@@ -88,7 +89,7 @@ final class Explain implements Callable<Integer> {
             Ref wanted = wanted(namespace);
             Snapshot snapshot = session.snapshot(pod -> {
                 if (file == null && matches(pod, wanted, session.vendors())) {
-                    pods.add(pod);
+                    pods.add(listing ? outline(pod, session.vendors()) : pod);
                 }
             });
             if (pods.isEmpty() && !listing) {
@@ -161,6 +162,11 @@ final class Explain implements Callable<Integer> {
         }
         return facts.phase() == PodFacts.Phase.PENDING
                 && !facts.spec().extendedResources().isEmpty();
+    }
+
+    /** A queue of large pods, kept whole, could exceed the heap. */
+    private static JsonNode outline(JsonNode pod, Vendors vendors) {
+        return PodOutline.of(pod, vendors.facts().pod(pod).annotations()::containsKey);
     }
 
     /** The list of pods leaves out the finished ones. */

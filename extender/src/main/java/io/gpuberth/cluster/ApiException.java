@@ -1,7 +1,10 @@
 package io.gpuberth.cluster;
 
+import java.time.Duration;
+import java.util.Optional;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
+import org.jspecify.annotations.Nullable;
 
 /** The API server refused a request, or its answer never came. */
 public final class ApiException extends RuntimeException {
@@ -11,10 +14,16 @@ public final class ApiException extends RuntimeException {
     private static final long serialVersionUID = 1;
 
     private final int status;
+    private final @Nullable Duration retryAfter;
 
     public ApiException(int status, String message) {
+        this(status, message, null);
+    }
+
+    public ApiException(int status, String message, @Nullable Duration retryAfter) {
         super(message, null, false, false);
         this.status = status;
+        this.retryAfter = retryAfter;
     }
 
     /** What a future failed with. Any other failure counts as a lost reply. */
@@ -31,6 +40,11 @@ public final class ApiException extends RuntimeException {
 
     public int status() {
         return status;
+    }
+
+    /** How long the server asked to be left alone. */
+    public Optional<Duration> retryAfter() {
+        return Optional.ofNullable(retryAfter);
     }
 
     public boolean isConflict() {

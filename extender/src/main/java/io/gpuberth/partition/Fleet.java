@@ -6,6 +6,7 @@ import io.fabric8.kubernetes.api.model.EventList;
 import io.fabric8.kubernetes.api.model.ListOptionsBuilder;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.policy.v1.Eviction;
 import io.fabric8.kubernetes.api.model.policy.v1.EvictionBuilder;
 import io.fabric8.kubernetes.client.Config;
 import io.fabric8.kubernetes.client.ConfigBuilder;
@@ -14,19 +15,27 @@ import io.fabric8.kubernetes.client.KubernetesClientBuilder;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.fabric8.kubernetes.client.dsl.base.PatchContext;
 import io.fabric8.kubernetes.client.dsl.base.PatchType;
+import io.fabric8.kubernetes.client.http.AsyncBody;
+import io.fabric8.kubernetes.client.http.HttpRequest;
+import io.fabric8.kubernetes.client.http.HttpResponse;
+import io.fabric8.kubernetes.client.http.Interceptor;
 import io.gpuberth.cluster.ApiException;
 import io.gpuberth.cluster.Documents;
 import io.gpuberth.cluster.FactsReader;
 import io.gpuberth.cluster.NodeFacts;
 import io.gpuberth.cluster.Ref;
 import io.gpuberth.cluster.Source;
+import io.gpuberth.cluster.kube.KubeReader;
+import io.gpuberth.cluster.kube.RetryAfter;
 import io.gpuberth.input.BadInput;
 import io.gpuberth.input.Json;
+import io.gpuberth.input.PodOutline;
 import io.gpuberth.input.Text;
 import io.gpuberth.model.amd.Tenant;
 import io.gpuberth.vendor.Intent;
 import io.gpuberth.vendor.amd.Amd;
 import io.gpuberth.vendor.amd.Profiles;
+import java.nio.ByteBuffer;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -35,6 +44,7 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
@@ -49,12 +59,18 @@ import tools.jackson.databind.JsonNode;
 public final class Fleet implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Fleet.class);
     private static final String LIVE = ",status.phase!=Succeeded,status.phase!=Failed";
+    private static final Set<String> KEPT_ANNOTATIONS = Set.of(Intent.KEY, "kubernetes.io/config.mirror");
 
     private final KubernetesClient client;
+    /** fabric8 holds a list whole, which large pods do not allow. */
+    private final KubeReader lists;
+
     private final Amd amd;
     private final FactsReader reader;
     private final List<String> unreadable = new ArrayList<>();
     private Documents documents = Documents.NONE;
+    /** Of the latest reply, since fabric8's exceptions have no headers. Calls are made one at a time. */
+    private volatile String retryAfter = "";
 
     public Fleet(Config credentials, Amd amd) {
         // A refused eviction is a 429, which the client would otherwise repeat for half a minute.
@@ -62,7 +78,15 @@ public final class Fleet implements AutoCloseable {
                 .withConfig(new ConfigBuilder(credentials)
                         .withRequestRetryBackoffLimit(0)
                         .build())
+                .withHttpClientBuilderConsumer(http -> http.addOrReplaceInterceptor("retry-after", new Interceptor() {
+                    @Override
+                    public void after(
+                            HttpRequest request, HttpResponse<?> reply, AsyncBody.Consumer<List<ByteBuffer>> body) {
+                        retryAfter = Objects.toString(reply.header("Retry-After"), "");
+                    }
+                }))
                 .build();
+        this.lists = new KubeReader(credentials);
         this.amd = amd;
         this.reader = new FactsReader(amd.annotationPrefixes());
     }
@@ -156,27 +180,32 @@ public final class Fleet implements AutoCloseable {
 
     /** False when a disruption budget refuses. */
     boolean evict(Tenant pod) {
-        try {
-            return call(() -> client.pods()
-                    .inNamespace(pod.namespace())
-                    .withName(pod.name())
-                    .evict(new EvictionBuilder()
-                            .withNewMetadata()
-                            .withNamespace(pod.namespace())
-                            .withName(pod.name())
-                            .endMetadata()
-                            .withDeleteOptions(new DeleteOptionsBuilder()
-                                    .withNewPreconditions()
-                                    .withUid(pod.uid())
-                                    .endPreconditions()
-                                    .build())
-                            .build()));
-        } catch (ApiException e) {
-            if (e.isNotFound() || e.isConflict()) {
+        Eviction eviction = new EvictionBuilder()
+                .withNewMetadata()
+                .withNamespace(pod.namespace())
+                .withName(pod.name())
+                .endMetadata()
+                .withDeleteOptions(new DeleteOptionsBuilder()
+                        .withNewPreconditions()
+                        .withUid(pod.uid())
+                        .endPreconditions()
+                        .build())
+                .build();
+        return RetryAfter.blocking(() -> {
+            try {
+                // fabric8's evict() takes every 429 for a budget's, and so would hide the server's request to wait.
+                once(() -> client.raw(Ref.pod(pod.namespace(), pod.name()).path() + "/eviction", "POST", eviction));
                 return true;
+            } catch (ApiException e) {
+                if (e.isNotFound() || e.isConflict()) {
+                    return true;
+                }
+                if (e.status() == 429 && e.getMessage().contains("disruption budget")) {
+                    return false;
+                }
+                throw e;
             }
-            throw e;
-        }
+        });
     }
 
     /** An Event is a courtesy, so its failure stops nothing. */
@@ -219,13 +248,17 @@ public final class Fleet implements AutoCloseable {
     @Override
     public void close() {
         client.close();
+        lists.close();
     }
 
     private List<Pod> pods(String fields) {
-        return call(() -> client.pods()
-                        .inAnyNamespace()
-                        .list(new ListOptionsBuilder().withFieldSelector(fields).build()))
-                .getItems();
+        List<Pod> pods = new ArrayList<>();
+        lists.list(
+                new Source("v1", "Pod", "pods", "", "", fields, false),
+                pod -> pods.add(client.getKubernetesSerialization()
+                        .unmarshal(
+                                PodOutline.of(pod, KEPT_ANNOTATIONS::contains).toString(), Pod.class)));
+        return pods;
     }
 
     private Optional<Machine> machine(Node node) {
@@ -247,6 +280,10 @@ public final class Fleet implements AutoCloseable {
     }
 
     private <T> T call(Supplier<T> request) {
+        return RetryAfter.blocking(() -> once(request));
+    }
+
+    private <T> T once(Supplier<T> request) {
         try {
             return request.get();
         } catch (KubernetesClientException e) {
@@ -255,7 +292,8 @@ public final class Fleet implements AutoCloseable {
                         e.getStatus() == null ? e.getMessage() : e.getStatus().getMessage();
                 throw new ApiException(
                         e.getCode(),
-                        "the API server answered " + e.getCode() + ": " + Text.line(String.valueOf(message), 400));
+                        "the API server answered " + e.getCode() + ": " + Text.line(String.valueOf(message), 400),
+                        RetryAfter.parse(e.getCode(), retryAfter));
             }
             Throwable cause = e.getCause() == null ? e : e.getCause();
             throw new ApiException(

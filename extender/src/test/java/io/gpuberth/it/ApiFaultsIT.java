@@ -13,6 +13,8 @@ import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import tools.jackson.databind.JsonNode;
 
 /** Whatever happens between a replica and the API server, the replica ends with the view of a fresh start. */
@@ -74,6 +76,39 @@ class ApiFaultsIT {
 
         watches.lift();
         assertThat(replica.awaitReady().bind(pod, "n").join()).isEmpty();
+        assertThat(lab.running("a")).containsOnly("1");
+    }
+
+    @Test
+    void aCommandWaitsOutAThrottle() {
+        var rules = List.of(proxy.throttle("GET /api/v1/pods", 2), proxy.throttle("GET /api/v1/configmaps", 1));
+
+        assertThat(BerthProcess.run(
+                        "inspect", "n", "--kubeconfig", proxy.kubeconfig().toString()))
+                .contains("old");
+
+        assertThat(rules).allSatisfy(rule -> assertThat(rule.matches()).isGreaterThan(1));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"", "{\"type\":\"ERROR\",\"object\":{\"code\":410}}"})
+    void watchesThatEndAtOnceMakeAReplicaUnreadyAndIdleOnesDoNot(String reply) {
+        BerthProcess idle = lab.own(BerthProcess.launch(lab.plane().kubeconfig(), "--stale-after=15s"))
+                .awaitReady();
+        BerthProcess replica =
+                launch("--stale-after=15s", "--audit-interval=2s").awaitReady();
+        ApiProxy.Rule watches = proxy.answer("GET /api/v1/pods.*" + ApiProxy.WATCH, reply);
+        proxy.cut();
+
+        lab.patiently("the replica is stale").until(() -> replica.status("/readyz") == 503);
+        assertThat(watches.matches()).isBetween(2, 20);
+        assertThat(idle.isReady()).isTrue();
+
+        watches.lift();
+        assertThat(replica.awaitReady()
+                        .bind(lab.submit(pod("a", GPU_MEM, 12)), "n")
+                        .join())
+                .isEmpty();
         assertThat(lab.running("a")).containsOnly("1");
     }
 

@@ -50,12 +50,14 @@ public final class ApiProxy implements AutoCloseable {
     public final class Rule {
         private final Pattern pattern;
         private final int refusals;
+        private final String reply;
         private final AtomicInteger matches = new AtomicInteger();
         private final CountDownLatch lifted = new CountDownLatch(1);
 
-        private Rule(String pattern, int refusals) {
+        private Rule(String pattern, int refusals, String reply) {
             this.pattern = Pattern.compile(pattern);
             this.refusals = refusals;
+            this.reply = reply;
         }
 
         /** How many requests it has caught. */
@@ -93,12 +95,17 @@ public final class ApiProxy implements AutoCloseable {
 
     /** Matching requests go on only when the rule is lifted, even if their sender has died by then. */
     public Rule hold(String pattern) {
-        return add(new Rule(pattern, 0));
+        return add(new Rule(pattern, 0, ""));
     }
 
     /** Answers this many matching requests with 429 and Retry-After. */
     public Rule throttle(String pattern, int times) {
-        return add(new Rule(pattern, times));
+        return add(new Rule(pattern, times, reply("429 Too Many Requests\r\nRetry-After: 1", THROTTLED)));
+    }
+
+    /** Answers every matching request with 200 and this body. */
+    public Rule answer(String pattern, String body) {
+        return add(new Rule(pattern, Integer.MAX_VALUE, reply("200 OK", body)));
     }
 
     /** Closes every open connection, watches included. */
@@ -141,12 +148,9 @@ public final class ApiProxy implements AutoCloseable {
             for (String head = readHead(in); !head.isEmpty(); head = readHead(in)) {
                 Matcher length = LENGTH.matcher(head);
                 byte[] body = in.readNBytes(length.find() ? Integer.parseInt(length.group(1)) : 0);
-                if (isRefused(head.substring(0, head.indexOf('\r')))) {
-                    client.getOutputStream()
-                            .write(("HTTP/1.1 429 Too Many Requests\r\nRetry-After: 1\r\n"
-                                            + "Content-Type: application/json\r\nContent-Length: " + THROTTLED.length()
-                                            + "\r\n\r\n" + THROTTLED)
-                                    .getBytes(UTF_8));
+                String own = ownReply(head.substring(0, head.indexOf('\r')));
+                if (!own.isEmpty()) {
+                    client.getOutputStream().write(own.getBytes(UTF_8));
                     continue;
                 }
                 boolean webSocket = head.toLowerCase(Locale.ROOT).contains("upgrade: websocket");
@@ -167,18 +171,24 @@ public final class ApiProxy implements AutoCloseable {
         }
     }
 
-    private boolean isRefused(String requestLine) throws InterruptedException {
+    private static String reply(String status, String body) {
+        return "HTTP/1.1 " + status + "\r\nContent-Type: application/json\r\nContent-Length: " + body.length()
+                + "\r\n\r\n" + body;
+    }
+
+    /** Empty for a request that goes on to the server. */
+    private String ownReply(String requestLine) throws InterruptedException {
         for (Rule rule : rules) {
             if (rule.pattern.matcher(requestLine).find()) {
                 if (rule.matches.incrementAndGet() <= rule.refusals) {
-                    return true;
+                    return rule.reply;
                 }
                 if (rule.refusals == 0) {
                     rule.lifted.await();
                 }
             }
         }
-        return false;
+        return "";
     }
 
     private static void copyReplies(Socket upstream, Socket client) {

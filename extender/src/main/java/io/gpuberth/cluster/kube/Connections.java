@@ -13,6 +13,7 @@ import org.apache.hc.core5.http.ClassicHttpRequest;
 import org.apache.hc.core5.http.ClassicHttpResponse;
 import org.apache.hc.core5.http.HttpEntity;
 import org.apache.hc.core5.http.HttpException;
+import org.apache.hc.core5.http.HttpResponse;
 import org.apache.hc.core5.http.HttpStatus;
 import org.apache.hc.core5.http.NoHttpResponseException;
 import org.apache.hc.core5.http.config.Http1Config;
@@ -35,7 +36,7 @@ final class Connections implements AutoCloseable {
 
     /** Reads a reply to its end, or throws. */
     interface Reader<T> {
-        T read(int status, InputStream body) throws IOException;
+        T read(HttpResponse head, InputStream body) throws IOException;
     }
 
     private static final class Link {
@@ -77,8 +78,7 @@ final class Connections implements AutoCloseable {
             link.http.setSocketTimeout(Timeout.of(silence));
             ClassicHttpResponse response = send(link, request);
             HttpEntity body = response.getEntity();
-            T result =
-                    reader.read(response.getCode(), body == null ? InputStream.nullInputStream() : body.getContent());
+            T result = reader.read(response, body == null ? InputStream.nullInputStream() : body.getContent());
             reusable = DefaultConnectionReuseStrategy.INSTANCE.keepAlive(request, response, HttpCoreContext.create());
             return result;
         } finally {

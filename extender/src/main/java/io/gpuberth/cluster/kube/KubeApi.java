@@ -17,20 +17,21 @@ import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import java.util.concurrent.RejectedExecutionException;
 import java.util.function.Consumer;
-import java.util.function.Supplier;
 import org.apache.hc.core5.http.ClassicHttpRequest;
+import org.apache.hc.core5.http.Header;
 import org.apache.hc.core5.http.HttpException;
 import org.apache.hc.core5.http.HttpHeaders;
+import org.apache.hc.core5.http.HttpResponse;
 import org.apache.hc.core5.http.io.entity.ByteArrayEntity;
 import org.apache.hc.core5.http.message.BasicClassicHttpRequest;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /**
- * JSON requests to the API server. It repeats none that the server may have carried out: whether that is safe is for
- * the caller to say. Every failure is an {@link ApiException}.
+ * JSON requests to the API server. It repeats one only when the server says so with {@link RetryAfter}: after a lost
+ * reply, whether that is safe is for the caller to say. Every failure is an {@link ApiException}. Cancelling a future
+ * drops its request, unless that is already on its way.
  *
  * <p>fabric8 reads the kubeconfig and renews tokens. The calls themselves are blocking ones of Apache HttpCore, which
  * take a fraction of the CPU of fabric8's asynchronous ones.
@@ -41,7 +42,7 @@ final class KubeApi implements AutoCloseable {
     private static final Duration REQUEST_TIMEOUT = Duration.ofSeconds(10);
     private static final Duration LIST_TIMEOUT = Duration.ofSeconds(60);
     /** Each request in flight takes a connection, and a new one costs a TLS handshake. */
-    private static final int MAX_IN_FLIGHT = 16;
+    private static final int MAX_IN_FLIGHT = 32;
 
     /** Reads the body of a successful reply to its end. */
     interface Body<T> {
@@ -84,7 +85,8 @@ final class KubeApi implements AutoCloseable {
     }
 
     CompletableFuture<JsonNode> get(String path) {
-        return queued(() -> send(request("GET", path, JSON), REQUEST_TIMEOUT, KubeApi::object));
+        return RetryAfter.async(
+                senders, false, () -> send(request("GET", path, JSON), REQUEST_TIMEOUT, KubeApi::object));
     }
 
     /** A merge patch. Completes with the object as written. */
@@ -108,11 +110,11 @@ final class KubeApi implements AutoCloseable {
     }
 
     /** On the caller's thread, so that a long list holds up no bind. */
-    JsonNode page(String path, String accept) {
-        return send(request("GET", path, accept), LIST_TIMEOUT, KubeApi::object);
+    <T> T page(String path, String accept, Body<T> body) {
+        return RetryAfter.blocking(() -> send(request("GET", path, accept), LIST_TIMEOUT, body));
     }
 
-    /** On the caller's thread. See {@link Connections#exchange} for {@code silence} and {@code abort}. */
+    /** Once, on the caller's thread. See {@link Connections#exchange} for {@code silence} and {@code abort}. */
     <T> T stream(String path, Duration silence, Consumer<@Nullable Runnable> abort, Body<T> body) {
         return send(request("GET", path, JSON), silence, abort, body);
     }
@@ -123,8 +125,11 @@ final class KubeApi implements AutoCloseable {
         connections.close();
     }
 
-    static ApiException refusal(int status, String message) {
-        return new ApiException(status, "the API server answered " + status + ": " + Text.line(message, 400));
+    static ApiException refusal(int status, String message, String retryAfter) {
+        return new ApiException(
+                status,
+                "the API server answered " + status + ": " + Text.line(message, 400),
+                RetryAfter.parse(status, retryAfter));
     }
 
     private ClassicHttpRequest request(String method, String path, String accept) {
@@ -136,19 +141,14 @@ final class KubeApi implements AutoCloseable {
 
     private <T> CompletableFuture<T> write(String method, String path, String type, JsonNode body, Body<T> reply) {
         byte[] bytes = Json.bytes(body);
-        ClassicHttpRequest request = request(method, path, JSON);
-        request.addHeader(HttpHeaders.CONTENT_TYPE, type);
-        request.addHeader(HttpHeaders.CONTENT_LENGTH, bytes.length);
-        request.setEntity(new ByteArrayEntity(bytes, null));
-        return queued(() -> send(request, REQUEST_TIMEOUT, reply));
-    }
-
-    private <T> CompletableFuture<T> queued(Supplier<T> call) {
-        try {
-            return CompletableFuture.supplyAsync(call, senders);
-        } catch (RejectedExecutionException closed) {
-            return CompletableFuture.failedFuture(ApiException.of(closed));
-        }
+        return RetryAfter.async(senders, true, () -> {
+            // A new one for each try, since signing adds headers.
+            ClassicHttpRequest request = request(method, path, JSON);
+            request.addHeader(HttpHeaders.CONTENT_TYPE, type);
+            request.addHeader(HttpHeaders.CONTENT_LENGTH, bytes.length);
+            request.setEntity(new ByteArrayEntity(bytes, null));
+            return send(request, REQUEST_TIMEOUT, reply);
+        });
     }
 
     private <T> T send(ClassicHttpRequest request, Duration silence, Body<T> body) {
@@ -157,9 +157,9 @@ final class KubeApi implements AutoCloseable {
 
     private <T> T send(ClassicHttpRequest request, Duration silence, Consumer<@Nullable Runnable> abort, Body<T> body) {
         // A refusal is thrown only afterwards, so that a conflict does not cost its connection.
-        Connections.Reader<Outcome<T>> reader = (status, content) -> status / 100 == 2
+        Connections.Reader<Outcome<T>> reader = (head, content) -> head.getCode() / 100 == 2
                 ? new Outcome<>(body.read(content), null)
-                : new Outcome<>(null, refusal(status, content));
+                : new Outcome<>(null, refusal(head, content));
         try {
             credentials.sign(request);
             Outcome<T> outcome = connections.exchange(request, silence, abort, reader);
@@ -176,13 +176,14 @@ final class KubeApi implements AutoCloseable {
         return Json.API_REPLIES.readTree(body.readAllBytes());
     }
 
-    private static ApiException refusal(int status, InputStream body) throws IOException {
+    private static ApiException refusal(HttpResponse head, InputStream body) throws IOException {
         String said = new String(body.readAllBytes(), UTF_8);
         try {
             said = Json.text(Json.parse(said).path("message"));
         } catch (BadInput notJson) {
             said = said.strip();
         }
-        return refusal(status, said);
+        Header wait = head.getFirstHeader(HttpHeaders.RETRY_AFTER);
+        return refusal(head.getCode(), said, wait == null ? "" : wait.getValue());
     }
 }

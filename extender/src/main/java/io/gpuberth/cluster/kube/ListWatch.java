@@ -4,12 +4,12 @@ import io.gpuberth.cluster.ApiException;
 import io.gpuberth.cluster.Source;
 import io.gpuberth.cluster.Watcher;
 import java.time.Duration;
-import java.util.Collections;
-import java.util.List;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import tools.jackson.databind.JsonNode;
 
 /**
  * Keeps one watcher fed: list, watch, resume, and list again when the version has expired.
@@ -19,8 +19,11 @@ import org.slf4j.LoggerFactory;
  */
 final class ListWatch implements Runnable {
     private static final Logger LOG = LoggerFactory.getLogger(ListWatch.class);
-    private static final Duration FIRST_PAUSE = Duration.ofMillis(200);
-    private static final Duration LONGEST_PAUSE = Duration.ofSeconds(3);
+    /** The server ends each watch after this long, so a quiet cluster can be told from a dead connection. */
+    private static final Duration WATCH = Duration.ofSeconds(10);
+    /** After a failure, so that a quiet cluster soon shows that it is back. */
+    private static final Duration TRIAL_WATCH = Duration.ofSeconds(2);
+
     private static final Duration ABSENT_PAUSE = Duration.ofSeconds(10);
 
     private final KubeApi api;
@@ -30,6 +33,10 @@ final class ListWatch implements Runnable {
     private volatile @Nullable WatchStream stream;
     private long version;
     private int lastFault = -1;
+    /** Since the last watch that ran its course. */
+    private int failures;
+
+    private boolean watchedSinceList = true;
 
     ListWatch(KubeApi api, Source source, Watcher watcher) {
         this.api = api;
@@ -47,12 +54,10 @@ final class ListWatch implements Runnable {
 
     @Override
     public void run() {
-        Duration pause = FIRST_PAUSE;
         try {
             while (true) {
                 try {
                     listAndWatch();
-                    pause = FIRST_PAUSE;
                 } catch (RuntimeException e) {
                     if (Thread.currentThread().isInterrupted()) {
                         return;
@@ -60,8 +65,7 @@ final class ListWatch implements Runnable {
                     ApiException fault = ApiException.of(e);
                     boolean absent = source.optional() && (fault.isNotFound() || fault.status() == 403);
                     recover(fault, absent);
-                    Thread.sleep((absent ? ABSENT_PAUSE : pause).toMillis());
-                    pause = Collections.min(List.of(pause.multipliedBy(2), LONGEST_PAUSE));
+                    Thread.sleep((absent ? ABSENT_PAUSE : pause(fault)).toMillis());
                 }
             }
         } catch (InterruptedException closed) {
@@ -70,22 +74,40 @@ final class ListWatch implements Runnable {
     }
 
     private void listAndWatch() throws InterruptedException {
+        if (mustList.get() && failures > 0 && !watchedSinceList) {
+            // A list is costly, and passes for a sign of life. So there is no second one until a watch works.
+            new WatchStream(new Unheard(), Pages.version(api, source)).follow(api, source, TRIAL_WATCH);
+            watchedSinceList = true;
+        }
         if (mustList.getAndSet(false)) {
             list();
+            watchedSinceList = false;
         }
         WatchStream opened = new WatchStream(watcher, version);
         stream = opened;
         try {
-            if (!mustList.get()) {
-                opened.follow(api, source);
+            if (!mustList.get() && opened.follow(api, source, failures > 0 ? TRIAL_WATCH : WATCH)) {
+                watchedSinceList = true;
+                failures = 0;
+                if (lastFault != -1) {
+                    LOG.info("Watching {} again", source.label());
+                    lastFault = -1;
+                }
             }
         } finally {
             version = opened.reached();
         }
-        if (lastFault != -1) {
-            LOG.info("Watching {} again", source.label());
-            lastFault = -1;
-        }
+    }
+
+    /**
+     * One broken connection is mended at once. Then comes the schedule of client-go's reflector, 0.8 s doubling with up
+     * to as much again at random. It stops at 4 s and not at 30, because nothing is bound meanwhile.
+     */
+    private Duration pause(ApiException fault) {
+        long least = ++failures == 1 ? 100 : Math.min(800L << Math.min(failures - 2, 3), 4_000);
+        long asked = fault.retryAfter().orElse(Duration.ZERO).toMillis();
+        return Duration.ofMillis(
+                Math.max(asked, least + ThreadLocalRandom.current().nextLong(least)));
     }
 
     private void list() throws InterruptedException {
@@ -122,5 +144,22 @@ final class ListWatch implements Runnable {
             LOG.warn("Cannot watch {}: {}", source.label(), fault.getMessage());
             lastFault = fault.status();
         }
+    }
+
+    private static final class Unheard implements Watcher {
+        @Override
+        public void listing() {}
+
+        @Override
+        public void listed(long version) {}
+
+        @Override
+        public void put(JsonNode object) {}
+
+        @Override
+        public void delete(JsonNode object) {}
+
+        @Override
+        public void progress(long version) {}
     }
 }

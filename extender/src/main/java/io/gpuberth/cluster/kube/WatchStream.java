@@ -12,12 +12,15 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.MappingIterator;
 import tools.jackson.databind.ObjectReader;
 
-/** One watch request: a stream of events. */
+/**
+ * One watch request: a stream of events. A 200 alone proves nothing, since a proxy can send one. The signs of life are
+ * a newer version, and an orderly end after the watch has lasted.
+ */
 final class WatchStream {
-    /** The server ends each watch after this long, so a quiet cluster can be told from a dead connection. */
-    private static final int WATCH_SECONDS = 10;
+    /** client-go takes a watch that ends sooner for a failure. */
+    private static final Duration SHORTEST = Duration.ofSeconds(1);
 
-    private static final Duration PATIENCE = Duration.ofSeconds(WATCH_SECONDS + 5);
+    private static final Duration GRACE = Duration.ofSeconds(5);
 
     private static final ObjectReader EVENTS = Json.API_REPLIES.readerFor(JsonNode.class);
 
@@ -31,17 +34,27 @@ final class WatchStream {
         this.version = version;
     }
 
-    /** Delivers events on this thread until the server ends the watch, or {@link #end} does. */
-    void follow(KubeApi api, Source source) {
-        String path = Pages.query(source) + "&watch=true&allowWatchBookmarks=true&timeoutSeconds=" + WATCH_SECONDS
+    /**
+     * Delivers events on this thread until the server ends the watch after {@code timeout}, or {@link #end} does.
+     * Returns whether it was the server.
+     */
+    boolean follow(KubeApi api, Source source, Duration timeout) {
+        String path = Pages.query(source) + "&watch=true&allowWatchBookmarks=true&timeoutSeconds=" + timeout.toSeconds()
                 + "&resourceVersion=" + version;
         try {
-            api.stream(path, PATIENCE, this::setAbort, this::read);
-        } catch (ApiException e) {
-            if (!ended) {
-                throw e;
+            if (api.stream(path, timeout.plus(GRACE), this::setAbort, this::read)
+                            .compareTo(SHORTEST)
+                    < 0) {
+                throw new ApiException(ApiException.NO_REPLY, "the watch ended at once");
             }
+        } catch (ApiException e) {
+            if (ended) {
+                return false;
+            }
+            throw e;
         }
+        watcher.progress(version);
+        return true;
     }
 
     /** Safe on any thread. */
@@ -64,14 +77,15 @@ final class WatchStream {
         }
     }
 
-    private long read(InputStream body) {
-        watcher.progress(version);
+    /** Returns how long the watch was open. */
+    private Duration read(InputStream body) {
+        long opened = System.nanoTime();
         // Not closed, since closing the body would wait for the rest of the watch.
         MappingIterator<JsonNode> events = EVENTS.readValues(body);
         while (events.hasNextValue()) {
             deliver(events.nextValue());
         }
-        return version;
+        return Duration.ofNanos(System.nanoTime() - opened);
     }
 
     private void deliver(JsonNode event) {
@@ -79,8 +93,16 @@ final class WatchStream {
         switch (Json.text(event.path("type"))) {
             case "ADDED", "MODIFIED" -> watcher.put(object);
             case "DELETED" -> watcher.delete(object);
-            case "BOOKMARK" -> watcher.progress(Ref.version(object));
-            case "ERROR" -> throw KubeApi.refusal(object.path("code").asInt(500), Json.text(object.path("message")));
+            case "BOOKMARK" -> {
+                if (Ref.version(object) > version) {
+                    watcher.progress(Ref.version(object));
+                }
+            }
+            case "ERROR" ->
+                throw KubeApi.refusal(
+                        object.path("code").asInt(500),
+                        Json.text(object.path("message")),
+                        Json.text(object.at("/details/retryAfterSeconds")));
             default -> {
                 return;
             }

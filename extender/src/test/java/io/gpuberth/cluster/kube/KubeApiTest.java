@@ -6,11 +6,10 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.awaitility.Awaitility.await;
 
 import io.gpuberth.cluster.ApiException;
-import io.gpuberth.cluster.Ref;
 import io.gpuberth.cluster.Source;
-import io.gpuberth.cluster.Watcher;
 import io.gpuberth.input.Json;
 import io.gpuberth.testkit.Identity;
+import io.gpuberth.testkit.StubApi;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
@@ -224,40 +223,13 @@ class KubeApiTest {
         List<String> events = new CopyOnWriteArrayList<>();
         WatchStream watch = new WatchStream(new Recorder(events), 5);
         connect();
-        Future<?> following = threads.submit(() -> watch.follow(api, Source.NODES));
+        Future<?> following = threads.submit(() -> watch.follow(api, Source.NODES, Duration.ofSeconds(10)));
 
-        await().untilAsserted(() -> assertThat(events).containsExactly("progress 5", "put 6", "delete 7"));
+        await().untilAsserted(() -> assertThat(events).containsExactly("put 6", "delete 7"));
         watch.end();
 
         following.get(5, TimeUnit.SECONDS);
         assertThat(watch.reached()).isEqualTo(7);
-    }
-
-    private record Recorder(List<String> events) implements Watcher {
-        @Override
-        public void listing() {
-            events.add("listing");
-        }
-
-        @Override
-        public void listed(long version) {
-            events.add("listed " + version);
-        }
-
-        @Override
-        public void put(JsonNode object) {
-            events.add("put " + Ref.version(object));
-        }
-
-        @Override
-        public void delete(JsonNode object) {
-            events.add("delete " + Ref.version(object));
-        }
-
-        @Override
-        public void progress(long version) {
-            events.add("progress " + version);
-        }
     }
 
     private long relay(ServerSocket proxy, CompletableFuture<List<String>> asked) throws IOException {
