@@ -8,13 +8,15 @@ import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** One container of a pod under review. Changes are made in the pod. */
-record Container(ObjectNode json) {
+/** One container of a pod under review; a sidecar is {@code init} too. Changes are made in the pod. */
+record Container(ObjectNode json, boolean init) {
     static List<Container> of(JsonNode pod) {
         return Stream.of("initContainers", "containers")
-                .flatMap(list -> pod.path("spec").path(list).valueStream())
-                .filter(JsonNode::isObject)
-                .map(each -> new Container((ObjectNode) each))
+                .flatMap(list -> pod.path("spec")
+                        .path(list)
+                        .valueStream()
+                        .filter(JsonNode::isObject)
+                        .map(each -> new Container((ObjectNode) each, list.equals("initContainers"))))
                 .toList();
     }
 

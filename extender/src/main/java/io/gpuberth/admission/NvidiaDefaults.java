@@ -47,7 +47,8 @@ final class NvidiaDefaults {
         boolean wholeMemory = container.names(percent)
                 ? container.limit(percent).equals("100")
                 : !container.names(name(Resource.Role.MEMORY));
-        if (wholeMemory && !cores.isEmpty() && !container.names(cores)) {
+        // Berth counts all the cores anyway, and a kubelet before 1.31 fails an init container that names them.
+        if (wholeMemory && !container.init() && !cores.isEmpty() && !container.names(cores)) {
             container.setLimit(cores, "100");
         }
         String priority = name(Resource.Role.PRIORITY);

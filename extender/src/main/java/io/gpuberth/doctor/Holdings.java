@@ -75,6 +75,7 @@ final class Holdings {
     static List<Finding> devices(Inventory inventory, List<NodeView> nodes, Doctor.Given given) {
         List<String> overfilled = new ArrayList<>();
         Map<String, List<String>> unknown = new TreeMap<>();
+        Map<String, List<String>> odd = new TreeMap<>();
         for (NodeView node : nodes) {
             for (Pool pool : node.bound().pools()) {
                 IntStream.range(0, pool.devices().size())
@@ -85,7 +86,8 @@ final class Holdings {
             node.tenants().stream()
                     .filter(tenant -> !tenant.fault().isEmpty()
                             && given.covers(tenant.pod().facts()))
-                    .forEach(tenant -> unknown.computeIfAbsent(tenant.fault(), unused -> new ArrayList<>())
+                    .forEach(tenant -> (tenant.unlocated().isEmpty() ? odd : unknown)
+                            .computeIfAbsent(tenant.fault(), unused -> new ArrayList<>())
                             .add(tenant.pod().facts().ref().key()));
         }
         List<Finding> found = new ArrayList<>();
@@ -99,6 +101,11 @@ final class Holdings {
                         DEVICES,
                         "a pod's device is unknown (" + fault + "), so it is counted on all of its node's",
                         "Delete the pod and create it again through Berth's scheduler.")
+                .about(pods)));
+        odd.forEach((fault, pods) -> found.add(Finding.warning(
+                        DEVICES,
+                        "a pod's record is odd (" + fault + "), so it is counted on the devices that it names",
+                        "If its device has gone, delete the pod. Otherwise this ends with the pod.")
                 .about(pods)));
         Finding.warning(
                         DEVICES,

@@ -5,6 +5,7 @@ import io.gpuberth.inventory.Inventory;
 import io.gpuberth.inventory.NodeView;
 import io.gpuberth.model.Device;
 import io.gpuberth.model.Pool;
+import io.gpuberth.model.Reason;
 import io.gpuberth.model.Refusal;
 import io.gpuberth.vendor.Messages;
 import io.gpuberth.vendor.Vendor;
@@ -87,7 +88,7 @@ final class Inventories {
                         "Correct what it names. If a device plugin wrote that, restart the plugin's pod there.")));
         for (Pool pool : node.idle().pools()) {
             Refusal closed = pool.closed();
-            if (closed != null && node.faults().isEmpty()) {
+            if (closed != null && !explained(closed, node.faults())) {
                 found.add(Finding.warning(
                         CHECK,
                         Messages.of(closed) + ", on",
@@ -110,6 +111,12 @@ final class Inventories {
             }
         }
         return found.stream().distinct();
+    }
+
+    /** Whether one of the node's faults is the cause, and says more. */
+    private static boolean explained(Refusal closed, List<String> faults) {
+        return faults.stream()
+                .anyMatch(fault -> closed.reason() == Reason.BAD_INVENTORY || fault.startsWith(Messages.of(closed)));
     }
 
     private static boolean hasLabel(NodeView node, String label) {

@@ -214,7 +214,8 @@ public final class Explainer {
         }
         text.append('.');
         tenant.filter(each -> !each.fault().isEmpty())
-                .ifPresent(each -> text.append(" Its devices are unknown: ")
+                .ifPresent(each -> text.append(
+                                each.unlocated().isEmpty() ? " Its record is odd: " : " Its devices are unknown: ")
                         .append(each.fault())
                         .append('.'));
         if (!pod.facts().reported()) {

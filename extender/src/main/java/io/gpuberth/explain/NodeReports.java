@@ -47,7 +47,7 @@ public final class NodeReports {
         List<String> faults = new ArrayList<>(node.faults());
         for (Tenant tenant : node.tenants()) {
             if (!tenant.fault().isEmpty()) {
-                faults.add(tenant.pod().facts().ref() + " is counted on every device: " + tenant.fault());
+                faults.add(tenant.pod().facts().ref() + " is " + tenant.counted() + ": " + tenant.fault());
             }
         }
         return new NodeReport(

@@ -21,6 +21,7 @@ import io.gpuberth.model.amd.AmdNode;
 import io.gpuberth.model.amd.State;
 import io.gpuberth.model.explain.Cut;
 import io.gpuberth.model.explain.Wish;
+import io.gpuberth.vendor.InitShares;
 import io.gpuberth.vendor.KnownPod;
 import io.gpuberth.vendor.Resource;
 import io.gpuberth.vendor.amd.Amd;
@@ -279,7 +280,9 @@ final class Remedies {
 
     private boolean fits(Prospect at, Demand demand) {
         Refusal now = at.refusal();
-        if ((now != null && now.reason() == Reason.HAND_OFF_STALLED) || Fit.check(at.state(), demand) != null) {
+        if ((now != null && now.reason() == Reason.HAND_OFF_STALLED)
+                || InitShares.of(pod, inventory.vendors()).on(at.node().facts(), Fit.check(at.state(), demand))
+                        != null) {
             return false;
         }
         return !hearing.headroom().limited()

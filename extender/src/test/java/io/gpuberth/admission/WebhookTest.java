@@ -74,6 +74,10 @@ class WebhookTest {
                         "so does all of its memory",
                         pod("p", "nvidia.com/gpumem-percentage", 100),
                         List.of(LIMITS + "nvidia.com~1gpu \"1\"", LIMITS + "nvidia.com~1gpucores \"100\"", ROUTED)),
+                arguments(
+                        "but not in an init container, which an old kubelet would fail",
+                        pod("p").initContainer("i").limit(Keys.NVIDIA, 1),
+                        List.of(ROUTED)),
                 arguments("stated cores stay", pod("p", Keys.NVIDIA, 1).limit(Keys.NVIDIA_CORES, 0), List.of(ROUTED)),
                 arguments(
                         "priority becomes a variable",
