@@ -192,7 +192,8 @@ class RepairTest extends Scripted {
         time.run(2_000);
 
         JsonNode next = add(pod("next", Keys.GPU_MEM, 15));
-        assertThat(refusal(replica, next, "n")).contains("no readable record");
+        assertThat(used()).containsExactly(10L, 16L, 0L);
+        assertThat(refusal(replica, next, "n")).isEmpty();
         assertThat(refusal(replica, next, "other")).isEmpty();
         assertThat(store.cluster.warnings()).extracting(Cluster.Warning::reason).containsExactly("UnknownDevice");
     }
