@@ -28,15 +28,20 @@ public final class BerthProcess implements AutoCloseable {
     private final Path log = Folders.create("berth").resolve("berth.log");
     private volatile Child child;
 
-    private BerthProcess(Path kubeconfig, String... flags) {
-        command = command("serve", "--kubeconfig", kubeconfig.toString(), "--listen", "127.0.0.1:" + port);
+    private BerthProcess(Path jar, Path kubeconfig, String... flags) {
+        command = commandOf(jar, "serve", "--kubeconfig", kubeconfig.toString(), "--listen", "127.0.0.1:" + port);
         command.addAll(List.of(flags));
         child = Child.start(command, log);
     }
 
     /** Starts {@code berth serve} and returns at once; see {@link #awaitReady}. */
     public static BerthProcess launch(Path kubeconfig, String... flags) {
-        return new BerthProcess(kubeconfig, flags);
+        return new BerthProcess(builtJar(), kubeconfig, flags);
+    }
+
+    /** The same with another release's jar. */
+    public static BerthProcess launchJar(Path jar, Path kubeconfig, String... flags) {
+        return new BerthProcess(jar, kubeconfig, flags);
     }
 
     /** Runs any subcommand to its end and returns its output. */
@@ -152,10 +157,18 @@ public final class BerthProcess implements AutoCloseable {
     }
 
     public static List<String> command(String... arguments) {
+        return commandOf(builtJar(), arguments);
+    }
+
+    private static Path builtJar() {
         Path jar = Path.of("target", "berth.jar").toAbsolutePath();
         if (!Files.exists(jar)) {
             throw new IllegalStateException(jar + " is missing: run mvn package first");
         }
+        return jar;
+    }
+
+    private static List<String> commandOf(Path jar, String... arguments) {
         var command = new ArrayList<>(List.of(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                 "-XX:TieredStopAtLevel=1",
