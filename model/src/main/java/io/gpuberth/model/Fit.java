@@ -83,12 +83,28 @@ public final class Fit {
         if (barred != null) {
             return barred;
         }
+        if (need.asks().size() > 1) {
+            return pack(need, new FreeRoom(pool, need.selector(), new Containers(need.asks())));
+        }
         Reason now = miss(node, demand, pool, need);
+        return now == null ? null : refusal(need, now, miss(node, demand, pool.emptied(), need));
+    }
+
+    /** Puts several containers into the room, or says why not. */
+    private static @Nullable Refusal pack(Need need, FreeRoom room) {
+        Reason now = miss(room);
         if (now == null) {
             return null;
         }
-        Reason whenEmpty = miss(node, demand, pool.emptied(), need);
-        return whenEmpty == null ? Refusal.busy(now, need.resource()) : Refusal.never(whenEmpty, need.resource());
+        room.empty();
+        return refusal(need, now, miss(room));
+    }
+
+    /** A search that gave up has proved nothing, so evicting pods may still help. */
+    private static Refusal refusal(Need need, Reason now, @Nullable Reason whenEmpty) {
+        return whenEmpty == null || whenEmpty == Reason.SEARCH_LIMIT
+                ? Refusal.busy(now, need.resource())
+                : Refusal.never(whenEmpty, need.resource());
     }
 
     private static @Nullable Refusal barred(Pool pool, Need need) {
@@ -122,6 +138,19 @@ public final class Fit {
         return search.run() ? null : search.nearestMiss();
     }
 
+    private static @Nullable Reason miss(FreeRoom room) {
+        Reason nearest = FirstFit.miss(room);
+        if (nearest == null) {
+            return null;
+        }
+        room.releaseAll();
+        return switch (BinPacking.solve(room)) {
+            case FITS -> null;
+            case CANNOT_FIT -> nearest;
+            case GAVE_UP -> Reason.SEARCH_LIMIT;
+        };
+    }
+
     private static Outcome place(NodeState node, Demand demand, DevicePolicy policy, boolean byLinks) {
         List<Grant> grants = new ArrayList<>();
         for (Need need : demand.needs()) {
@@ -129,20 +158,23 @@ public final class Fit {
             if (pool == null) {
                 return Refusal.never(Reason.NO_DEVICES, need.resource());
             }
-            // One container never backtracks, so it fits in every order or in none, and one search will do.
-            Refusal refusal = need.asks().size() == 1 ? barred(pool, need) : check(node, demand, pool, need);
-            if (refusal != null) {
-                return refusal;
+            Refusal barred = barred(pool, need);
+            if (barred != null) {
+                return barred;
             }
             Search search = new Search(node, demand, pool, need, policy, byLinks);
-            if (!search.run()) {
-                refusal = check(node, demand, pool, need);
+            if (need.asks().size() > 1) {
+                // The packing is bounded, so it must decide here as it does for check, whatever the policy might find.
+                FreeRoom room = new FreeRoom(pool, need.selector(), new Containers(need.asks()));
+                Refusal refusal = pack(need, room);
                 if (refusal != null) {
                     return refusal;
                 }
-                // The search is bounded, so this order may miss what the order of check found.
-                search = new Search(node, demand, pool, need, DevicePolicy.FIRST, false);
-                search.run();
+                if (!search.run()) {
+                    search.follow(room);
+                }
+            } else if (!search.run()) {
+                return refusal(need, search.nearestMiss(), miss(node, demand, pool.emptied(), need));
             }
             grants.addAll(search.grants());
         }

@@ -11,6 +11,10 @@ public record Load(int slots, long memory, int cores) {
         return new Load(slots + other.slots, memory + other.memory, cores + other.cores);
     }
 
+    public Load minus(Load other) {
+        return new Load(slots - other.slots, memory - other.memory, cores - other.cores);
+    }
+
     public Load max(Load other) {
         return new Load(Math.max(slots, other.slots), Math.max(memory, other.memory), Math.max(cores, other.cores));
     }

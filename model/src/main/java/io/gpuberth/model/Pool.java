@@ -43,6 +43,11 @@ public record Pool(
         return new Pool(resource, plugin, devices, links, noLoads(devices), Load.NONE, closed);
     }
 
+    /** The same pool with other loads, by position. */
+    public Pool withLoads(List<Load> newLoads) {
+        return new Pool(resource, plugin, devices, links, newLoads, unlocated, closed);
+    }
+
     public Pool withUnlocated(Load load) {
         return new Pool(resource, plugin, devices, links, loads, unlocated.plus(load), closed);
     }

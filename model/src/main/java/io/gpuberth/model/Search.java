@@ -2,17 +2,11 @@ package io.gpuberth.model;
 
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Comparator;
 import java.util.List;
-import java.util.stream.IntStream;
 
-/**
- * Finds devices for every container of one need. The first try is the policy's favourite; it backtracks only when
- * one container's choice leaves no room for another.
- */
+/** Gives each container of one need in turn the devices that the policy likes best. It never goes back on a choice. */
 final class Search {
-    /** Bounds the backtracking for pods with very many containers. */
-    private static final int MAX_DEAD_ENDS = 2_000;
+    private static final int[] NONE = {};
 
     private final NodeState node;
     private final Demand demand;
@@ -20,12 +14,15 @@ final class Search {
     private final Need need;
     private final DevicePolicy policy;
     private final boolean byLinks;
-    private final int[] order;
+    private final Containers containers;
     /** Device positions by ask; empty until chosen. */
     private final int[][] chosen;
+    /** By device, what the steady containers so far hold. Empty for a single container, as is the next. */
+    private final Load[] steady;
+    /** By device, the most that the containers so far hold at any moment. */
+    private final Load[] peak;
 
     private Reason nearestMiss = Reason.TOO_FEW_DEVICES;
-    private int deadEnds;
 
     Search(NodeState node, Demand demand, Pool pool, Need need, DevicePolicy policy, boolean byLinks) {
         this.node = node;
@@ -34,12 +31,27 @@ final class Search {
         this.need = need;
         this.policy = policy;
         this.byLinks = byLinks && pool.links().known();
-        this.order = order(need.asks());
-        this.chosen = new int[order.length][0];
+        this.containers = new Containers(need.asks());
+        this.chosen = new int[containers.size()][];
+        this.steady = new Load[chosen.length == 1 ? 0 : pool.devices().size()];
+        this.peak = new Load[steady.length];
     }
 
+    /** A single container that fails here fits in no way. Several may still fit in another. */
     boolean run() {
-        return assign(0);
+        clear();
+        return chooseFrom(0);
+    }
+
+    /** Takes the steady containers' devices from a packing of the whole pod, which leaves room for the others. */
+    void follow(FreeRoom packed) {
+        clear();
+        for (int container = 0; container < containers.steady(); container++) {
+            give(container, packed.devicesOf(container));
+        }
+        if (!chooseFrom(containers.steady())) {
+            throw new IllegalStateException("the packing left no room for an init container of " + need);
+        }
     }
 
     Reason nearestMiss() {
@@ -57,112 +69,80 @@ final class Search {
         return grants;
     }
 
-    /** Large asks before small ones, and init containers last, since they can reuse what the others hold. */
-    private static int[] order(List<Ask> asks) {
-        if (asks.size() == 1) {
-            return new int[] {0};
-        }
-        Comparator<Ask> first = Comparator.comparing((Ask ask) -> ask.lifetime() == Lifetime.INIT)
-                .thenComparingInt(ask -> ask.memory() > 0 ? 0 : -ask.memoryPercent())
-                .thenComparingLong(ask -> -ask.memory())
-                .thenComparingInt(ask -> -ask.count());
-        return IntStream.range(0, asks.size())
-                .boxed()
-                .sorted(Comparator.comparing(asks::get, first))
-                .mapToInt(Integer::intValue)
-                .toArray();
+    private void clear() {
+        Arrays.fill(chosen, NONE);
+        Arrays.fill(steady, Load.NONE);
+        Arrays.fill(peak, Load.NONE);
     }
 
-    private boolean assign(int step) {
-        if (step == order.length) {
-            return true;
-        }
-        int ask = order[step];
-        int count = need.asks().get(ask).count();
-        if (count > pool.devices().size()) {
-            return false;
-        }
-        int[] candidates = candidates(ask);
-        if (candidates.length < count) {
-            return false;
-        }
-        List<int[]> groups =
-                need.selector().oneNuma() ? byNuma(ranked(ask, candidates), count) : List.of(ranked(ask, candidates));
-        if (groups.isEmpty()) {
-            nearestMiss = Reason.NUMA_SPLIT;
-        }
-        for (int[] group : groups) {
-            if (trySets(step, bestLinkedFirst(ask, group), 0, new int[count], 0)) {
-                return true;
+    private boolean chooseFrom(int first) {
+        for (int container = first; container < chosen.length; container++) {
+            Ask ask = containers.ask(container);
+            int[] candidates = ask.count() > pool.devices().size() ? NONE : candidates(container);
+            if (candidates.length < ask.count()) {
+                return false;
             }
+            int[] ranked = ranked(ask, candidates);
+            int[] group = need.selector().oneNuma() ? firstNuma(ranked, ask.count()) : ranked;
+            if (group.length < ask.count()) {
+                nearestMiss = Reason.NUMA_SPLIT;
+                return false;
+            }
+            give(container, best(ask, group));
         }
-        return false;
+        return true;
     }
 
-    private boolean trySets(int step, int[] candidates, int from, int[] set, int size) {
-        if (size == set.length) {
-            chosen[order[step]] = set;
-            if (assign(step + 1)) {
-                return true;
-            }
-            chosen[order[step]] = new int[0];
-            deadEnds++;
-            return false;
-        }
-        for (int i = from; i <= candidates.length - (set.length - size) && deadEnds < MAX_DEAD_ENDS; i++) {
-            if (i == from || !interchangeable(candidates[i - 1], candidates[i])) {
-                set[size] = candidates[i];
-                if (trySets(step, candidates, i + 1, set, size + 1)) {
-                    return true;
-                }
+    private void give(int container, int[] devices) {
+        chosen[containers.position(container)] = devices;
+        if (chosen.length > 1) {
+            for (int device : devices) {
+                Load now = beside(container, device)
+                        .plus(containers.ask(container).loadOn(pool.devices().get(device)));
+                peak[device] = peak[device].max(now);
+                steady[device] = containers.isInit(container) ? steady[device] : now;
             }
         }
-        return false;
     }
 
-    private int[] candidates(int ask) {
+    private int[] candidates(int container) {
+        Ask ask = containers.ask(container);
         int[] fitting = new int[pool.devices().size()];
         int found = 0;
-        Reason nearest = nearestMiss;
         for (int device = 0; device < fitting.length; device++) {
-            Reason reason =
-                    Fit.rejects(pool, device, beside(ask, device), need.asks().get(ask), need.selector());
-            // Where the pod is in its own way, the node is too small for it rather than busy.
+            Reason reason = Fit.rejects(pool, device, beside(container, device), ask, need.selector());
             if (reason == null) {
                 fitting[found++] = device;
-            } else if (reason.compareTo(nearest) > 0
-                    && !(pool.loads().get(device).slots() == 0 && holds(device))) {
-                nearest = reason;
+            } else if (reason.compareTo(nearestMiss) > 0) {
+                nearestMiss = reason;
             }
-        }
-        if (found < need.asks().get(ask).count()) {
-            nearestMiss = nearest;
         }
         return Arrays.copyOf(fitting, found);
     }
 
     /** What the pod's other containers hold on the device while this one runs. */
-    private Load beside(int ask, int device) {
+    private Load beside(int container, int device) {
+        if (!holds(device)) {
+            return Load.NONE;
+        }
+        if (!containers.isInit(container)) {
+            return steady[device];
+        }
         Load load = Load.NONE;
-        boolean init = need.asks().get(ask).lifetime() == Lifetime.INIT;
-        for (int other = 0; other < chosen.length; other++) {
-            Ask theirs = need.asks().get(other);
-            boolean together =
-                    init ? theirs.lifetime() == Lifetime.SIDECAR && other < ask : theirs.lifetime() != Lifetime.INIT;
-            if (together && contains(chosen[other], device)) {
-                load = load.plus(theirs.loadOn(pool.devices().get(device)));
+        for (int other = 0; other < containers.steady(); other++) {
+            if (containers.runsBeside(other, container) && contains(chosen[containers.position(other)], device)) {
+                load = load.plus(containers.ask(other).loadOn(pool.devices().get(device)));
             }
         }
         return load;
     }
 
-    private int[] ranked(int ask, int[] candidates) {
-        Ask wanted = need.asks().get(ask);
+    private int[] ranked(Ask wanted, int[] candidates) {
         boolean indifferent = policy == DevicePolicy.FIRST && !byLinks && wanted.lifetime() != Lifetime.INIT;
         if (indifferent || candidates.length == wanted.count()) {
             return candidates;
         }
-        Pool soFar = order.length == 1 ? pool : pool.with(new Allocation(grants()).footprint(need.resource()));
+        Pool soFar = chosen.length == 1 ? pool : poolSoFar();
         Preference preference = demand.preference();
         Rank[] ranks = new Rank[candidates.length];
         for (int i = 0; i < ranks.length; i++) {
@@ -184,7 +164,17 @@ final class Search {
         return sorted;
     }
 
-    private List<int[]> byNuma(int[] ranked, int count) {
+    private Pool poolSoFar() {
+        Load[] loads = new Load[peak.length];
+        for (int device = 0; device < loads.length; device++) {
+            Load others = pool.loads().get(device);
+            loads[device] = holds(device) ? others.plus(peak[device]) : others;
+        }
+        return pool.withLoads(List.of(loads));
+    }
+
+    /** The devices of the best-ranked NUMA node that has enough. */
+    private int[] firstNuma(int[] ranked, int count) {
         return Arrays.stream(ranked)
                 .map(device -> pool.devices().get(device).numa())
                 .distinct()
@@ -192,43 +182,25 @@ final class Search {
                         .filter(device -> pool.devices().get(device).numa() == numa)
                         .toArray())
                 .filter(group -> group.length >= count)
-                .toList();
+                .findFirst()
+                .orElse(NONE);
     }
 
     /** Links decide for several devices, unless the pod names another policy and not this one. */
-    private int[] bestLinkedFirst(int ask, int[] candidates) {
-        Ask wanted = need.asks().get(ask);
+    private int[] best(Ask wanted, int[] ranked) {
         Preference preference = demand.preference();
-        boolean reuses = wanted.lifetime() == Lifetime.INIT && holds(candidates[0]);
+        boolean reuses = wanted.lifetime() == Lifetime.INIT && holds(ranked[0]);
         if (!byLinks
                 || wanted.count() == 1
                 || reuses
                 || (preference.amongDevices() != null && !preference.linksFirst())) {
-            return candidates;
+            return Arrays.copyOf(ranked, wanted.count());
         }
-        int[] best = pool.links().bestSet(candidates, wanted.count());
-        return IntStream.concat(Arrays.stream(best), Arrays.stream(candidates))
-                .distinct()
-                .toArray();
-    }
-
-    private boolean interchangeable(int one, int other) {
-        Device a = pool.devices().get(one);
-        Device b = pool.devices().get(other);
-        return !holds(one)
-                && !holds(other)
-                && a.numa() == b.numa()
-                && a.capacity().equals(b.capacity())
-                && pool.loads().get(one).equals(pool.loads().get(other));
+        return pool.links().bestSet(ranked, wanted.count());
     }
 
     private boolean holds(int device) {
-        for (int[] set : chosen) {
-            if (contains(set, device)) {
-                return true;
-            }
-        }
-        return false;
+        return peak.length > 0 && peak[device].slots() > 0;
     }
 
     private static boolean contains(int[] set, int device) {
