@@ -2,21 +2,20 @@ package io.gpuberth.verb;
 
 import io.gpuberth.cluster.PodFacts;
 import io.gpuberth.input.Json;
-import io.gpuberth.inventory.Claim;
 import io.gpuberth.inventory.Inventory;
 import io.gpuberth.inventory.Judge;
 import io.gpuberth.inventory.NodeView;
-import io.gpuberth.inventory.Tenant;
 import io.gpuberth.model.Preemption;
 import io.gpuberth.vendor.KnownPod;
-import java.util.HashMap;
+import io.gpuberth.verb.EvictionTrial.Occupant;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Predicate;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
@@ -26,12 +25,17 @@ import tools.jackson.databind.node.ObjectNode;
  * and it checks nothing of the reply. So each answer must also free all that the scheduler's own victims did.
  */
 final class Evictions {
+    /** No budget has this key, so it allows no disruption. */
+    private static final String UNKNOWN_BUDGET = "";
+
     private final Inventory inventory;
+    private final BudgetIndex budgets;
     private final Judge.Hearing hearing;
     private final KnownPod pod;
 
     Evictions(Inventory inventory, Judge.Hearing hearing, KnownPod pod) {
         this.inventory = inventory;
+        this.budgets = new BudgetIndex(inventory.budgets());
         this.hearing = hearing;
         this.pod = pod;
     }
@@ -40,10 +44,8 @@ final class Evictions {
     JsonNode answer(Map<String, List<String>> proposed) {
         ObjectNode reply = Json.object();
         ObjectNode byNode = reply.putObject("NodeNameToMetaVictims");
-        Map<String, Integer> allowed = new HashMap<>();
-        inventory.budgets().forEach(budget -> allowed.put(budget.ref().key(), budget.disruptionsAllowed()));
         proposed.forEach((name, uids) -> Optional.ofNullable(inventory.view(name))
-                .flatMap(node -> choose(node, Set.copyOf(uids), allowed))
+                .flatMap(node -> choose(node, new LinkedHashSet<>(uids)))
                 .filter(eviction -> !eviction.victims().isEmpty())
                 .ifPresent(eviction -> {
                     ObjectNode victims = byNode.putObject(name).put("NumPDBViolations", eviction.budgetViolations());
@@ -53,53 +55,58 @@ final class Evictions {
         return reply;
     }
 
-    private Optional<Preemption.Eviction> choose(NodeView node, Set<String> proposed, Map<String, Integer> allowed) {
-        List<Tenant> lower = node.tenants().stream()
-                .filter(tenant -> tenant.pod().priority() < pod.priority())
-                .toList();
+    private Optional<Preemption.Eviction> choose(NodeView node, Set<String> proposed) {
+        Set<String> unknown = new LinkedHashSet<>(proposed);
+        List<Occupant> lower = new ArrayList<>();
         // Berth cannot tell what else the scheduler's victims were in the way of, so then it only adds to them.
-        boolean keepProposed = !pod.managed()
-                || pod.facts().spec().entangled()
-                || lower.stream()
-                        .anyMatch(tenant -> proposed.contains(tenant.pod().uid())
-                                && tenant.pod().facts().spec().repels());
-        List<Preemption.Candidate> candidates =
-                lower.stream().map(this::candidate).toList();
-        Set<Preemption.Candidate> required = candidates.stream()
-                .filter(candidate -> keepProposed && proposed.contains(candidate.uid()))
-                .collect(Collectors.toSet());
-        return Preemption.choose(candidates, required, allowed, victims -> fitsWithout(node, victims));
+        boolean keepProposed = !pod.managed() || pod.facts().spec().entangled();
+        boolean proposedMustStay = false;
+        for (Occupant occupant : occupants(node, proposed)) {
+            boolean isProposed = unknown.remove(occupant.pod().uid());
+            keepProposed |= isProposed && occupant.pod().facts().spec().repels();
+            if (occupant.pod().priority() < pod.priority()) {
+                lower.add(occupant);
+            } else {
+                proposedMustStay |= isProposed;
+            }
+        }
+        // A victim that this replica has not seen shows that its totals are not the scheduler's.
+        keepProposed |= !unknown.isEmpty();
+        if (keepProposed && proposedMustStay) {
+            return Optional.empty();
+        }
+        List<Preemption.Candidate> candidates = new ArrayList<>();
+        lower.forEach(occupant -> candidates.add(candidate(occupant)));
+        unknown.forEach(uid -> candidates.add(atWorst(uid)));
+        BitSet required = new BitSet();
+        for (int at = 0; keepProposed && at < candidates.size(); at++) {
+            required.set(at, proposed.contains(candidates.get(at).uid()));
+        }
+        return Preemption.chooseByPosition(
+                candidates, required, budgets.disruptionsAllowed(), new EvictionTrial(node, hearing, pod, lower));
     }
 
-    private boolean fitsWithout(NodeView node, Set<Preemption.Candidate> victims) {
-        Set<String> uids = victims.stream().map(Preemption.Candidate::uid).collect(Collectors.toSet());
-        Predicate<Tenant> staying = tenant -> !uids.contains(tenant.pod().uid());
-        return totalsHold(node, staying)
-                && hearing.refusal(node, node.withClaims(node.boundWith(staying), pod)) == null;
+    /** A pod whose bind is under way can be a victim only if the scheduler has shown that it knows it. */
+    private List<Occupant> occupants(NodeView node, Set<String> proposed) {
+        List<Occupant> occupants = new ArrayList<>();
+        node.tenants().forEach(tenant -> occupants.add(new Occupant(tenant.pod(), tenant.allocation(), tenant.unlocated())));
+        node.claims().stream()
+                .filter(claim -> proposed.contains(claim.pod().uid())
+                        && !claim.pod().uid().equals(pod.uid()))
+                .forEach(claim -> occupants.add(new Occupant(claim.pod(), claim.plan(), List.of())));
+        return occupants;
     }
 
-    private boolean totalsHold(NodeView node, Predicate<Tenant> staying) {
-        List<KnownPod> coming = Stream.concat(
-                        node.claims().stream(),
-                        node.reservations().stream().filter(claim -> claim.pod().priority() >= pod.priority()))
-                .map(Claim::pod)
-                .filter(other -> !other.uid().equals(pod.uid()))
-                .toList();
-        return node.lacking(pod, staying, coming).isEmpty();
-    }
-
-    private Preemption.Candidate candidate(Tenant tenant) {
-        PodFacts facts = tenant.pod().facts();
+    private Preemption.Candidate candidate(Occupant occupant) {
+        PodFacts facts = occupant.pod().facts();
+        Set<String> devices = new HashSet<>();
+        occupant.allocation().grants().forEach(grant -> devices.add(grant.resource() + "/" + grant.device()));
         return new Preemption.Candidate(
-                facts.uid(),
-                tenant.pod().priority(),
-                facts.deleting(),
-                inventory.budgets().stream()
-                        .filter(budget -> budget.covers(facts))
-                        .map(budget -> budget.ref().key())
-                        .collect(Collectors.toSet()),
-                tenant.allocation().grants().stream()
-                        .map(grant -> grant.resource() + "/" + grant.device())
-                        .collect(Collectors.toSet()));
+                facts.uid(), occupant.pod().priority(), facts.deleting(), budgets.covering(facts), devices);
+    }
+
+    /** An unknown victim is listed first and counts as breaking a budget, so that other nodes are preferred. */
+    private Preemption.Candidate atWorst(String uid) {
+        return new Preemption.Candidate(uid, pod.priority(), false, Set.of(UNKNOWN_BUDGET), Set.of());
     }
 }

@@ -70,6 +70,10 @@ final class Bench implements Loop {
         bind(body);
     }
 
+    JsonNode preempt(byte[] body) {
+        return read(replica.verbs().preempt(body));
+    }
+
     /** Creates the pod, and takes it through filter, prioritize and bind as a scheduler would. */
     void schedule(JsonNode manifest) {
         JsonNode pod = cluster.put(manifest);

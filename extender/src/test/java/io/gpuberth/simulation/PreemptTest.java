@@ -84,6 +84,44 @@ class PreemptTest extends Scripted {
     }
 
     @Test
+    void aVictimThatTheReplicaHasNotSeenIsKeptWithTheOthersAndCountsAsABrokenBudget() {
+        tenants.put("unseen", Json.object().set("metadata", Json.object().put("uid", "unseen-uid")));
+
+        assertThat(victims(urgent(12), "unseen", "small")).containsExactly("unseen", "medium", "small");
+        assertThat(answer(pod("next", Keys.GPU_MEM, 6).spec("priority", 100), "unseen")
+                        .path("NumPDBViolations")
+                        .asInt())
+                .isEqualTo(1);
+    }
+
+    @Test
+    void aNodeIsLeftOutIfAVictimThatMustBeKeptIsNotOfLowerPriority() {
+        PodFixture spread =
+                urgent(12).spec("priority", 6).spec("topologySpreadConstraints", List.of(Map.of("maxSkew", 1)));
+
+        assertThat(answer(spread, "large").isMissingNode()).isTrue();
+    }
+
+    @Test
+    void aPodOnAnUnknownCardIsEvictedToFreeThemAll() {
+        tenants.put("stray", running(pod("stray", Keys.GPU_MEM, 5).spec("nodeName", "n")));
+
+        assertThat(victims(urgent(6))).containsExactly("stray");
+    }
+
+    @Test
+    void aBudgetCoversItsPodByAnyKindOfSelector() {
+        budget("medium", "Exists");
+        assertThat(answer(urgent(12)).path("NumPDBViolations").asInt()).isEqualTo(1);
+    }
+
+    @Test
+    void aBudgetThatOnlyExcludesCoversTheOtherPods() {
+        budget("large", "NotIn", "large");
+        assertThat(victims(urgent(12))).containsExactly("large");
+    }
+
+    @Test
     void aNodeThatNeedsNoVictimIsLeftOut() {
         assertThat(answer(urgent(6)).isMissingNode()).isTrue();
     }
@@ -135,9 +173,14 @@ class PreemptTest extends Scripted {
     }
 
     private void budget(String app) {
+        budget(app, "In", app);
+    }
+
+    private void budget(String name, String operator, String... values) {
         ObjectNode budget = Json.object().put("kind", "PodDisruptionBudget");
-        budget.putObject("metadata").put("namespace", "default").put("name", app);
-        budget.withObject("/spec/selector/matchLabels").put("app", app);
+        budget.putObject("metadata").put("namespace", "default").put("name", name);
+        ObjectNode term = budget.withArray("/spec/selector/matchExpressions").addObject();
+        Stream.of(values).forEach(term.put("key", "app").put("operator", operator).putArray("values")::add);
         budget.putObject("status").put("disruptionsAllowed", 0);
         store.create(budget);
     }

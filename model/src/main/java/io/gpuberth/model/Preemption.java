@@ -1,15 +1,17 @@
 package io.gpuberth.model;
 
+import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.Comparator;
-import java.util.HashMap;
-import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
 /** Chooses the least harmful pods whose eviction makes room on one node. */
 public final class Preemption {
@@ -28,26 +30,33 @@ public final class Preemption {
     /** @param victims by descending priority, as the scheduler expects */
     public record Eviction(List<Candidate> victims, int budgetViolations) {}
 
+    /** The order of the victims in an answer. */
+    public static final Comparator<Candidate> MOST_IMPORTANT_FIRST =
+            Comparator.comparingInt(Candidate::priority).reversed().thenComparing(Candidate::uid);
+
     private final List<Candidate> candidates;
-    private final Set<Candidate> required;
-    private final Map<String, Integer> disruptionsAllowed;
-    private final Predicate<Set<Candidate>> fitsWithout;
+    private final BitSet required;
+    private final Predicate<BitSet> fitsWithout;
+    private final Harms harms;
+    private final BitSet best = new BitSet();
+    private Harms.Harm least;
 
     private Preemption(
             List<Candidate> candidates,
-            Set<Candidate> required,
+            BitSet required,
             Map<String, Integer> disruptionsAllowed,
-            Predicate<Set<Candidate>> fitsWithout) {
-        this.candidates =
-                candidates.stream().filter(each -> !required.contains(each)).toList();
+            Predicate<BitSet> fitsWithout) {
+        this.candidates = candidates;
         this.required = required;
-        this.disruptionsAllowed = disruptionsAllowed;
         this.fitsWithout = fitsWithout;
+        this.harms = new Harms(candidates, disruptionsAllowed);
+        best.set(0, candidates.size());
+        least = harms.of(best);
     }
 
     /**
      * @param required victims that must go whatever else does
-     * @param fitsWithout whether the pod fits once these are gone
+     * @param fitsWithout whether the pod fits once these are gone; one more victim must never make it false
      * @return empty when even evicting every candidate does not help
      */
     public static Optional<Eviction> choose(
@@ -55,93 +64,140 @@ public final class Preemption {
             Set<Candidate> required,
             Map<String, Integer> disruptionsAllowed,
             Predicate<Set<Candidate>> fitsWithout) {
+        Set<Candidate> distinct = new LinkedHashSet<>(candidates);
+        distinct.addAll(required);
+        List<Candidate> all = List.copyOf(distinct);
+        BitSet positions = new BitSet();
+        IntStream.range(0, all.size()).filter(i -> required.contains(all.get(i))).forEach(positions::set);
+        return chooseByPosition(
+                all,
+                positions,
+                disruptionsAllowed,
+                victims -> fitsWithout.test(victims.stream().mapToObj(all::get).collect(Collectors.toSet())));
+    }
+
+    /**
+     * As {@link #choose}, with sets of positions in {@code candidates}. One set mostly differs little from the one
+     * before, so the test can keep running totals. It must neither keep nor change the set.
+     */
+    public static Optional<Eviction> chooseByPosition(
+            List<Candidate> candidates,
+            BitSet required,
+            Map<String, Integer> disruptionsAllowed,
+            Predicate<BitSet> fitsWithout) {
         return new Preemption(candidates, required, disruptionsAllowed, fitsWithout).choose();
     }
 
     private Optional<Eviction> choose() {
-        if (!fitsWithout.test(withRequired(candidates))) {
+        if (!fitsWithout.test(best)) {
             return Optional.empty();
         }
-        Stream<Set<Candidate>> options = candidates.size() <= EXHAUSTIVE_UP_TO ? everySet() : deviceByDevice();
-        return options.map(victims -> Map.entry(victims, harm(victims)))
-                .sorted(Map.Entry.comparingByValue(Harm.LEAST_FIRST))
-                .filter(option -> fitsWithout.test(option.getKey()))
-                .findFirst()
-                .map(option -> new Eviction(
-                        option.getKey().stream().sorted(MOST_IMPORTANT_FIRST).toList(),
-                        option.getValue().violations()));
+        int[] optional =
+                IntStream.range(0, candidates.size()).filter(i -> !required.get(i)).toArray();
+        if (optional.length <= EXHAUSTIVE_UP_TO) {
+            tryEverySet(optional);
+        } else {
+            tryDeviceByDevice(inSparingOrder(optional));
+        }
+        List<Candidate> victims = best.stream()
+                .mapToObj(candidates::get)
+                .sorted(MOST_IMPORTANT_FIRST)
+                .toList();
+        return Optional.of(new Eviction(victims, least.violations()));
     }
 
-    private static final Comparator<Candidate> MOST_IMPORTANT_FIRST =
-            Comparator.comparingInt(Candidate::priority).reversed().thenComparing(Candidate::uid);
-
-    private Stream<Set<Candidate>> everySet() {
-        return IntStream.range(0, 1 << candidates.size())
-                .mapToObj(bits -> withRequired(IntStream.range(0, candidates.size())
-                        .filter(i -> (bits >> i & 1) == 1)
-                        .mapToObj(candidates::get)
-                        .toList()));
+    private void tryEverySet(int[] optional) {
+        BitSet victims = (BitSet) required.clone();
+        for (int bits = 0; bits < 1 << optional.length; bits++) {
+            for (int i = 0; i < optional.length; i++) {
+                victims.set(optional[i], (bits >> i & 1) == 1);
+            }
+            if (harms.of(victims).isLessThan(least) && fitsWithout.test(victims)) {
+                offer(victims);
+            }
+        }
     }
 
     /** Once overall and once aimed at each device: evict all, then spare whoever can stay, the important first. */
-    private Stream<Set<Candidate>> deviceByDevice() {
-        Comparator<Candidate> spareFirst = Comparator.comparing(Candidate::leaving)
-                .thenComparing(each -> harm(Set.of(each)).violations() == 0)
-                .thenComparing(MOST_IMPORTANT_FIRST);
-        Stream<Comparator<Candidate>> aimed = candidates.stream()
-                .flatMap(each -> each.devices().stream())
-                .distinct()
-                .sorted()
-                .map(device -> Comparator.comparing(
-                                (Candidate each) -> each.devices().contains(device))
-                        .thenComparing(spareFirst));
-        return Stream.concat(Stream.of(spareFirst), aimed).map(this::spareInOrder);
-    }
-
-    private Set<Candidate> spareInOrder(Comparator<Candidate> order) {
-        Set<Candidate> victims = withRequired(candidates);
-        for (Candidate each : candidates.stream().sorted(order).toList()) {
-            victims.remove(each);
-            if (!fitsWithout.test(victims)) {
-                victims.add(each);
+    private void tryDeviceByDevice(int[] order) {
+        BitSet overall = (BitSet) best.clone();
+        spare(overall, order, 0, order.length);
+        offer(overall);
+        Map<String, List<Integer>> byDevice = new TreeMap<>();
+        for (int pod : order) {
+            for (String device : candidates.get(pod).devices()) {
+                byDevice.computeIfAbsent(device, unused -> new ArrayList<>()).add(pod);
             }
         }
-        return victims;
-    }
-
-    private Set<Candidate> withRequired(List<Candidate> more) {
-        Set<Candidate> all = new HashSet<>(required);
-        all.addAll(more);
-        return all;
-    }
-
-    private Harm harm(Set<Candidate> victims) {
-        Map<String, Integer> allowed = new HashMap<>();
-        int violations = 0;
-        long highest = Long.MIN_VALUE;
-        long sum = 0;
-        for (Candidate victim : victims.stream().sorted(MOST_IMPORTANT_FIRST).toList()) {
-            if (!victim.leaving()) {
-                boolean violates = false;
-                for (String budget : victim.budgets()) {
-                    int left = allowed.getOrDefault(budget, disruptionsAllowed.getOrDefault(budget, 0)) - 1;
-                    allowed.put(budget, left);
-                    violates |= left < 0;
-                }
-                violations += violates ? 1 : 0;
-                highest = Math.max(highest, victim.priority());
-                // Shifted to be positive, so that one more victim is never less harm.
-                sum += 1L + victim.priority() - Integer.MIN_VALUE;
+        for (List<Integer> pods : byDevice.values()) {
+            // Aiming at a device finds another set only if some of its pods were spared, and that set has one of them.
+            if (!pods.stream().allMatch(overall::get) && pods.stream().anyMatch(this::couldDoLessHarm)) {
+                aimAt(pods, order);
             }
         }
-        return new Harm(violations, highest, sum, victims.size());
     }
 
-    /** The order in which kube-scheduler itself compares nodes for preemption. */
-    private record Harm(int violations, long highestPriority, long prioritySum, int pods) {
-        static final Comparator<Harm> LEAST_FIRST = Comparator.comparingInt(Harm::violations)
-                .thenComparingLong(Harm::highestPriority)
-                .thenComparingLong(Harm::prioritySum)
-                .thenComparingInt(Harm::pods);
+    private boolean couldDoLessHarm(int pod) {
+        BitSet victims = (BitSet) required.clone();
+        victims.set(pod);
+        return harms.of(victims).isLessThan(least);
+    }
+
+    /** Spares the pods of one device last. They are given in the sparing order. */
+    private void aimAt(List<Integer> pods, int[] order) {
+        int[] aimed = new int[order.length];
+        int others = order.length - pods.size();
+        int moved = 0;
+        for (int i = 0; i < order.length; i++) {
+            if (moved < pods.size() && order[i] == pods.get(moved)) {
+                aimed[others + moved++] = order[i];
+            } else {
+                aimed[i - moved] = order[i];
+            }
+        }
+        BitSet victims = new BitSet();
+        victims.set(0, candidates.size());
+        spare(victims, aimed, 0, others);
+        spare(victims, aimed, others, aimed.length);
+        offer(victims);
+    }
+
+    /** Spares the same pods as trying one after another would, but a whole run of them with one test. */
+    private void spare(BitSet victims, int[] order, int from, int to) {
+        for (int i = from; i < to; i++) {
+            victims.clear(order[i]);
+        }
+        if (from == to || fitsWithout.test(victims)) {
+            return;
+        }
+        for (int i = from; i < to; i++) {
+            victims.set(order[i]);
+        }
+        if (to - from > 1) {
+            int middle = (from + to) >>> 1;
+            spare(victims, order, from, middle);
+            spare(victims, order, middle, to);
+        }
+    }
+
+    private int[] inSparingOrder(int[] pods) {
+        Comparator<Integer> spareFirst = Comparator.comparing(
+                        (Integer pod) -> candidates.get(pod).leaving())
+                .thenComparing(pod -> !harms.breaksABudgetAlone(pod))
+                .thenComparingInt(harms::rank);
+        return IntStream.of(pods)
+                .boxed()
+                .sorted(spareFirst)
+                .mapToInt(Integer::intValue)
+                .toArray();
+    }
+
+    private void offer(BitSet victims) {
+        Harms.Harm harm = harms.of(victims);
+        if (harm.isLessThan(least)) {
+            least = harm;
+            best.clear();
+            best.or(victims);
+        }
     }
 }
