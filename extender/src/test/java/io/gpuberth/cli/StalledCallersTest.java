@@ -105,7 +105,7 @@ class StalledCallersTest {
 
         List<Socket> open = new ArrayList<>(callers);
         await().atMost(PATIENCE).until(() -> {
-            trickling.removeIf(caller -> !send(caller, " "));
+            trickling.forEach(caller -> send(caller, " "));
             open.removeIf(StalledCallersTest::isClosed);
             return open.isEmpty();
         });

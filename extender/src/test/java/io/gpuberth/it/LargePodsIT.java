@@ -30,7 +30,7 @@ import tools.jackson.databind.node.ObjectNode;
 
 /**
  * The jar on 500 pods of 700 kB. Its heap is 128 MiB, so that keeping even half of them whole fails. A stub makes them
- * up as it sends, since a real API server would need gigabytes.
+ * up as it sends, since a real API server would need gigabytes, and puts them all in one page.
  */
 class LargePodsIT {
     private static final int PODS = 500;
@@ -101,13 +101,13 @@ class LargePodsIT {
         if (StubApi.isWatch(exchange)) {
             switch (pods ? String.valueOf(script.poll()) : "") {
                 case "change all" -> {
-                    version += PODS;
+                    version = 1_000 + PODS;
                     sendPods(exchange, "", "{\"type\":\"MODIFIED\",\"object\":", "}", "\n", "");
                 }
                 case "expire" -> StubApi.reply(exchange, 410, "{}");
                 default -> StubApi.idle(exchange);
             }
-        } else if (pods && !exchange.getRequestURI().getQuery().endsWith("limit=1")) {
+        } else if (pods && !exchange.getRequestURI().getQuery().contains("limit=1&")) {
             sendPods(exchange, listHead(), "", "", ",", "]}");
         } else {
             Object items = path.equals("/api/v1/nodes")

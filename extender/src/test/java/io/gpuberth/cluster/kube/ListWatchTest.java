@@ -123,17 +123,29 @@ class ListWatchTest {
     }
 
     @Test
-    void aPageThatBreaksOffGivesNoObjectTwice() {
+    void aPageThatBreaksOffIsAskedForInSmallerOnesAndGivesNoObjectTwice() {
         Queue<HttpHandler> replies = new ConcurrentLinkedQueue<>(List.of(
-                exchange -> StubApi.reply(exchange, 200, page("next", object(1))),
-                exchange -> breakOff(exchange, "{\"items\":[" + object(2) + ",{\"meta"),
-                exchange -> StubApi.reply(exchange, 200, page("", object(2) + "," + object(3)))));
+                exchange -> StubApi.reply(exchange, 200, page("a", object(1))),
+                exchange -> breakOff(exchange, "{\"items\":[" + object(2) + "," + object(3) + ",{\"meta"),
+                exchange -> StubApi.reply(exchange, 200, page("b", object(2))),
+                exchange -> StubApi.reply(exchange, 200, page("", object(3) + "," + object(4)))));
         stub.handler = exchange -> replies.remove().handle(exchange);
         List<Long> versions = new ArrayList<>();
 
         reader.list(Source.NODES, node -> versions.add(Ref.version(node)));
 
-        assertThat(versions).containsExactly(1L, 2L, 3L);
+        assertThat(versions).containsExactly(1L, 2L, 3L, 4L);
+        assertThat(limits()).containsExactly("50", "500", "50", "500");
+    }
+
+    @Test
+    void largeObjectsComeInShortPages() {
+        String large = "{\"x\":\"" + "x".repeat(700_000) + "\"}";
+        stub.handler = exchange -> StubApi.reply(exchange, 200, page(stub.seen.size() == 1 ? "a" : "", large));
+
+        reader.list(Source.PODS, pod -> {});
+
+        assertThat(limits()).containsExactly("50", "23");
     }
 
     @ParameterizedTest
@@ -161,6 +173,10 @@ class ListWatchTest {
                     throw own;
                 }))
                 .isSameAs(own);
+    }
+
+    private Stream<String> limits() {
+        return stub.seen.stream().map(each -> each.path().replaceAll(".*limit=(\\d+).*", "$1"));
     }
 
     private void watchWith(HttpHandler watches) {
