@@ -15,7 +15,7 @@ import tools.jackson.databind.node.ObjectNode;
 /**
  * The CPU time of the whole preempt verb on 100 full nodes. Each argument is a case, as
  * {@code KIND:PODS:WANTED:BUDGETS}. The kind is {@code shares} (on 8 cards) or {@code partitions} (one for each pod), and the
- * new pod wants that many cards' halves or partitions.
+ * new pod wants that many halves of one card, or partitions.
  */
 final class PreemptBenchmark {
     private static final int NODES = 100;

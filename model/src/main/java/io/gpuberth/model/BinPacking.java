@@ -43,6 +43,9 @@ final class BinPacking {
     /** The room must hold none of the containers. */
     static Result solve(FreeRoom room) {
         Containers containers = room.containers();
+        if (room.plainlyLacksMemory()) {
+            return Result.CANNOT_FIT;
+        }
         boolean byNuma = false;
         for (int container = 0; container < containers.size(); container++) {
             byNuma |= room.needsOneNuma(container);

@@ -64,6 +64,11 @@ final class Containers {
         return inits;
     }
 
+    /** Whether all ask for the same share of one device, so that no choice of one matters to the others. */
+    boolean areInterchangeable() {
+        return steady == asks.length && asks[0].count() == 1 && compare(asks[0], asks[asks.length - 1]) == 0;
+    }
+
     /** Large asks before small ones, and init containers last, since they can reuse what the others hold. */
     private static int compare(Ask one, Ask other) {
         int order = Boolean.compare(one.lifetime() == Lifetime.INIT, other.lifetime() == Lifetime.INIT);

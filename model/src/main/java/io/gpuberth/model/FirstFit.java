@@ -16,6 +16,26 @@ final class FirstFit {
         return null;
     }
 
+    /** Whether the containers fit when dealt round the devices, which is the quickest way on an empty node. */
+    static boolean fitsInTurns(FreeRoom room) {
+        int device = 0;
+        for (int container = 0; container < room.containers().size(); container++) {
+            int wanted = room.containers().ask(container).count();
+            for (int tried = 0; tried < room.devices() && wanted > 0; tried++) {
+                if (room.fits(device, container)) {
+                    room.take(device, container);
+                    wanted--;
+                }
+                device = device + 1 == room.devices() ? 0 : device + 1;
+            }
+            if (wanted > 0 || room.needsOneNuma(container)) {
+                room.releaseAll();
+                return false;
+            }
+        }
+        return true;
+    }
+
     private static boolean place(FreeRoom room, int container) {
         int wanted = room.containers().ask(container).count();
         for (int device = 0; device < room.devices() && wanted > 0; device++) {

@@ -97,7 +97,7 @@ public final class Fit {
             return null;
         }
         room.empty();
-        return refusal(need, now, miss(room));
+        return refusal(need, now, FirstFit.fitsInTurns(room) ? null : miss(room));
     }
 
     /** A search that gave up has proved nothing, so evicting pods may still help. */
@@ -140,8 +140,8 @@ public final class Fit {
 
     private static @Nullable Reason miss(FreeRoom room) {
         Reason nearest = FirstFit.miss(room);
-        if (nearest == null) {
-            return null;
+        if (nearest == null || room.containers().areInterchangeable()) {
+            return nearest;
         }
         room.releaseAll();
         return switch (BinPacking.solve(room)) {

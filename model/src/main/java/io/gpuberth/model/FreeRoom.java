@@ -153,6 +153,21 @@ final class FreeRoom {
                         .equals(pool.devices().get(other).capacity());
     }
 
+    /** Whether the amounts asked for exceed all free memory, leaving out what is too little for any of them. */
+    boolean plainlyLacksMemory() {
+        long lacking = 0;
+        long smallest = Long.MAX_VALUE;
+        for (int container = 0; container < steady; container++) {
+            Ask ask = containers.ask(container);
+            lacking += ask.memory() * ask.count();
+            smallest = Math.min(smallest, ask.memory());
+        }
+        for (int device = 0; device < memory.length; device++) {
+            lacking -= memory[device] >= smallest && slots[device] > 0 ? memory[device] : 0;
+        }
+        return lacking > 0;
+    }
+
     /** Whether the container fits beside those before it. */
     boolean fits(int device, int container) {
         return container >= steady

@@ -26,7 +26,7 @@ class ManyContainersTest {
     @EnumSource(names = "ONE_CONTAINER", mode = EnumSource.Mode.EXCLUDE)
     void eightContainersAreRefusedOnlyIfNoChoiceFits(PodShape shape) {
         Random random = new Random(shape.ordinal());
-        int cases = 20 * SCALE;
+        int cases = 200 * SCALE;
         int fitted = 0;
         for (int i = 0; i < cases; i++) {
             fitted += agrees(PodShape.node(random), shape.pod(random)) ? 1 : 0;

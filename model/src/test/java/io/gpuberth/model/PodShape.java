@@ -34,7 +34,7 @@ public enum PodShape {
     }
 
     public Demand pod(Random random) {
-        int same = 6_000 + random.nextInt(5_000);
+        int same = this == ONE_CONTAINER ? 1_000 + random.nextInt(CARD - 1_000) : 6_000 + random.nextInt(5_000);
         List<Ask> asks = IntStream.range(0, this == ONE_CONTAINER ? 1 : 8)
                 .mapToObj(i -> ask(i, same, random))
                 .toList();
