@@ -16,7 +16,10 @@ import org.jspecify.annotations.Nullable;
 /** The disruption budgets of one moment, each filed under a label that its pods must have. */
 final class BudgetIndex {
     /** A null value stands for any value, and a null key for any pod of the namespace. */
-    private record Label(String namespace, @Nullable String key, @Nullable String value) {}
+    private record Label(
+            String namespace,
+            @Nullable String key,
+            @Nullable String value) {}
 
     private final Map<Label, List<Budget>> byLabel = new HashMap<>();
     private final Map<String, Integer> allowed = new HashMap<>();

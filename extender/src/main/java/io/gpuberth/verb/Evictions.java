@@ -89,7 +89,8 @@ final class Evictions {
     /** A pod whose bind is under way can be a victim only if the scheduler has shown that it knows it. */
     private List<Occupant> occupants(NodeView node, Set<String> proposed) {
         List<Occupant> occupants = new ArrayList<>();
-        node.tenants().forEach(tenant -> occupants.add(new Occupant(tenant.pod(), tenant.allocation(), tenant.unlocated())));
+        node.tenants()
+                .forEach(tenant -> occupants.add(new Occupant(tenant.pod(), tenant.allocation(), tenant.unlocated())));
         node.claims().stream()
                 .filter(claim -> proposed.contains(claim.pod().uid())
                         && !claim.pod().uid().equals(pod.uid()))

@@ -39,7 +39,8 @@ final class PreemptBenchmark {
         PodFixture urgent = shares
                 ? PodFixture.pod("urgent", Keys.GPU_MEM, CARD * wanted / 2)
                 : PodFixture.pod("urgent", "amd.com/gpu", wanted);
-        ObjectNode request = Json.object().set("Pod", urgent.spec("priority", 100).build());
+        ObjectNode request =
+                Json.object().set("Pod", urgent.spec("priority", 100).build());
         for (int n = 0; n < NODES; n++) {
             String node = "n" + n;
             objects.add((shares ? NodeFixture.gpushare(node, 8, CARD) : partitioned(node, pods)).build());

@@ -180,7 +180,8 @@ class PreemptTest extends Scripted {
         ObjectNode budget = Json.object().put("kind", "PodDisruptionBudget");
         budget.putObject("metadata").put("namespace", "default").put("name", name);
         ObjectNode term = budget.withArray("/spec/selector/matchExpressions").addObject();
-        Stream.of(values).forEach(term.put("key", "app").put("operator", operator).putArray("values")::add);
+        Stream.of(values)
+                .forEach(term.put("key", "app").put("operator", operator).putArray("values")::add);
         budget.putObject("status").put("disruptionsAllowed", 0);
         store.create(budget);
     }

@@ -150,7 +150,8 @@ final class BinPacking {
         for (long rest = open & steady; rest != 0; rest &= rest - 1) {
             int container = Long.numberOfTrailingZeros(rest);
             int more = wanted[container];
-            if ((oneNuma >> container & 1) != 0 && more < containers.ask(container).count()) {
+            if ((oneNuma >> container & 1) != 0
+                    && more < containers.ask(container).count()) {
                 memoryHere += more * bounds.leastMemory[container];
                 slotsHere += more;
             } else if (more > bounds.places(turn, container) - bounds.places(end, container)) {

@@ -68,7 +68,9 @@ public final class Preemption {
         distinct.addAll(required);
         List<Candidate> all = List.copyOf(distinct);
         BitSet positions = new BitSet();
-        IntStream.range(0, all.size()).filter(i -> required.contains(all.get(i))).forEach(positions::set);
+        IntStream.range(0, all.size())
+                .filter(i -> required.contains(all.get(i)))
+                .forEach(positions::set);
         return chooseByPosition(
                 all,
                 positions,
@@ -92,8 +94,9 @@ public final class Preemption {
         if (!fitsWithout.test(best)) {
             return Optional.empty();
         }
-        int[] optional =
-                IntStream.range(0, candidates.size()).filter(i -> !required.get(i)).toArray();
+        int[] optional = IntStream.range(0, candidates.size())
+                .filter(i -> !required.get(i))
+                .toArray();
         if (optional.length <= EXHAUSTIVE_UP_TO) {
             tryEverySet(optional);
         } else {

@@ -23,8 +23,8 @@ public enum PodShape {
                 Builders.GPU,
                 Plugin.of(Plugin.MIB, Plugin.Trait.STEERABLE, Plugin.Trait.SHARING),
                 IntStream.range(0, 8)
-                        .mapToObj(i ->
-                                new Device("" + i, "A10", "", i / 4, new Load(10, CARD, 100), Device.Status.OPEN))
+                        .mapToObj(
+                                i -> new Device("" + i, "A10", "", i / 4, new Load(10, CARD, 100), Device.Status.OPEN))
                         .toList());
         for (Device card : pool.devices()) {
             Load used = new Load(1 + random.nextInt(3), random.nextInt(CARD), 5 * random.nextInt(16));

@@ -50,7 +50,9 @@ class PreemptionSearchTest {
         AtomicInteger tests = new AtomicInteger();
         Predicate<Set<Candidate>> anyGone = gone -> tests.incrementAndGet() > 0 && !gone.isEmpty();
 
-        assertThat(Preemption.choose(pods, Set.of(), Map.of(), anyGone).orElseThrow().victims())
+        assertThat(Preemption.choose(pods, Set.of(), Map.of(), anyGone)
+                        .orElseThrow()
+                        .victims())
                 .hasSize(1);
         assertThat(tests.get()).isLessThan(20);
     }
@@ -82,12 +84,15 @@ class PreemptionSearchTest {
         }
 
         private static Set<String> some(Random random, String prefix, int count, int among) {
-            return Set.copyOf(random.ints(count, 0, among).mapToObj(i -> prefix + i).toList());
+            return Set.copyOf(
+                    random.ints(count, 0, among).mapToObj(i -> prefix + i).toList());
         }
 
         boolean fitsWithout(BitSet gone) {
             int[] freed = new int[cards];
-            gone.stream().forEach(pod -> pods.get(pod).devices().forEach(card -> freed[Integer.parseInt(card)] += memory[pod]));
+            gone.stream()
+                    .forEach(pod ->
+                            pods.get(pod).devices().forEach(card -> freed[Integer.parseInt(card)] += memory[pod]));
             return IntStream.of(freed).filter(each -> each >= memoryWanted).count() >= cardsWanted
                     && gone.stream().map(pod -> cpu[pod]).sum() >= cpuWanted;
         }
@@ -95,7 +100,8 @@ class PreemptionSearchTest {
         BitSet spareOneByOne(String lastCard) {
             BitSet gone = new BitSet();
             gone.set(0, pods.size());
-            Comparator<Candidate> order = Comparator.comparing((Candidate pod) -> pod.devices().contains(lastCard))
+            Comparator<Candidate> order = Comparator.comparing(
+                            (Candidate pod) -> pod.devices().contains(lastCard))
                     .thenComparing(Candidate::leaving)
                     .thenComparing(pod -> harm(List.of(pod))[0] == 0)
                     .thenComparing(Preemption.MOST_IMPORTANT_FIRST);
@@ -116,7 +122,8 @@ class PreemptionSearchTest {
                     .map(eviction -> {
                         BitSet gone = new BitSet();
                         eviction.victims().forEach(victim -> gone.set(pods.indexOf(victim)));
-                        assertThat(fitsWithout(gone) && required.stream().allMatch(gone::get)).isTrue();
+                        assertThat(fitsWithout(gone) && required.stream().allMatch(gone::get))
+                                .isTrue();
                         assertThat(harm(eviction.victims())[0]).isEqualTo(eviction.budgetViolations());
                         return harm(eviction.victims());
                     })
@@ -127,7 +134,8 @@ class PreemptionSearchTest {
         private static long[] harm(List<Candidate> victims) {
             Map<String, Integer> left = new HashMap<>(ALLOWED);
             long[] harm = {0, Long.MIN_VALUE, 0, victims.size()};
-            for (Candidate pod : victims.stream().sorted(Preemption.MOST_IMPORTANT_FIRST).toList()) {
+            for (Candidate pod :
+                    victims.stream().sorted(Preemption.MOST_IMPORTANT_FIRST).toList()) {
                 if (!pod.leaving()) {
                     pod.budgets().forEach(budget -> left.merge(budget, -1, Integer::sum));
                     harm[0] += pod.budgets().stream().anyMatch(budget -> left.getOrDefault(budget, 0) < 0) ? 1 : 0;
