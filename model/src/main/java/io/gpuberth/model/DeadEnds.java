@@ -58,6 +58,6 @@ final class DeadEnds {
     }
 
     private static int slot(long key) {
-        return (int) (key * 0x9E3779B97F4A7C15L >>> (Long.SIZE - TABLE_BITS));
+        return (int) ((key * 0x9E3779B97F4A7C15L) >>> (Long.SIZE - TABLE_BITS));
     }
 }
