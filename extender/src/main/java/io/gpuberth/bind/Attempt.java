@@ -38,6 +38,9 @@ import org.jspecify.annotations.Nullable;
  * the pod in between, to fence it or for any other reason, makes the Binding fail.
  */
 final class Attempt {
+    /** A bind makes up to five, and waits for its watch. */
+    private static final int REQUESTS_ALLOWED_FOR = 8;
+
     record Shared(
             Cluster cluster,
             Loop loop,
@@ -112,7 +115,12 @@ final class Attempt {
 
     void wake() {
         // A bind whose turn comes too late would only take requests from those that can still finish.
-        if (!steps.ended() && loop.nanos() - began >= (steps.sentAny() ? nanosAllowed : nanosAllowed * 2 / 3)) {
+        long needed = steps.sentAny()
+                ? 0
+                : Math.max(
+                        nanosAllowed / 5,
+                        REQUESTS_ALLOWED_FOR * shared.requests().usualNanos());
+        if (!steps.ended() && loop.nanos() - began >= nanosAllowed - needed) {
             fail("timed out waiting for " + steps.describe());
         } else if (steps.watching()) {
             advance();

@@ -40,9 +40,12 @@ final class RequestQueue {
 
         void send() {
             inFlight++;
+            long sent = loop.nanos();
             reply = start.get();
             loop.after(
-                    reply, result -> ended(() -> done.accept(result)), failure -> ended(() -> failed.accept(failure)));
+                    reply,
+                    result -> ended(sent, () -> done.accept(result)),
+                    failure -> ended(sent, () -> failed.accept(failure)));
         }
 
         void drop() {
@@ -57,6 +60,7 @@ final class RequestQueue {
             Comparator.comparingLong((Request<?> each) -> each.bind).thenComparingLong(each -> each.number));
     private long requests;
     private int inFlight;
+    private long usualNanos;
 
     RequestQueue(Loop loop) {
         this.loop = loop;
@@ -77,8 +81,14 @@ final class RequestQueue {
         return request::drop;
     }
 
+    /** How long requests have lately taken. */
+    long usualNanos() {
+        return usualNanos;
+    }
+
     /** The bind goes on first, so that its next request can take the place of this one. */
-    private void ended(Runnable next) {
+    private void ended(long sent, Runnable next) {
+        usualNanos += (loop.nanos() - sent - usualNanos) / 8;
         next.run();
         inFlight--;
         sendNext();

@@ -44,7 +44,7 @@ final class Withdrawal {
 
     private void look(int triesLeft) {
         Consumer<ApiException> again = failure -> {
-            if (triesLeft > 1 && (failure.isConflict() || failure.isPassing())) {
+            if (ended != null && triesLeft > 1 && (failure.isConflict() || failure.isPassing())) {
                 look(triesLeft - 1);
             } else {
                 end(false);

@@ -11,7 +11,6 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.Stream;
 
 /** Follows the pods that one node's kubelet has yet to take up, and learns its pace. On the loop only. */
 final class HandOffTracker {
@@ -50,13 +49,8 @@ final class HandOffTracker {
         gone.lanes().forEach(lane -> vanishedUntil.put(lane, now + gone.allowedNanos()));
     }
 
-    /** In how many nanoseconds the lanes change by time alone; 0 for never. */
-    long nextChange(long now) {
-        return Stream.concat(vanishedUntil.values().stream(), backoff.retryAt().values().stream())
-                .mapToLong(until -> until - now)
-                .filter(left -> left > 0)
-                .min()
-                .orElse(0);
+    boolean changesWithTime(long now) {
+        return !vanishedUntil.isEmpty() || backoff.retryAt().values().stream().anyMatch(until -> now - until < 0);
     }
 
     Lanes lanes(Collection<KnownPod> bound, Collection<KnownPod> binding, NodeState idle, long now) {

@@ -50,6 +50,8 @@ public final class Inventory {
         default void finalizerSeen(PodFacts pod) {}
     }
 
+    private static final Duration REFRESH = Duration.ofMillis(500);
+
     private record PodChange(
             @Nullable KnownPod before, @Nullable KnownPod after) {}
 
@@ -330,14 +332,16 @@ public final class Inventory {
         nodesCameOrWent |= (after == null) != (slot == null);
         quotas.nodeChanged(name, after, book.bound.values());
         census.replaceNode(before == null ? null : before.idle(), after == null ? null : after.idle());
-        refreshLater(name, book.handOffs().nextChange(loop.nanos()));
+        if (book.changesWithTime(loop.nanos())) {
+            refreshLater(name);
+        }
         return Optional.ofNullable(after);
     }
 
-    /** Looks at least every second, so that one timer for a node will do whatever happens to it meanwhile. */
-    private void refreshLater(String name, long nanos) {
-        if (nanos > 0 && refreshing.add(name)) {
-            loop.schedule(Duration.ofMillis(Math.min(1_000, 1 + nanos / 1_000_000)), () -> {
+    /** At short intervals, so that one timer for a node will do whatever happens to it meanwhile. */
+    private void refreshLater(String name) {
+        if (refreshing.add(name)) {
+            loop.schedule(REFRESH, () -> {
                 refreshing.remove(name);
                 books.open(name);
                 publish();

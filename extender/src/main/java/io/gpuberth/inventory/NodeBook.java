@@ -136,6 +136,11 @@ final class NodeBook {
         return handOffs;
     }
 
+    /** Whether a pause is running, at whose end the view must be built again. */
+    boolean changesWithTime(long now) {
+        return facts != null && (handOffs.changesWithTime(now) || crossCheck.nextChange(now) > 0);
+    }
+
     NodeState idle() {
         return idle;
     }

@@ -117,14 +117,21 @@ public final class Reporter implements Inventory.Listener {
         node.faults()
                 .forEach(fault ->
                         warnings.add(new Cluster.Warning(ref, node.facts().uid(), "InvalidDeviceInventory", fault)));
+        for (String resource : node.lanes().retryAt().keySet()) {
+            warnings.add(new Cluster.Warning(
+                    ref,
+                    node.facts().uid(),
+                    "DeviceAdmissionFailed",
+                    Messages.of(Refusal.never(Reason.ADMISSION_FAILED, resource))));
+        }
         for (Tenant tenant : node.tenants()) {
             if (!tenant.fault().isEmpty()) {
                 warnings.add(new Cluster.Warning(
                         tenant.pod().facts().ref(),
                         tenant.pod().uid(),
                         "UnknownDevice",
-                        tenant.fault() + ". Until this pod ends, node " + node.name()
-                                + " offers only what is safe whichever device it is on."));
+                        tenant.fault() + ". Until this pod ends, it is " + tenant.counted() + " on node " + node.name()
+                                + "."));
             }
         }
         for (Pool pool : node.bound().pools()) {

@@ -50,7 +50,9 @@ class OlderReleaseTest {
         Run run = Run.berth("inspect", "--cluster-file=" + CLUSTER, "--config=" + SETTINGS);
 
         assertThat(run.err()).isEmpty();
-        assertThat(run.out().lines().map(line -> line.replaceAll("\\[.*]", "").strip().replaceAll(" +", " ")))
+        assertThat(run.out()
+                        .lines()
+                        .map(line -> line.replaceAll("\\[.*]", "").strip().replaceAll(" +", " ")))
                 .containsSubsequence(
                         "0 0/16 GiB healthy",
                         "1 10/16 GiB healthy default/share (10 GiB)",
@@ -68,9 +70,12 @@ class OlderReleaseTest {
     @Test
     void theIntentAndLockOfItsDeadBindGiveWay() {
         try (Server server = serve()) {
-            assertThat(bind(server, pod("new", Keys.BIREN, 1), "biren")).succeedsWithin(PATIENCE).isEqualTo("");
+            assertThat(bind(server, pod("new", Keys.BIREN, 1), "biren"))
+                    .succeedsWithin(PATIENCE)
+                    .isEqualTo("");
 
-            assertThat(annotation(Ref.pod("default", "new"), Keys.BIREN_ALLOCATED)).isEqualTo("card_0,Biren,0,0:;");
+            assertThat(annotation(Ref.pod("default", "new"), Keys.BIREN_ALLOCATED))
+                    .isEqualTo("card_0,Biren,0,0:;");
             assertThat(annotation(Ref.pod("default", "in-bind"), Keys.INTENT)).isEmpty();
             assertThat(annotation(Ref.node("biren"), Keys.NODE_LOCK)).endsWith(",default,new");
         }
@@ -82,7 +87,8 @@ class OlderReleaseTest {
             var bind = bind(server, pod("new", Keys.NVIDIA, 1).limit(Keys.NVIDIA_MEMORY, 5_000), "nvidia");
             await().atMost(PATIENCE)
                     .during(Duration.ofMillis(500))
-                    .until(() -> !annotation(Ref.pod("default", "new"), Keys.INTENT).isEmpty());
+                    .until(() ->
+                            !annotation(Ref.pod("default", "new"), Keys.INTENT).isEmpty());
             assertThat(annotation(Ref.node("nvidia"), Keys.NODE_LOCK)).endsWith(",default,in-hand-off");
 
             ObjectNode admitted = (ObjectNode) object("in-hand-off").deepCopy();

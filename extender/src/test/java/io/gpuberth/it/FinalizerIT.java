@@ -41,7 +41,9 @@ class FinalizerIT {
         Thread.sleep(1_000);
         CompletableFuture<String> next = lab.berth().bind(lab.submit(plugin.pod("next")), node);
         lab.patiently("the next bind is under way")
-                .until(() -> lab.get(plugin.named("next")).at("/metadata/annotations").has(Keys.INTENT));
+                .until(() -> lab.get(plugin.named("next"))
+                        .at("/metadata/annotations")
+                        .has(Keys.INTENT));
         Thread.sleep(300);
         lab.kubelets().resume(node);
 
@@ -69,9 +71,10 @@ class FinalizerIT {
         names.forEach(lab.kubelets()::resume);
         lab.running(GPUSHARE.named("ends"));
         lab.kubelets().complete(ends);
-        lab.patiently("the kubelets have reported").untilAsserted(() -> assertThat(names)
-                .map(name -> Manifests.phase(lab.get(name)))
-                .containsExactly("Running", "Failed", "Succeeded", "Failed"));
+        lab.patiently("the kubelets have reported")
+                .untilAsserted(() -> assertThat(names)
+                        .map(name -> Manifests.phase(lab.get(name)))
+                        .containsExactly("Running", "Failed", "Succeeded", "Failed"));
         assertThat(lab.pods()).map(Manifests::finalizers).containsOnly(List.of(FINALIZER));
         replaceDeadReplica();
 
@@ -117,8 +120,8 @@ class FinalizerIT {
     void othersFinalizersAreKeptThroughABindThatWorksAndOneThatFails() {
         String node = BIREN.named("n");
         lab.add(BIREN.node("n", 1));
-        lab.own(() -> lab.pods().forEach(pod -> lab.api()
-                .patch(Manifests.podPath(pod), "{\"metadata\": {\"finalizers\": null}}")));
+        lab.own(() -> lab.pods()
+                .forEach(pod -> lab.api().patch(Manifests.podPath(pod), "{\"metadata\": {\"finalizers\": null}}")));
         lab.kubelets().stall(node);
 
         JsonNode bound = bind(BIREN.pod("bound").finalizer(THEIRS), node);
@@ -126,7 +129,9 @@ class FinalizerIT {
         lab.kubelets().resume(node);
         awaitFinalizers(BIREN.named("bound"), THEIRS);
 
-        assertThat(lab.berth().bind(lab.submit(BIREN.pod("refused").finalizer(THEIRS)), node).join())
+        assertThat(lab.berth()
+                        .bind(lab.submit(BIREN.pod("refused").finalizer(THEIRS)), node)
+                        .join())
                 .isNotEmpty();
         awaitFinalizers(BIREN.named("refused"), THEIRS);
     }
@@ -154,6 +159,7 @@ class FinalizerIT {
     private void awaitFinalizers(String pod, String... expected) {
         lab.patiently(pod + " is released")
                 .atMost(SOON)
-                .untilAsserted(() -> assertThat(Manifests.finalizers(lab.get(pod))).containsExactly(expected));
+                .untilAsserted(
+                        () -> assertThat(Manifests.finalizers(lab.get(pod))).containsExactly(expected));
     }
 }

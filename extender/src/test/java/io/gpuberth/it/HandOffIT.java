@@ -62,14 +62,15 @@ class HandOffIT {
         }
 
         // The Job controller waits 10 s before it replaces a pod.
-        lab.patiently("each Job runs, but for the pod that found the plugin dead").untilAsserted(() -> {
-            for (Plugin plugin : Plugin.values()) {
-                assertThat(phasesOn(plugin.named("dead"))).containsOnly("Failed");
-                assertThat(phasesOn(plugin.named("sound")))
-                        .hasSizeGreaterThanOrEqualTo(PODS - 1)
-                        .containsOnly("Running");
-            }
-        });
+        lab.patiently("each Job runs, but for the pod that found the plugin dead")
+                .untilAsserted(() -> {
+                    for (Plugin plugin : Plugin.values()) {
+                        assertThat(phasesOn(plugin.named("dead"))).containsOnly("Failed");
+                        assertThat(phasesOn(plugin.named("sound")))
+                                .hasSizeGreaterThanOrEqualTo(PODS - 1)
+                                .containsOnly("Running");
+                    }
+                });
         for (Plugin plugin : Plugin.values()) {
             assertThat(phasesOn(plugin.named("dead"))).hasSizeLessThanOrEqualTo(2);
             lab.kubelets().startPlugins(plugin.named("dead"));
@@ -107,8 +108,11 @@ class HandOffIT {
                 "metadata", Map.of("name", plugin.named("job")),
                 "spec",
                         Map.of(
-                                "parallelism", PODS,
-                                "backoffLimit", 2,
-                                "template", Map.of("spec", template.build().path("spec"))));
+                                "parallelism",
+                                PODS,
+                                "backoffLimit",
+                                2,
+                                "template",
+                                Map.of("spec", template.build().path("spec"))));
     }
 }

@@ -13,6 +13,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
@@ -77,14 +78,15 @@ class BusyClusterTest extends Scripted {
                 .containsExactlyElementsOf(pods.subList(0, 300));
     }
 
-    @Test
-    void aSlowApiServerFinishesTheOldestBindsAndGetsNoRequestForTheRest() {
+    @ParameterizedTest
+    @CsvSource({"1000, 80", "3000, 24"})
+    void aSlowApiServerFinishesTheOldestBindsAndGetsNoRequestForTheRest(int latency, int least) {
         List<String> nodes = nvidiaNodes(200, 0);
         Instance replica = ready();
         List<JsonNode> pods =
                 nodes.stream().map(node -> add(nvidia(node, 1_000))).toList();
         time.run(2_000);
-        replica.connection.setLatency(1_000);
+        replica.connection.setLatency(latency);
 
         List<CompletableFuture<String>> binds = pods.stream()
                 .map(pod -> replica.bind(pod, Store.ref(pod).name()))
@@ -92,9 +94,10 @@ class BusyClusterTest extends Scripted {
         time.run(World.SCHEDULER_TIMEOUT);
 
         int bound = (int) binds.stream().filter(bind -> bind.join().isEmpty()).count();
-        assertThat(bound).isBetween(80, 120);
+        assertThat(bound).isBetween(least, 199);
         assertThat(binds.subList(0, bound)).allSatisfy(bind -> assertThat(bind).isCompletedWithValue(""));
-        assertThat(pods.subList(bound, pods.size()))
+        // At most one round of binds began too late.
+        assertThat(pods.subList(bound + 24, pods.size()))
                 .allSatisfy(pod -> assertThat(now(pod)).isEqualTo(pod));
     }
 

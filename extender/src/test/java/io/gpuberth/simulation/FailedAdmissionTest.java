@@ -3,6 +3,7 @@ package io.gpuberth.simulation;
 import static io.gpuberth.testkit.PodFixture.pod;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.gpuberth.cluster.Cluster;
 import io.gpuberth.testkit.Keys;
 import io.gpuberth.testkit.NodeFixture;
 import io.gpuberth.testkit.PodFixture;
@@ -53,6 +54,9 @@ class FailedAdmissionTest extends Scripted {
         assertThat(refusal(fresh, next, "well")).isEmpty();
         time.run(10_000);
         assertThat(refusal(fresh, next, "n")).isEmpty();
+        assertThat(store.cluster.warnings())
+                .extracting(Cluster.Warning::reason)
+                .containsExactly("DeviceAdmissionFailed");
     }
 
     @Test

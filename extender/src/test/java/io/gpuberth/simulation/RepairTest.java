@@ -141,6 +141,18 @@ class RepairTest extends Scripted {
     }
 
     @Test
+    void aCardCountThatChangesAloneClosesTheNodeUntilItHasStoodForAMinute() {
+        store.delete(tenant);
+        store.edit(node, it -> it.withObject("/status/capacity").put(Keys.GPU_COUNT, "2"));
+        JsonNode pod = add(pod("p", Keys.GPU_MEM, 24));
+
+        time.run(59_000);
+        assertThat(refusal(replica, pod, "n")).contains("disagree");
+        time.run(2_000);
+        assertThat(refusal(replica, pod, "n")).isEmpty();
+    }
+
+    @Test
     void whatADeadReplicaLeftIsClearedWithNoRivalToFenceIt() {
         JsonNode biren = world.addNode(NodeFixture.biren("b", 1));
         JsonNode pod = add(pod("p", Keys.BIREN, 1));

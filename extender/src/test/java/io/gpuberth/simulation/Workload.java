@@ -11,6 +11,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Consumer;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -233,10 +234,14 @@ final class Workload {
         world.time.note("{} loses card {}", name, last);
         List.of("" + last, "card_" + last, "GPU-" + name + "-" + last).forEach(world.kubelet(name)::loseCard);
         ObjectNode smaller = node(name, kind).build();
-        store.node(name)
-                .ifPresent(node -> store.edit(node, it -> {
-                    it.set("status", smaller.get("status"));
-                    Store.annotations(it).setAll(Store.annotations(smaller));
-                }));
+        Consumer<Consumer<ObjectNode>> write = change -> store.node(name).ifPresent(node -> store.edit(node, change));
+        Consumer<ObjectNode> kubelets = it -> it.set("status", smaller.get("status"));
+        Consumer<ObjectNode> plugins = it -> Store.annotations(it).setAll(Store.annotations(smaller));
+        // The plugin and the kubelet each report the loss in their own time.
+        write.accept(
+                kind != Kind.GPUSHARE
+                        ? kubelets
+                        : it -> it.withObject("/status/capacity").put(Keys.GPU_COUNT, Integer.toString(last)));
+        world.later(dice.chance(0.3) ? 0 : dice.between(1, 10_000), () -> write.accept(kubelets.andThen(plugins)));
     }
 }
