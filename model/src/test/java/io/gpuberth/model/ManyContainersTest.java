@@ -25,7 +25,7 @@ class ManyContainersTest {
     @ParameterizedTest
     @EnumSource(names = "ONE_CONTAINER", mode = EnumSource.Mode.EXCLUDE)
     void eightContainersAreRefusedOnlyIfNoChoiceFits(PodShape shape) {
-        Random random = new Random(shape.ordinal());
+        Random random = new Random(shape.name().hashCode());
         int cases = 200 * SCALE;
         int fitted = 0;
         for (int i = 0; i < cases; i++) {
