@@ -64,7 +64,7 @@ final class Programs {
         return locate(name).orElseThrow().toString();
     }
 
-    private Optional<Path> locate(String name) {
+    Optional<Path> locate(String name) {
         return folders.stream()
                 .map(folder -> folder.resolve(name))
                 .filter(Files::isExecutable)
