@@ -27,6 +27,7 @@ final class EvictionTrial implements Predicate<BitSet> {
     /** The position after a pool's last device stands for its unlocated load. */
     private record Share(int pool, int device, Load load) {}
 
+    @SuppressWarnings("ArrayRecordComponent") // never compared
     private record Holding(List<Share> shares, long[] requests, Host host) {}
 
     private final NodeView node;
