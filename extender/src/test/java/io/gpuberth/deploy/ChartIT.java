@@ -284,9 +284,10 @@ class ChartIT {
     @Test
     @Order(8)
     void uninstallingReleasesWhatACrashLeftHeldAndLeavesOtherPodsAlone() {
-        kubelets.stall("alibaba");
+        kubelets.stall("stalled");
+        api.post("/api/v1/nodes", NodeFixture.gpushare("stalled", 2, 16).build());
         String held = Manifests.podPath(
-                api.post(PODS, pod("held", Keys.GPU_MEM, 1).onlyOn("alibaba").build()));
+                api.post(PODS, pod("held", Keys.GPU_MEM, 1).onlyOn("stalled").build()));
         until(() -> !Manifests.nodeName(api.get(held)).isEmpty());
         runtime.close();
         runtime = null;
@@ -305,6 +306,27 @@ class ChartIT {
 
         assertThat(api.find(held)).isEmpty();
         assertThat(placements()).hasSize(before.size() - 1).isSubsetOf(before);
+        awaitNothingLeft();
+        await().atMost(PATIENCE)
+                .ignoreExceptions()
+                .until(() -> scheduler(dryRun(pod("after", Keys.BIREN, 1))).equals("default-scheduler"));
+    }
+
+    @Test
+    @Order(9)
+    void anUninstallWhoseJobFailsSaysSoAndLeavesNoRights() {
+        helm("upgrade", "--install", "berth", Chart.PATH, "--set=image.repository=registry.example/berth,replicas=0");
+        String job = "/apis/batch/v1/namespaces/berth/jobs/berth-release-pods";
+
+        var uninstall = CompletableFuture.runAsync(() -> helm("uninstall", "berth"));
+        until(() -> uninstall.isDone() || api.find(job).isPresent());
+        api.patch(job, Map.of("spec", Map.of("activeDeadlineSeconds", 1)));
+
+        assertThatThrownBy(uninstall::join).hasMessageContaining("berth-release-pods");
+        awaitNothingLeft();
+    }
+
+    private void awaitNothingLeft() {
         until(() -> plane.kubectl(
                         "get",
                         "jobs,pods,serviceaccounts,clusterroles,clusterrolebindings,flowschemas",
@@ -312,9 +334,6 @@ class ChartIT {
                         "--selector=app.kubernetes.io/instance=berth",
                         "--output=name")
                 .isBlank());
-        await().atMost(PATIENCE)
-                .ignoreExceptions()
-                .until(() -> scheduler(dryRun(pod("after", Keys.BIREN, 1))).equals("default-scheduler"));
     }
 
     private List<String> placements() {

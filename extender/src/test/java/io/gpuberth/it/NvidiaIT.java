@@ -65,6 +65,17 @@ class NvidiaIT {
     }
 
     @Test
+    void anInitContainersShareIsStillThereWhenItRunsAgain() {
+        lab.add(NodeFixture.nvidia("n", 1, 24000));
+        lab.run(share("a", 1000).initContainer("warm").limit(NVIDIA, 1).limit(NVIDIA_MEMORY, 20000));
+
+        lab.refused(share("too-large", 4001), "memory");
+        lab.kubelets().killSandbox(lab.get("a"));
+
+        assertThat(lab.run(share("rest", 4000))).containsOnly("GPU-n-0");
+    }
+
+    @Test
     void aQuotaIsExactUnderConcurrentBindsOnTwoReplicas() {
         var replicas =
                 List.of(lab.berth(), lab.own(BerthProcess.launch(lab.plane().kubeconfig())));
