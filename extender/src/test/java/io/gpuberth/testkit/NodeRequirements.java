@@ -1,5 +1,6 @@
 package io.gpuberth.testkit;
 
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -10,6 +11,8 @@ import org.opentest4j.TestAbortedException;
 /** What a {@link RealNode} needs of this machine. The runtime is a folder of unpacked Debian packages. */
 record NodeRequirements(Programs programs, Path runtime) {
     static final String BUSYBOX = "bin/busybox";
+
+    private static final String RUNC = "usr/sbin/runc";
 
     /** Skips the calling test where a node cannot run, or fails it with CI=true. */
     static NodeRequirements find() {
@@ -25,7 +28,8 @@ record NodeRequirements(Programs programs, Path runtime) {
                 .or(() -> programs.flatMap(each -> each.locate("kubelet")).isPresent()
                         ? Optional.empty()
                         : Optional.of("a kubelet beside the control plane's programs"))
-                .or(NodeRequirements::lackOfMachine);
+                .or(NodeRequirements::lackOfMachine)
+                .or(() -> lackOf("a runc that runs", runtime.resolve(RUNC).toString(), "--version"));
         if (lack.isEmpty()) {
             return new NodeRequirements(programs.orElseThrow(), runtime);
         }
@@ -38,7 +42,7 @@ record NodeRequirements(Programs programs, Path runtime) {
     }
 
     private static Optional<String> lackOfRuntime(Path runtime) {
-        return Stream.of("usr/bin/containerd", "usr/bin/ctr", "usr/sbin/runc", "usr/lib/cni/ptp", BUSYBOX)
+        return Stream.of("usr/bin/containerd", "usr/bin/ctr", RUNC, "usr/lib/cni/ptp", BUSYBOX)
                 .filter(file -> !Files.isExecutable(runtime.resolve(file)))
                 .findFirst()
                 .map(file -> file + " in " + runtime + " ($NODE_RUNTIME)");
@@ -54,11 +58,15 @@ record NodeRequirements(Programs programs, Path runtime) {
                 return Optional.of(program + " on the PATH");
             }
         }
+        return lackOf("namespaces", "unshare", "--mount", "unshare", "--user", "--net", "--cgroup", "true");
+    }
+
+    private static Optional<String> lackOf(String need, String... trial) {
         try {
-            Child.run(List.of("unshare", "--mount", "unshare", "--user", "--net", "--cgroup", "true"), "");
+            Child.run(List.of(trial), "");
             return Optional.empty();
-        } catch (IllegalStateException refused) {
-            return Optional.of("namespaces, and " + refused.getMessage().strip());
+        } catch (IllegalStateException | UncheckedIOException failure) {
+            return Optional.of(need + ", but " + failure.getMessage().strip());
         }
     }
 }

@@ -12,7 +12,7 @@ import java.util.concurrent.Executors;
 
 /** A loopback port that joins each connection to the input and output of a new run of a command. */
 final class Tunnel implements AutoCloseable {
-    private final ServerSocket listener = new ServerSocket(0, 50, InetAddress.getByName("127.0.0.1"));
+    private final ServerSocket listener = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
     private final ExecutorService threads = Executors.newCachedThreadPool();
 
     Tunnel(List<String> command) throws IOException {
