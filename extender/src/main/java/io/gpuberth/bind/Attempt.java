@@ -82,7 +82,7 @@ final class Attempt {
         this.began = began;
         this.nanosAllowed = nanosAllowed;
         this.owner = owner;
-        this.steps = new Steps(shared, number, this::fail);
+        this.steps = new Steps(shared, request.pod().namespace(), number, this::fail);
     }
 
     BindRequest request() {

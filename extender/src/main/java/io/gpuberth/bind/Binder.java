@@ -27,6 +27,9 @@ public final class Binder implements Inventory.Listener {
     /** For what no event announces: deadlines, a rival's time running out, the end of a list. */
     private static final Duration TICK = Duration.ofMillis(100);
 
+    /** For the writes of binds that were cut short to land and show in the watch, so that they can be undone. */
+    private static final Duration LAST_WRITES = Duration.ofSeconds(1);
+
     private final Loop loop;
     private final Inventory inventory;
     private final Attempt.Shared shared;
@@ -40,6 +43,7 @@ public final class Binder implements Inventory.Listener {
     private long begun;
     private boolean ticking;
     private boolean draining;
+    private boolean cutShort;
 
     public Binder(
             Cluster cluster,
@@ -89,9 +93,10 @@ public final class Binder implements Inventory.Listener {
         loop.execute(() -> {
             draining = true;
             checkDrained();
-            loop.schedule(
-                    grace,
-                    () -> List.copyOf(attempts).forEach(attempt -> attempt.fail("this replica is shutting down")));
+            loop.schedule(grace, () -> {
+                cutShort = !attempts.isEmpty();
+                List.copyOf(attempts).forEach(attempt -> attempt.fail("this replica is shutting down"));
+            });
         });
         return drained;
     }
@@ -178,7 +183,7 @@ public final class Binder implements Inventory.Listener {
 
     private void checkDrained() {
         if (draining && attempts.isEmpty()) {
-            drained.complete(true);
+            loop.schedule(cutShort ? LAST_WRITES : Duration.ZERO, () -> drained.complete(true));
         }
     }
 

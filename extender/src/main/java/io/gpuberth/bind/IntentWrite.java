@@ -24,7 +24,7 @@ record IntentWrite(BindRequest request, Intent intent, boolean finalizer) {
                 : Optional.empty();
     }
 
-    private static String removed(String what) {
+    static String removed(String what) {
         return "a mutating webhook or policy removed or changed the " + what
                 + " as Berth wrote it, and no device can safely be given without it; make that webhook leave it alone";
     }

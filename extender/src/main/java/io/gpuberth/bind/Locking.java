@@ -41,7 +41,14 @@ record Locking(
         String nonce = Long.toHexString(shared.random().nextLong());
         Patch lock = node.patch()
                 .annotate(NodeLock.annotations(request.pod(), shared.loop().now(), nonce));
-        send(() -> shared.cluster().patch(lock), written -> locked.run());
+        send(() -> shared.cluster().patch(lock), written -> {
+            NodeFacts stored = shared.inventory().vendors().facts().node(written);
+            if (stored.annotations().entrySet().containsAll(lock.annotations().entrySet())) {
+                locked.run();
+            } else {
+                steps.fail(IntentWrite.removed("node annotation " + NodeLock.KEY + " or " + NodeLock.NONCE));
+            }
+        });
     }
 
     private void send(Supplier<CompletableFuture<JsonNode>> call, Consumer<JsonNode> done) {

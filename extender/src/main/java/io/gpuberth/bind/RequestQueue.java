@@ -3,6 +3,9 @@ package io.gpuberth.bind;
 import io.gpuberth.cluster.ApiException;
 import io.gpuberth.cluster.Loop;
 import java.util.Comparator;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -15,9 +18,21 @@ import org.jspecify.annotations.Nullable;
  */
 final class RequestQueue {
     /** With the background writes, as many as the client sends at once. */
-    static final int AT_ONCE = 24;
+    private static final int AT_ONCE = 32;
+
+    /** A webhook that hangs on one namespace's pods must leave the others some. */
+    private static final int AT_ONCE_IN_NAMESPACE = 24;
+
+    private static final Comparator<Request<?>> OLDEST_FIRST =
+            Comparator.comparingLong((Request<?> each) -> each.bind).thenComparingLong(each -> each.number);
+
+    private static final class Namespace {
+        final TreeSet<Request<?>> waiting = new TreeSet<>(OLDEST_FIRST);
+        int inFlight;
+    }
 
     private final class Request<T> {
+        final Namespace namespace;
         final long bind;
         final long number = ++requests;
         final Supplier<? extends CompletableFuture<T>> start;
@@ -28,10 +43,12 @@ final class RequestQueue {
         CompletableFuture<T> reply;
 
         Request(
+                Namespace namespace,
                 long bind,
                 Supplier<? extends CompletableFuture<T>> start,
                 Consumer<? super T> done,
                 Consumer<ApiException> failed) {
+            this.namespace = namespace;
             this.bind = bind;
             this.start = start;
             this.done = done;
@@ -39,25 +56,26 @@ final class RequestQueue {
         }
 
         void send() {
+            namespace.waiting.remove(this);
+            namespace.inFlight++;
             inFlight++;
             long sent = loop.nanos();
             reply = start.get();
             loop.after(
                     reply,
-                    result -> ended(sent, () -> done.accept(result)),
-                    failure -> ended(sent, () -> failed.accept(failure)));
+                    result -> ended(namespace, sent, () -> done.accept(result)),
+                    failure -> ended(namespace, sent, () -> failed.accept(failure)));
         }
 
         void drop() {
-            if (!waiting.remove(this) && reply != null) {
+            if (!namespace.waiting.remove(this) && reply != null) {
                 reply.cancel(false);
             }
         }
     }
 
     private final Loop loop;
-    private final TreeSet<Request<?>> waiting = new TreeSet<>(
-            Comparator.comparingLong((Request<?> each) -> each.bind).thenComparingLong(each -> each.number));
+    private final Map<String, Namespace> namespaces = new HashMap<>();
     private long requests;
     private int inFlight;
     private long usualNanos;
@@ -71,12 +89,14 @@ final class RequestQueue {
      * @return drops the request, unless it has been sent
      */
     <T> Runnable add(
+            String namespace,
             long bind,
             Supplier<? extends CompletableFuture<T>> start,
             Consumer<? super T> done,
             Consumer<ApiException> failed) {
-        Request<T> request = new Request<>(bind, start, done, failed);
-        waiting.add(request);
+        Request<T> request = new Request<>(
+                namespaces.computeIfAbsent(namespace, unused -> new Namespace()), bind, start, done, failed);
+        request.namespace.waiting.add(request);
         sendNext();
         return request::drop;
     }
@@ -87,18 +107,25 @@ final class RequestQueue {
     }
 
     /** The bind goes on first, so that its next request can take the place of this one. */
-    private void ended(long sent, Runnable next) {
+    private void ended(Namespace namespace, long sent, Runnable next) {
         usualNanos += (loop.nanos() - sent - usualNanos) / 8;
         next.run();
+        namespace.inFlight--;
         inFlight--;
         sendNext();
     }
 
     private void sendNext() {
-        while (inFlight < AT_ONCE && !waiting.isEmpty()) {
-            Request<?> first = waiting.first();
-            waiting.remove(first);
-            first.send();
+        while (inFlight < AT_ONCE) {
+            namespaces.values().removeIf(each -> each.inFlight == 0 && each.waiting.isEmpty());
+            Optional<Request<?>> oldest = namespaces.values().stream()
+                    .filter(each -> each.inFlight < AT_ONCE_IN_NAMESPACE && !each.waiting.isEmpty())
+                    .<Request<?>>map(each -> each.waiting.first())
+                    .min(OLDEST_FIRST);
+            if (oldest.isEmpty()) {
+                return;
+            }
+            oldest.get().send();
         }
     }
 }

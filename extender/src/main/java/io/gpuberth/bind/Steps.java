@@ -24,6 +24,7 @@ final class Steps {
 
     private final Loop loop;
     private final RequestQueue requests;
+    private final String namespace;
     private final long number;
     private final Waits waits;
     private final Consumer<String> fail;
@@ -34,9 +35,10 @@ final class Steps {
     private boolean sentAny;
 
     /** {@code number} is the bind's place in the queue of requests. */
-    Steps(Attempt.Shared shared, long number, Consumer<String> fail) {
+    Steps(Attempt.Shared shared, String namespace, long number, Consumer<String> fail) {
         this.loop = shared.loop();
         this.requests = shared.requests();
+        this.namespace = namespace;
         this.number = number;
         this.waits = new Waits(loop, shared.telemetry());
         this.fail = fail;
@@ -50,6 +52,7 @@ final class Steps {
         phase = Phase.REQUESTING;
         waits.enter(cause);
         dropRequest = requests.<T>add(
+                namespace,
                 number,
                 () -> {
                     sentAny = true;
@@ -57,6 +60,10 @@ final class Steps {
                 },
                 result -> unlessEnded(() -> done.accept(result)),
                 failure -> unlessEnded(() -> failed.accept(failure)));
+    }
+
+    void fail(String error) {
+        fail.accept(error);
     }
 
     boolean sentAny() {

@@ -65,7 +65,7 @@ final class Withdrawal {
     /** Ahead of every bind, and not dropped when patience ends: an intent that stays holds up its node. */
     private void send(
             Supplier<CompletableFuture<JsonNode>> call, Consumer<JsonNode> done, Consumer<ApiException> failed) {
-        shared.requests().add(0, call, done, failed);
+        shared.requests().add(request.pod().namespace(), 0, call, done, failed);
     }
 
     private void end(boolean boundHere) {

@@ -169,7 +169,7 @@ final class Explain implements Callable<Integer> {
         return PodOutline.of(pod, vendors.facts().pod(pod).annotations()::containsKey);
     }
 
-    /** The list of pods leaves out the finished ones. */
+    /** The snapshot leaves out the finished pods. */
     private static JsonNode finished(ClusterReader reader, Ref wanted, Inventory inventory) {
         String hint = inventory.pods().stream()
                 .map(pod -> pod.facts().ref())

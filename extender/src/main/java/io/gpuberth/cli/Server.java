@@ -114,7 +114,7 @@ final class Server implements AutoCloseable {
     public void close() {
         stopping = true;
         try {
-            replica.drain(grace).get(grace.toSeconds() + 16, TimeUnit.SECONDS);
+            replica.drain(grace).get(grace.toSeconds() + 17, TimeUnit.SECONDS);
             while (!parts.isEmpty()) {
                 parts.pop().close();
             }

@@ -1,5 +1,7 @@
 package io.gpuberth.explain;
 
+import org.jspecify.annotations.Nullable;
+
 import io.gpuberth.cluster.PodFacts;
 import io.gpuberth.input.Json;
 import io.gpuberth.input.Text;
@@ -107,12 +109,8 @@ public final class Explainer {
         // By slot, the judge remembers its verdict from the last refresh of the page.
         NodeSlot slot = inventory.slot(node.name());
         Refusal refusal = slot == null ? hearing.refusal(node) : hearing.refusal(slot);
-        // One look at the cluster cannot tell how long a hand-off has lasted, but the scheduler's message can.
-        Refusal stalled = Refusal.never(Reason.HAND_OFF_STALLED, "");
-        if (refusal == null
-                && node.lanes().occupied(inventory.vendors().lanes(pod.demand(), node.idle()))
-                && pod.facts().unschedulable().contains(Messages.of(stalled))) {
-            refusal = stalled;
+        if (refusal == null) {
+            refusal = lastingHandOffTrouble(pod, node);
         }
         NodeState state = node.withReservations(node.offeredTo(pod), pod);
         return new Prospect(
@@ -121,6 +119,18 @@ public final class Explainer {
                 refusal,
                 Outside.on(node, manifest, pod, inventory.vendors(), refusal != null),
                 Nearness.of(state, pod.demand()));
+    }
+
+    /** One look at the cluster cannot tell how long a hand-off or a pause has lasted, but the scheduler's message can. */
+    private @Nullable Refusal lastingHandOffTrouble(KnownPod pod, NodeView node) {
+        Stream<Refusal> failing = node.lanes().retryAt().keySet().stream()
+                .map(resource -> Refusal.never(Reason.ADMISSION_FAILED, resource));
+        Stream<Refusal> stalled = Stream.of(Refusal.never(Reason.HAND_OFF_STALLED, ""))
+                .filter(each -> node.lanes().occupied(inventory.lanes(pod, node)));
+        return Stream.concat(failing, stalled)
+                .filter(each -> pod.facts().unschedulable().contains(Messages.of(each)))
+                .findFirst()
+                .orElse(null);
     }
 
     private static String summary(

@@ -280,7 +280,7 @@ final class Remedies {
 
     private boolean fits(Prospect at, Demand demand) {
         Refusal now = at.refusal();
-        if ((now != null && now.reason() == Reason.HAND_OFF_STALLED)
+        if ((now != null && (now.reason() == Reason.HAND_OFF_STALLED || now.reason() == Reason.ADMISSION_FAILED))
                 || InitShares.of(pod, inventory.vendors()).on(at.node().facts(), Fit.check(at.state(), demand))
                         != null) {
             return false;

@@ -34,7 +34,7 @@ final class AdmissionBackoff {
     /** A pod that Berth did not place may have failed by its own fault, and must not close the node to others. */
     static boolean isRejected(KnownPod pod) {
         PodFacts facts = pod.facts();
-        return !facts.annotation(AllocationRecord.KEY).isEmpty()
+        return AllocationRecord.isOn(facts)
                 && pod.demand().needs().stream()
                         .anyMatch(need -> facts.failure().equals("UnexpectedAdmissionError")
                                 || facts.failure().equals("OutOf" + need.resource()));

@@ -50,9 +50,7 @@ final class PodOutcomes {
     }
 
     private static boolean isAwaited(KnownPod pod) {
-        return pod.facts().bound()
-                && !pod.facts().reported()
-                && !pod.facts().annotation(AllocationRecord.KEY).isEmpty();
+        return pod.facts().bound() && !pod.facts().reported() && AllocationRecord.isOn(pod.facts());
     }
 
     private Duration sinceBound(PodFacts pod) {

@@ -25,7 +25,9 @@ final class QuotaAccount {
 
     final Quota quota;
     final Resource resource;
-    private final Map<String, Long> boundByNode = new HashMap<>();
+    /** By node and UID. Only the loop uses it. */
+    private final Map<String, Map<String, Long>> boundByNode = new HashMap<>();
+
     private final Map<String, List<Charged>> claimsByNode = new HashMap<>();
     private long bound;
 
@@ -55,12 +57,15 @@ final class QuotaAccount {
     }
 
     void setNode(String name, NodePods pods) {
-        long held = 0;
+        Map<String, Long> before = boundByNode.getOrDefault(name, Map.of());
+        Map<String, Long> held = new HashMap<>();
         List<Charged> claims = new ArrayList<>();
         NodeView view = pods.view();
         if (view != null) {
             for (Tenant tenant : view.tenants()) {
-                held += limits(tenant.pod()) ? QuotaCharges.held(tenant, resource, view.idle()) : 0;
+                if (limits(tenant.pod())) {
+                    held.put(tenant.pod().uid(), QuotaCharges.held(tenant, resource, view.idle()));
+                }
             }
             for (Claim claim : view.claims()) {
                 if (limits(claim.pod())) {
@@ -69,14 +74,24 @@ final class QuotaAccount {
             }
         }
         for (KnownPod pod : pods.strays()) {
-            held += limits(pod) ? QuotaCharges.recorded(pod, resource) : 0;
+            if (limits(pod)) {
+                held.put(pod.uid(), QuotaCharges.recorded(pod, resource));
+            }
         }
-        replace(name, held, claims);
+        // A pod that took a percentage of a card holds no less while the card's size is unknown.
+        if (view == null || QuotaCharges.devices(view.idle(), resource).isEmpty()) {
+            held.replaceAll((uid, amount) -> Math.max(amount, before.getOrDefault(uid, 0L)));
+        }
+        boundByNode.compute(name, (unused, old) -> held.isEmpty() ? null : Map.copyOf(held));
+        replace(name, sum(held) - sum(before), claims);
     }
 
-    private synchronized void replace(String name, long held, List<Charged> claims) {
-        bound += held - boundByNode.getOrDefault(name, 0L);
-        boundByNode.compute(name, (unused, old) -> held == 0 ? null : held);
+    private static long sum(Map<String, Long> amounts) {
+        return amounts.values().stream().mapToLong(Long::longValue).sum();
+    }
+
+    private synchronized void replace(String name, long growth, List<Charged> claims) {
+        bound += growth;
         claimsByNode.compute(name, (unused, old) -> claims.isEmpty() ? null : claims);
     }
 }

@@ -95,7 +95,7 @@ final class QuotaCharges {
         return resource.role() == Resource.Role.MEMORY ? load.memory() : load.cores();
     }
 
-    private static List<Device> devices(@Nullable NodeState node, Resource resource) {
+    static List<Device> devices(@Nullable NodeState node, Resource resource) {
         Pool pool = node == null ? null : node.pool(resource.pool());
         return pool == null ? List.of() : pool.devices();
     }

@@ -6,22 +6,24 @@ import io.gpuberth.cluster.Loop;
 import io.gpuberth.cluster.PodFacts;
 import io.gpuberth.cluster.Ref;
 import io.gpuberth.inventory.Inventory;
+import io.gpuberth.inventory.NodeView;
 import io.gpuberth.vendor.Finalizer;
+import io.gpuberth.vendor.HandOff;
 import io.gpuberth.vendor.Intent;
 import java.time.Duration;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Takes the {@link Finalizer} off a pod that no longer needs it, whichever replica added it. */
 public final class FinalizerRemover implements Inventory.Listener {
     private static final Logger LOG = LoggerFactory.getLogger(FinalizerRemover.class);
-
-    /** By then Kubernetes has marked a silent node as unreachable, and sends it no more pods. */
-    public static final Duration LONGEST_HOLD = Duration.ofSeconds(60);
 
     private static final Duration LONGEST_WAIT_ON_STOP = Duration.ofSeconds(10);
     private static final Duration WRITES_ON_STOP = Duration.ofSeconds(3);
@@ -76,8 +78,9 @@ public final class FinalizerRemover implements Inventory.Listener {
     }
 
     private void drain(List<PodFacts> pods, long removeFrom, CompletableFuture<Boolean> drained) {
-        List<PodFacts> left =
-                pods.stream().flatMap(pod -> current(pod).stream()).toList();
+        List<PodFacts> left = pods.stream()
+                .flatMap(pod -> current(pod).filter(now -> !boundSince(pod, now)).stream())
+                .toList();
         if (left.isEmpty() || drained.isDone()) {
             drained.complete(true);
             return;
@@ -93,6 +96,11 @@ public final class FinalizerRemover implements Inventory.Listener {
         }
     }
 
+    /** This replica binds no more, so another is alive, and will see to that pod. */
+    private static boolean boundSince(PodFacts before, PodFacts now) {
+        return !before.bound() && now.bound() && !isDone(now);
+    }
+
     /** The kubelet has reported on it, or no bind of it is under way. */
     private static boolean isDone(PodFacts pod) {
         return pod.reported()
@@ -101,17 +109,27 @@ public final class FinalizerRemover implements Inventory.Listener {
 
     /** The node watch may be behind the pod watch, so a node that seems to be gone is asked for. */
     private CompletableFuture<?> removeIfAbandoned(PodFacts pod, long deletingSince) {
-        if (loop.since(deletingSince).compareTo(LONGEST_HOLD) >= 0) {
+        NodeView view = inventory.view(pod.node());
+        if (loop.since(deletingSince).compareTo(longestHold(pod, view)) >= 0) {
             LOG.warn("The kubelet of node {} has not reported on the deleted {}; letting it go", pod.node(), pod.ref());
             return remove(pod);
         }
-        if (inventory.view(pod.node()) != null) {
+        if (view != null) {
             return CompletableFuture.completedFuture(false);
         }
         return cluster.get(Ref.node(pod.node()))
                 .handle((node, failure) ->
                         failure != null && ApiException.of(failure).isNotFound())
                 .thenCompose(gone -> gone ? remove(pod) : CompletableFuture.completedFuture(false));
+    }
+
+    private Duration longestHold(PodFacts pod, @Nullable NodeView node) {
+        return Stream.ofNullable(node)
+                .flatMap(view -> view.idle().pools().stream())
+                .filter(pool -> pod.spec().requests().containsKey(pool.resource()))
+                .map(pool -> inventory.vendors().of(pool.resource()).handOff().longestAdmission(pool))
+                .max(Comparator.naturalOrder())
+                .orElse(HandOff.LONGEST_ADMISSION);
     }
 
     private CompletableFuture<Boolean> remove(PodFacts pod) {

@@ -118,20 +118,22 @@ public final class Waker implements Inventory.Listener {
         List<NodeSlot> changed = inventory.slots().stream()
                 .filter(slot -> slot.changedAt() > oldest)
                 .toList();
-        checkSome(new ArrayDeque<>(byUid.keySet()), changed, revision);
+        checkSome(new ArrayDeque<>(new LinkedHashMap<>(byUid).entrySet()), changed, revision);
     }
 
     /** A little at a time, so that however many pods wait, binds get the loop in between. */
-    private void checkSome(Queue<String> uids, List<NodeSlot> changed, long revision) {
+    private void checkSome(Queue<Map.Entry<String, Refused>> due, List<NodeSlot> changed, long revision) {
         int work = 0;
-        while (work < NODES_PER_TURN && !uids.isEmpty()) {
-            String uid = uids.remove();
-            Refused refused = byUid.get(uid);
-            work += 1 + (refused == null || refused.checkedAt >= revision ? 0 : check(uid, refused, changed, revision));
+        while (work < NODES_PER_TURN && !due.isEmpty()) {
+            Map.Entry<String, Refused> next = due.remove();
+            work += 1
+                    + (next.getValue().checkedAt >= revision
+                            ? 0
+                            : check(next.getKey(), next.getValue(), changed, revision));
         }
-        checking = !uids.isEmpty();
+        checking = !due.isEmpty();
         if (checking) {
-            loop.schedule(BETWEEN_TURNS, () -> checkSome(uids, changed, revision));
+            loop.schedule(BETWEEN_TURNS, () -> checkSome(due, changed, revision));
         }
     }
 

@@ -64,6 +64,24 @@ class DoubtTest {
     }
 
     @Test
+    void aWholeCardStaysChargedWhileItsNodesListCannotBeRead() {
+        StillCluster cluster = new StillCluster()
+                .node(NodeFixture.nvidia("n", 1, 8000))
+                .node(NodeFixture.nvidia("other", 1, 8000))
+                .quota("team", "q", "hard: {limits.nvidia.com/gpumem: 9k}")
+                .pod(
+                        "team",
+                        pod("whole", Keys.NVIDIA, 1)
+                                .spec("nodeName", "n")
+                                .annotate(Keys.NVIDIA_ALLOCATED, "GPU-n-0,NVIDIA,8000,100:;"),
+                        "Running")
+                .node(NodeFixture.nvidia("n", 1, 8000).annotate(Keys.NVIDIA_REGISTER, "[{"));
+
+        assertThat(cluster.refusal("team", pod("p", Keys.NVIDIA, 1).limit(Keys.NVIDIA_MEMORY, 1001), "other"))
+                .contains("quota");
+    }
+
+    @Test
     void aFaultOnOneNodeClosesThatNodeAlone() {
         StillCluster cluster = new StillCluster(List.of(failingOn("cursed")))
                 .node(NodeFixture.gpushare("cursed", 2, 16))
@@ -115,7 +133,7 @@ class DoubtTest {
                             || (first instanceof PodFacts pod && pod.name().equals(name))) {
                         throw new IllegalStateException("thrown by the test");
                     }
-                    return method.invoke(real, arguments);
+                    return method.getName().equals("equals") ? Proxy.isProxyClass(first.getClass()) : method.invoke(real, arguments);
                 });
     }
 }

@@ -218,7 +218,7 @@ class BindTest extends Scripted {
         calls.add(replica.bind(pods.get(3), "n"));
         time.run(2_900);
         assertThat(drained).isNotDone();
-        time.run(200);
+        time.run(1_200);
 
         assertThat(drained).isDone();
         String stopping = "this replica is shutting down";

@@ -102,6 +102,24 @@ class BusyClusterTest extends Scripted {
     }
 
     @Test
+    void aNamespaceWhoseWritesHangDoesNotHoldUpAnother() {
+        List<String> nodes = nvidiaNodes(41, 0);
+        Instance replica = ready();
+        replica.connection.setLatency(9_000);
+        List<CompletableFuture<String>> hanging = nodes.subList(1, 41).stream()
+                .map(node -> replica.bind(add("hanging", nvidia(node, 1_000)), node))
+                .toList();
+        time.run(500);
+        replica.connection.setLatency(0);
+
+        CompletableFuture<String> other = replica.bind(add(nvidia("other", 1_000)), nodes.get(0));
+        time.run(500);
+
+        assertThat(other).isCompletedWithValue("");
+        assertThat(hanging).noneMatch(CompletableFuture::isDone);
+    }
+
+    @Test
     void aFreshReplicaSpreadsABurstOverSlowKubeletsSoThatNoBindFails() {
         List<String> nodes = nvidiaNodes(10, 2_000);
         Instance replica = ready();

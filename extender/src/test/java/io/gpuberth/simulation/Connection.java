@@ -64,7 +64,7 @@ final class Connection implements Cluster {
         latency = millis;
     }
 
-    /** Changes every write of an intent. */
+    /** Changes every patch. */
     void mutate(UnaryOperator<Patch> change) {
         webhook = change;
     }
@@ -96,10 +96,7 @@ final class Connection implements Cluster {
     }
 
     private Patch mutated(Patch patch) {
-        if (!patch.annotations().containsKey(Keys.INTENT)) {
-            return patch;
-        }
-        if (!world.dice.strikes(Fault.MUTATING_WEBHOOK)) {
+        if (!patch.annotations().containsKey(Keys.INTENT) || !world.dice.strikes(Fault.MUTATING_WEBHOOK)) {
             return webhook.apply(patch);
         }
         world.time.note("  a webhook changes the write");

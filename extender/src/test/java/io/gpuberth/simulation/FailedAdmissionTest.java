@@ -92,7 +92,9 @@ class FailedAdmissionTest extends Scripted {
 
     @Test
     void aPodThatBypassedBerthAndFailedClosesNothing() {
-        JsonNode bypassing = add(quarter("bypassing").spec("nodeName", "n"));
+        JsonNode bypassing = add(quarter("bypassing")
+                .spec("nodeName", "n")
+                .annotate(Keys.RECORD, "{\"version\":1,\"uid\":\"original\",\"devices\":[]}"));
         time.run(1_000);
 
         assertThat(Store.phase(now(bypassing))).isEqualTo("Failed");

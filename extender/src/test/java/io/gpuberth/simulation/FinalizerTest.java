@@ -10,8 +10,10 @@ import io.gpuberth.testkit.NodeFixture;
 import io.gpuberth.testkit.PodFixture;
 import io.gpuberth.vendor.Finalizer;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -76,6 +78,59 @@ class FinalizerTest extends Scripted {
         assertThat(store.current(pod)).isPresent();
         time.run(3_000);
         assertThat(store.current(pod)).isEmpty();
+    }
+
+    @Test
+    void aPluginThatMaySearchForMinutesHoldsADeletedPodForFive() {
+        world.addNode(NodeFixture.biren("quarters", 8, 4));
+        world.kubelet("quarters").setLag(600_000);
+        time.run(100);
+        JsonNode pod = bound(pod("p", Keys.BIREN_QUARTER, 1), "quarters");
+        store.forceDelete(pod);
+
+        time.run(299_000);
+        assertThat(store.current(pod)).isPresent();
+        time.run(3_000);
+        assertThat(store.current(pod)).isEmpty();
+    }
+
+    @Test
+    void aStoppingReplicaLeavesAnothersBurstItsFinalizers() {
+        world.addNode(NodeFixture.biren("b", 8));
+        world.kubelet("b").setLag(3_000);
+        Instance standby = ready();
+        List<JsonNode> pods = IntStream.range(0, 8)
+                .mapToObj(i -> add(pod("p" + i, Keys.BIREN, 1)))
+                .toList();
+        List<CompletableFuture<String>> binds =
+                pods.stream().map(pod -> replica.bind(pod, "b")).toList();
+        time.run(500);
+
+        CompletableFuture<?> drained = standby.replica.drain(Duration.ofSeconds(15));
+        for (int step = 0; step < 250; step++) {
+            time.run(100);
+            assertThat(store.pendingPods("b"))
+                    .allMatch(pod ->
+                            Store.hasFinalizers(pod) || pod.path("status").has("startTime"));
+        }
+        assertThat(drained).isDone();
+        assertThat(binds.stream().map(this::outcome)).containsOnly("");
+    }
+
+    @Test
+    void anIntentThatLandsAfterItsBindWasCutShortIsUndoneToo() {
+        JsonNode pod = add(pod("p", Keys.BIREN, 1));
+        time.run(100);
+        replica.connection.delayNext(600);
+        CompletableFuture<String> bind = replica.bind(pod, "n");
+        time.run(100);
+
+        CompletableFuture<?> drained = replica.replica.drain(Duration.ZERO).thenRun(replica.loop::kill);
+        time.run(3_000);
+
+        assertThat(drained).isDone();
+        assertThat(outcome(bind)).contains("shutting down");
+        assertThat(Store.hasFinalizers(now(pod))).isFalse();
     }
 
     @Test
@@ -157,11 +212,14 @@ class FinalizerTest extends Scripted {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {Keys.INTENT, Finalizer.NAME})
+    @ValueSource(strings = {Keys.INTENT, Finalizer.NAME, Keys.NODE_LOCK})
     void aBindEndsAndSaysWhyWhenAWebhookDropsWhatItWrote(String dropped) {
-        replica.connection.mutate(patch -> dropped.equals(Keys.INTENT)
-                ? patch.annotate(Map.of())
-                : Patch.of(patch.target(), patch.uid()).annotate(patch.annotations()));
+        replica.connection.mutate(patch -> {
+            if (dropped.equals(Finalizer.NAME) && patch.finalizer() == Patch.FinalizerChange.ADD) {
+                return Patch.of(patch.target(), patch.uid()).annotate(patch.annotations());
+            }
+            return patch.annotations().containsKey(dropped) ? patch.annotate(Map.of()) : patch;
+        });
         JsonNode pod = add(pod("p", Keys.BIREN, 1));
 
         assertThat(outcome(replica.bind(pod, "n"))).contains("webhook", dropped);

@@ -42,7 +42,7 @@ final class KubeApi implements AutoCloseable {
     private static final Duration REQUEST_TIMEOUT = Duration.ofSeconds(10);
     private static final Duration LIST_TIMEOUT = Duration.ofSeconds(60);
     /** Each request in flight takes a connection, and a new one costs a TLS handshake. */
-    private static final int MAX_IN_FLIGHT = 32;
+    private static final int MAX_IN_FLIGHT = 40;
 
     /** Reads the body of a successful reply to its end. */
     interface Body<T> {

@@ -27,7 +27,7 @@ import tools.jackson.databind.JsonNode;
 
 class RetryAfterTest {
     private static final Patch POD = Patch.of(Ref.pod("ns", "p"), "uid");
-    private static final int IN_FLIGHT = 32;
+    private static final int IN_FLIGHT = 40;
 
     private StubApi stub;
     private Cluster cluster;
