@@ -37,6 +37,7 @@ extenders:
     ignoredByScheduler: true
   - name: vastaitech.com/va
   - name: aliyun.com/gpu-mem
+  - name: aliyun.com/gpu-count
   - name: amd.com/gpu
   - name: amd.com/spx_nps1
   - name: amd.com/spx_nps2

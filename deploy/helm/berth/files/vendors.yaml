@@ -18,6 +18,7 @@ declared:
     count: vastaitech.com/va
 builtIn:
   - aliyun.com/gpu-mem
+  - aliyun.com/gpu-count
   - amd.com/gpu
   - amd.com/spx_nps1
   - amd.com/spx_nps2
