@@ -36,7 +36,7 @@ record Choice(Allocation allocation, Map<String, String> annotations, boolean lo
         NodeState certain = node.withReservations(node.bound(), pod);
         Refusal refusal = Fit.check(certain, pod.demand());
         if (refusal != null) {
-            return Fit.check(node.bound(), pod.demand()) == null
+            return refusal.reason() != Reason.SEARCH_LIMIT && Fit.check(node.bound(), pod.demand()) == null
                     ? Refusal.busy(Reason.RESERVED, refusal.resource())
                     : refusal;
         }

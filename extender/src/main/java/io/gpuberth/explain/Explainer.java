@@ -1,7 +1,5 @@
 package io.gpuberth.explain;
 
-import org.jspecify.annotations.Nullable;
-
 import io.gpuberth.cluster.PodFacts;
 import io.gpuberth.input.Json;
 import io.gpuberth.input.Text;
@@ -33,6 +31,7 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /** Tries one pod on every node, with the code that serves filter and the scheduler's own common checks. */

@@ -155,7 +155,9 @@ public final class Judge {
             Refusal reserved =
                     view.reservations().isEmpty() ? null : Fit.check(view.withReservations(offered, pod), pod.demand());
             if (reserved != null) {
-                return Refusal.busy(Reason.RESERVED, reserved.resource());
+                return reserved.reason() == Reason.SEARCH_LIMIT
+                        ? reserved
+                        : Refusal.busy(Reason.RESERVED, reserved.resource());
             }
             Refusal held = view.lanes().isClear()
                     ? null

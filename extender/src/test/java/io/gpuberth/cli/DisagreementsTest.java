@@ -11,12 +11,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import io.gpuberth.input.Json;
+import io.gpuberth.model.Reason;
+import io.gpuberth.model.Refusal;
 import io.gpuberth.testkit.Keys;
 import io.gpuberth.testkit.NodeFixture;
 import io.gpuberth.testkit.PodFixture;
+import io.gpuberth.vendor.Messages;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -127,6 +131,30 @@ class DisagreementsTest {
                 .singleElement()
                 .asString()
                 .contains("asks for 12 of memory, not 12288", "counted on the devices that it names");
+    }
+
+    @Test
+    void explainGivesAFailedAdmissionAsTheReasonForAsLongAsTheSchedulerDoes() throws IOException {
+        String reason = Messages.of(Refusal.never(Reason.ADMISSION_FAILED, NVIDIA));
+        ObjectNode failed = pod("failed", NVIDIA, 1)
+                .spec("nodeName", "n")
+                .annotate(Keys.RECORD, "{\"version\":1,\"uid\":\"u\",\"devices\":[]}")
+                .build();
+        failed.withObjectProperty("metadata").put("uid", "u");
+        failed.putObject("status")
+                .put("phase", "Failed")
+                .put("reason", "UnexpectedAdmissionError")
+                .put("startTime", Instant.now().minusSeconds(30).toString());
+        ObjectNode waiting = pod("new", NVIDIA, 1).build();
+        waiting.withArray("/status/conditions")
+                .addObject()
+                .put("reason", "Unschedulable")
+                .put("message", "0/1 nodes are available: 1 Berth: " + reason);
+        ArrayNode objects =
+                Json.MAPPER.createArrayNode().add(hami().build()).add(failed).add(waiting);
+
+        assertThat(explain("--cluster-file=" + Files.writeString(folder.resolve("cluster.json"), objects.toString())))
+                .contains("failed to admit its last");
     }
 
     private String cluster(ObjectNode node, List<PodFixture> bound, String resource) throws IOException {

@@ -133,7 +133,9 @@ class DoubtTest {
                             || (first instanceof PodFacts pod && pod.name().equals(name))) {
                         throw new IllegalStateException("thrown by the test");
                     }
-                    return method.getName().equals("equals") ? Proxy.isProxyClass(first.getClass()) : method.invoke(real, arguments);
+                    return method.getName().equals("equals")
+                            ? Proxy.isProxyClass(first.getClass())
+                            : method.invoke(real, arguments);
                 });
     }
 }
