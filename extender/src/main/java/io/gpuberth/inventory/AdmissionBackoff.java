@@ -24,7 +24,7 @@ final class AdmissionBackoff {
 
     private static final Duration LONGEST_PAUSE = Duration.ofSeconds(160);
 
-    /** A failure that is older when it is first seen says nothing of the node any more. */
+    /** A failure that is older says nothing of the node any more. */
     static final Duration REMEMBERED = Duration.ofMinutes(5);
 
     private record Pause(long until, long nanos) {}

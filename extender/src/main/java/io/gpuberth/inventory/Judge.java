@@ -209,7 +209,7 @@ public final class Judge {
 
         public double cost(NodeView view) {
             // A packing policy would otherwise queue more pods behind a slow kubelet than it admits in time.
-            long wait = view.lanes().waitNanos();
+            long wait = view.lanes().waitNanos(pod.demand(), loop.nanos());
             return wait > patience.toNanos()
                     ? CROWDED + wait
                     : policies.cost(view.withReservations(view.offeredTo(pod), pod), pod.demand());

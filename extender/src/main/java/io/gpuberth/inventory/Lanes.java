@@ -31,6 +31,17 @@ public record Lanes(Map<String, Long> stallsAt, Map<String, Long> retryAt, long 
         return lanes.stream().anyMatch(lane -> now - stallsAt.getOrDefault(lane, now) > 0);
     }
 
+    /** As {@link #waitNanos}, but endless for a while after a failed admission: a pod that has a choice need not risk it. */
+    long waitNanos(Demand demand, long now) {
+        for (Need need : demand.needs()) {
+            Long retry = retryAt.get(need.resource());
+            if (retry != null && now - retry < AdmissionBackoff.REMEMBERED.toNanos()) {
+                return Long.MAX_VALUE;
+            }
+        }
+        return waitNanos;
+    }
+
     /** Why a pod that needs these lanes should go elsewhere rather than wait, or null. */
     public @Nullable Refusal refusal(Demand demand, Set<String> lanes, long now) {
         for (Need need : demand.needs()) {

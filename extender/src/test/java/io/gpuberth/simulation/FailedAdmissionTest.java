@@ -60,6 +60,21 @@ class FailedAdmissionTest extends Scripted {
     }
 
     @Test
+    void forFiveMinutesAPodThatHasAChoiceGoesElsewhere() {
+        world.addNode(NodeFixture.biren("larger", 6, 4));
+        List<String> nodes = List.of("n", "larger");
+        JsonNode next = add(quarter("next"));
+        time.run(100);
+        assertThat(replica.favourite(next, nodes)).isEqualTo("n");
+        fail(quarter("first"), "n");
+
+        time.run(300_000);
+        assertThat(replica.favourite(next, nodes)).isEqualTo("larger");
+        time.run(11_000);
+        assertThat(replica.favourite(next, nodes)).isEqualTo("n");
+    }
+
+    @Test
     void podsThatNeverWaitForEachOtherGoOneAtATimeUntilOneIsAdmitted() {
         world.addNode(NodeFixture.gpushare("g", 1, 16));
         world.kubelet("g").stopPlugins();
