@@ -1,5 +1,6 @@
 package io.gpuberth.bind;
 
+import io.gpuberth.vendor.KnownPod;
 import java.time.Duration;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
@@ -11,15 +12,21 @@ import org.jspecify.annotations.Nullable;
  * room twice, and a packing policy would send a whole burst there. So it waits a moment. Safe on any thread.
  */
 public final class Arrivals {
-    private static final Duration LONGEST_WAIT = Duration.ofMillis(50);
+    /** While binds do follow their cycles at once. On a busy machine that can still take this long. */
+    private static final Duration PATIENT_WAIT = Duration.ofMillis(250);
 
-    private record Expected(String uid, CountDownLatch arrival) {}
+    /** Once one has not come, as for a gang or under another replica, since each wait holds up the scheduler. */
+    private static final Duration BRIEF_WAIT = Duration.ofMillis(50);
+
+    private record Expected(String uid, boolean prompt, CountDownLatch arrival) {}
 
     private final AtomicReference<@Nullable Expected> expected = new AtomicReference<>();
 
-    /** The scheduler has all it needs to choose a node for this pod. */
-    public void expect(String uid) {
-        expected.set(new Expected(uid, new CountDownLatch(1)));
+    private volatile boolean lastCame = true;
+
+    /** The scheduler has all it needs to choose a node for this pod. One with volume claims may reach bind late. */
+    public void expect(KnownPod pod) {
+        expected.set(new Expected(pod.uid(), !pod.facts().spec().entangled(), new CountDownLatch(1)));
     }
 
     /** Waits, once and briefly, for the bind of the last pod other than this one. */
@@ -30,7 +37,8 @@ public final class Arrivals {
         }
         try {
             if (!last.uid().equals(uid)) {
-                last.arrival().await(LONGEST_WAIT.toMillis(), TimeUnit.MILLISECONDS);
+                Duration wait = lastCame && last.prompt() ? PATIENT_WAIT : BRIEF_WAIT;
+                lastCame = last.arrival().await(wait.toMillis(), TimeUnit.MILLISECONDS);
             }
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();

@@ -117,7 +117,7 @@ public final class Verbs {
         result.refused().forEach((refusal, nodes) -> telemetry.refused(refusal.reason(), nodes.size()));
         if (result.passedCount() == 1 && pod.managed()) {
             // The scheduler skips prioritize when one node is left.
-            binder.arrivals().expect(pod.uid());
+            binder.arrivals().expect(pod);
         } else if (result.passedCount() == 0 && pod.fault().isEmpty()) {
             waker.refused(pod, indexes(result), hearing.headroom(), revision);
         }
@@ -169,7 +169,7 @@ public final class Verbs {
                     : Ref.of("Node", objects(request).get(score.node()).tree()).name();
             scores.addObject().put("Host", host).put("Score", score.score());
         }
-        binder.arrivals().expect(pod.uid());
+        binder.arrivals().expect(pod);
         return Reply.of(scores);
     }
 
