@@ -36,9 +36,6 @@ import tools.jackson.databind.JsonNode;
         footer = "%nA running Berth does this by itself. Until a kubelet has admitted a released pod, deleting that pod"
                 + " with a grace period of 0 can give another pod the wrong device.")
 final class ReleasePods implements Callable<Integer> {
-    /** Finished pods too, which a finalizer keeps like any other. */
-    private static final Source ALL_PODS = new Source("v1", "Pod", "pods", "", "", "", false);
-
     private static final int TRIES = 5;
     private static final long PAUSE_MILLIS = 200;
 
@@ -58,7 +55,7 @@ final class ReleasePods implements Callable<Integer> {
         Config credentials = Setup.credentials(flags.load());
         List<Patch> releases = new ArrayList<>();
         try (ClusterReader reader = new KubeReader(credentials)) {
-            reader.list(ALL_PODS, pod -> releaseOf(pod).ifPresent(releases::add));
+            reader.list(Source.PODS, pod -> releaseOf(pod).ifPresent(releases::add));
         }
         if (releases.isEmpty()) {
             out.line("No pod has the finalizer " + PodFacts.FINALIZER + ".");
