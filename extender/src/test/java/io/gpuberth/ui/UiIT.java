@@ -120,7 +120,7 @@ class UiIT {
     void markupStaysText() {
         ObjectNode register = Json.object()
                 .put("id", "GPU-x")
-                .put("count", 1)
+                .put("count", 10)
                 .put("devmem", 1024)
                 .put("type", MARKUP)
                 .put("health", true);
