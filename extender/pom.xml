@@ -181,6 +181,9 @@
       <plugin>
         <artifactId>maven-failsafe-plugin</artifactId>
         <configuration>
+          <!-- Most of their time is spent waiting. -->
+          <forkCount>2</forkCount>
+          <argLine>-XX:TieredStopAtLevel=1</argLine>
           <systemPropertyVariables>
             <!-- The real node's test builds the image with this same Maven. -->
             <maven.home>${maven.home}</maven.home>
