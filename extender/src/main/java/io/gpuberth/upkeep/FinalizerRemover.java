@@ -29,6 +29,23 @@ public final class FinalizerRemover implements Inventory.Listener {
     private static final Duration WRITES_ON_STOP = Duration.ofSeconds(3);
     private static final Duration LOOK_AGAIN = Duration.ofMillis(100);
 
+    /** A kubelet outlives its Node object, and registers again when it restarts. */
+    private static final Duration NODE_GONE_FOR = Duration.ofSeconds(5);
+
+    /** What this replica has seen since a pod in its hand-off was deleted. */
+    private final class Deletion {
+        final long since = loop.nanos();
+
+        @Nullable
+        Long nodeGoneSince;
+
+        boolean nodeStaysGone(boolean gone) {
+            long from = nodeGoneSince == null ? loop.nanos() : nodeGoneSince;
+            nodeGoneSince = gone ? from : null;
+            return gone && loop.since(from).compareTo(NODE_GONE_FOR) >= 0;
+        }
+    }
+
     private final Cluster cluster;
     private final Loop loop;
     private final Inventory inventory;
@@ -49,11 +66,11 @@ public final class FinalizerRemover implements Inventory.Listener {
                     Duration.ZERO,
                     () -> current(pod).filter(FinalizerRemover::isDone).map(this::remove));
         } else if (pod.deleting()) {
-            long since = loop.nanos();
+            Deletion deletion = new Deletion();
             chores.add(
                     List.of("deleted in hand-off", pod.uid()),
                     Duration.ZERO,
-                    () -> current(pod).map(now -> removeIfAbandoned(now, since)));
+                    () -> current(pod).map(now -> removeIfAbandoned(now, deletion)));
         }
     }
 
@@ -108,19 +125,21 @@ public final class FinalizerRemover implements Inventory.Listener {
     }
 
     /** The node watch may be behind the pod watch, so a node that seems to be gone is asked for. */
-    private CompletableFuture<?> removeIfAbandoned(PodFacts pod, long deletingSince) {
+    private CompletableFuture<?> removeIfAbandoned(PodFacts pod, Deletion deletion) {
         NodeView view = inventory.view(pod.node());
-        if (loop.since(deletingSince).compareTo(longestHold(pod, view)) >= 0) {
+        if (loop.since(deletion.since).compareTo(longestHold(pod, view)) >= 0) {
             LOG.warn("The kubelet of node {} has not reported on the deleted {}; letting it go", pod.node(), pod.ref());
             return remove(pod);
         }
         if (view != null) {
-            return CompletableFuture.completedFuture(false);
+            return CompletableFuture.completedFuture(deletion.nodeStaysGone(false));
         }
         return cluster.get(Ref.node(pod.node()))
                 .handle((node, failure) ->
                         failure != null && ApiException.of(failure).isNotFound())
-                .thenCompose(gone -> gone ? remove(pod) : CompletableFuture.completedFuture(false));
+                .thenComposeAsync(
+                        gone -> deletion.nodeStaysGone(gone) ? remove(pod) : CompletableFuture.completedFuture(false),
+                        loop);
     }
 
     private Duration longestHold(PodFacts pod, @Nullable NodeView node) {

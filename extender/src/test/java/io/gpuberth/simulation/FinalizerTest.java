@@ -139,8 +139,20 @@ class FinalizerTest extends Scripted {
         store.delete(node);
         store.forceDelete(pod);
 
-        time.run(2_000);
+        time.run(8_000);
         assertThat(store.current(pod)).isEmpty();
+    }
+
+    @Test
+    void aNodeThatRegistersAgainAtOnceStillFindsItsPod() {
+        JsonNode pod = stuck();
+        store.delete(node);
+        store.forceDelete(pod);
+        time.run(3_000);
+        world.addNode(NodeFixture.biren("n", 2));
+
+        time.run(20_000);
+        assertThat(store.current(pod)).isPresent();
     }
 
     @Test
