@@ -28,6 +28,11 @@ public record PodSpec(
     /** The limits are those of extended resources, as written. */
     public record Container(String name, Lifetime lifetime, Map<String, String> limits) {}
 
+    /** What the pod takes of a node's allocatable resource, where {@code pods} counts the pod itself. */
+    public long request(String resource) {
+        return resource.equals("pods") ? 1 : requests.getOrDefault(resource, 0L);
+    }
+
     public Host host() {
         return new Host(requests.getOrDefault("cpu", 0L), requests.getOrDefault("memory", 0L));
     }

@@ -90,15 +90,13 @@ public record NodeView(
         all.add(pod);
         tenants.stream().filter(staying).forEach(tenant -> all.add(tenant.pod()));
         return facts.allocatable().keySet().stream()
-                .filter(resource -> request(pod, resource) > 0)
-                .filter(resource ->
-                        all.stream().mapToLong(each -> request(each, resource)).sum() > facts.allocatable(resource))
+                .filter(resource -> pod.facts().spec().request(resource) > 0)
+                .filter(resource -> all.stream()
+                                .mapToLong(each -> each.facts().spec().request(resource))
+                                .sum()
+                        > facts.allocatable(resource))
                 .sorted()
                 .toList();
-    }
-
-    private static long request(KnownPod pod, String resource) {
-        return resource.equals("pods") ? 1 : pod.facts().spec().requests().getOrDefault(resource, 0L);
     }
 
     static NodeState settle(NodeState idle, List<Tenant> tenants) {

@@ -54,7 +54,7 @@ final class EvictionTrial implements Predicate<BitSet> {
                         .toArray(Load[]::new))
                 .toArray(Load[][]::new);
         resources = node.facts().allocatable().keySet().stream()
-                .filter(resource -> request(pod, resource) > 0)
+                .filter(resource -> pod.facts().spec().request(resource) > 0)
                 .toList();
         spare = resources.stream().mapToLong(node.facts()::allocatable).toArray();
         count(requests(pod), -1);
@@ -143,13 +143,9 @@ final class EvictionTrial implements Predicate<BitSet> {
     private long[] requests(KnownPod pod) {
         long[] requests = new long[resources.size()];
         for (int i = 0; i < requests.length; i++) {
-            requests[i] = request(pod, resources.get(i));
+            requests[i] = pod.facts().spec().request(resources.get(i));
         }
         return requests;
-    }
-
-    private static long request(KnownPod pod, String resource) {
-        return resource.equals("pods") ? 1 : pod.facts().spec().requests().getOrDefault(resource, 0L);
     }
 
     private static Map<String, Integer> positions(Pool pool) {
