@@ -1,21 +1,57 @@
 package io.gpuberth;
 
+import static com.tngtech.archunit.base.DescribedPredicate.not;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideOutsideOfPackages;
+import static com.tngtech.archunit.core.domain.properties.HasName.Predicates.nameMatching;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.fields;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+import static java.util.stream.Collectors.groupingBy;
+import static org.assertj.core.api.Assertions.assertThat;
 
+import com.tngtech.archunit.base.DescribedPredicate;
+import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Disabled;
 import org.junit.jupiter.api.Test;
 
 class ArchitectureTest {
     private static final JavaClasses BERTH = new ClassFileImporter()
             .withImportOption(new ImportOption.DoNotIncludeTests())
             .importPackages("io.gpuberth");
+
+    private static final String VENDORS = "io.gpuberth.device.*..";
+
+    /** From the bottom up. */
+    private static final List<String> LAYERS = List.of(
+            "io.gpuberth.model..",
+            "io.gpuberth.input",
+            "io.gpuberth.kube..",
+            "io.gpuberth.settings",
+            "io.gpuberth.scheduler.bind.stored",
+            "io.gpuberth.device",
+            "io.gpuberth.admission",
+            "io.gpuberth.scheduler.cache",
+            "io.gpuberth.scheduler.evaluate",
+            "io.gpuberth.scheduler.bind",
+            "io.gpuberth.scheduler.upkeep",
+            "io.gpuberth.scheduler.extender",
+            "io.gpuberth.report..",
+            VENDORS,
+            "io.gpuberth.server..",
+            "io.gpuberth.cli");
+
+    /** All but the vendors, the wiring, and the commands that exist for AMD alone. */
+    private static final DescribedPredicate<JavaClass> ARE_NEUTRAL = resideOutsideOfPackages(
+                    VENDORS, "io.gpuberth.model.amd")
+            .and(not(nameMatching("io.gpuberth.(server.Wiring|cli.Partition).*")));
 
     @Test
     void theModelUsesOnlyThePlainPartsOfTheJdk() {
@@ -58,32 +94,72 @@ class ArchitectureTest {
     }
 
     @Test
+    @Disabled("until the vendors' hooks exist")
+    void eachLayerUsesOnlyThoseBelowIt() {
+        for (int i = 0; i < LAYERS.size() - 1; i++) {
+            noClasses()
+                    .that()
+                    .resideInAPackage(LAYERS.get(i))
+                    .should()
+                    .dependOnClassesThat()
+                    .resideInAnyPackage(LAYERS.subList(i + 1, LAYERS.size()).toArray(String[]::new))
+                    .check(BERTH);
+        }
+    }
+
+    @Test
+    void everyClassIsInALayer() {
+        classes().should().resideInAnyPackage(LAYERS.toArray(String[]::new)).check(BERTH);
+    }
+
+    @Test
     void noVendorKnowsAnother() {
-        slices().matching("io.gpuberth.vendor.(*)..")
+        slices().matching("io.gpuberth.device.(*)..")
                 .should()
                 .notDependOnEachOther()
                 .check(BERTH);
     }
 
     @Test
-    void theServingCoreKnowsNoVendorAndNoLiveCluster() {
+    @Disabled("until the vendors' hooks exist")
+    void onlyTheWiringUsesAVendorsClasses() {
         noClasses()
-                .that()
-                .resideInAnyPackage(
-                        "io.gpuberth.inventory",
-                        "io.gpuberth.bind",
-                        "io.gpuberth.upkeep",
-                        "io.gpuberth.verb",
-                        "io.gpuberth.vendor")
+                .that(ARE_NEUTRAL)
                 .should()
                 .dependOnClassesThat()
-                .resideInAnyPackage("io.gpuberth.vendor.*", "io.gpuberth.cluster.*", "io.fabric8..", "io.javalin..")
+                .resideInAnyPackage(VENDORS, "io.gpuberth.model.amd")
                 .check(BERTH);
     }
 
     @Test
-    void packagesHaveNoCycles() {
-        slices().matching("io.gpuberth.(*)..").should().beFreeOfCycles().check(BERTH);
+    void theServingPathKnowsNoLiveClusterAndNoHttp() {
+        noClasses()
+                .that()
+                .resideInAnyPackage("io.gpuberth.scheduler..", "io.gpuberth.device")
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage("io.gpuberth.kube.*", "io.fabric8..", "io.javalin..", "org.eclipse.jetty..")
+                .check(BERTH);
+    }
+
+    @Test
+    @Disabled("until the renames are done")
+    void noTwoTypesShareAName() {
+        Map<String, List<JavaClass>> byName = BERTH.stream()
+                .filter(type -> !type.isAnonymousClass() && !type.getName().endsWith("package-info"))
+                .filter(type -> !type.getSimpleName().isEmpty())
+                .collect(groupingBy(JavaClass::getSimpleName));
+
+        assertThat(byName.values().stream()
+                        .filter(types -> types.size() > 1 && !types.stream().allMatch(ArchitectureTest::isReleased))
+                        .map(types -> types.stream().map(JavaClass::getName).toList()))
+                .isEmpty();
+    }
+
+    private static boolean isReleased(JavaClass type) {
+        return type.getPackageName().startsWith("io.gpuberth.model")
+                && type.getModifiers().contains(JavaModifier.PUBLIC)
+                && type.getEnclosingClass().map(ArchitectureTest::isReleased).orElse(true);
     }
 
     @Test

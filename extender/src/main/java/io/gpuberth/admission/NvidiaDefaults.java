@@ -1,8 +1,8 @@
 package io.gpuberth.admission;
 
+import io.gpuberth.device.ManagedResource;
+import io.gpuberth.device.Vendors;
 import io.gpuberth.input.Json;
-import io.gpuberth.vendor.Resource;
-import io.gpuberth.vendor.Vendors;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
@@ -12,8 +12,8 @@ import tools.jackson.databind.node.ObjectNode;
 final class NvidiaDefaults {
     static final String VISIBLE_DEVICES = "NVIDIA_VISIBLE_DEVICES";
 
-    private final Map<Resource.Role, String> names = new EnumMap<>(Resource.Role.class);
-    private final List<Resource> managed;
+    private final Map<ManagedResource.Role, String> names = new EnumMap<>(ManagedResource.Role.class);
+    private final List<ManagedResource> managed;
     private final Webhook.Options options;
 
     NvidiaDefaults(Vendors vendors, Webhook.Options options) {
@@ -26,32 +26,32 @@ final class NvidiaDefaults {
     }
 
     void applyTo(ObjectNode pod) {
-        for (Container container : Container.of(pod)) {
-            if (container.asksFor(name(Resource.Role.ADVERTISED))) {
+        for (ReviewedContainer container : ReviewedContainer.of(pod)) {
+            if (container.asksFor(name(ManagedResource.Role.ADVERTISED))) {
                 complete(container);
                 if (!options.runtimeClass().isEmpty()
                         && Json.text(pod.at("/spec/runtimeClassName")).isEmpty()) {
                     pod.withObject("/spec").put("runtimeClassName", options.runtimeClass());
                 }
             } else if (options.overwriteEnv()
-                    && managed.stream().map(Resource::name).noneMatch(container::asksFor)) {
+                    && managed.stream().map(ManagedResource::name).noneMatch(container::asksFor)) {
                 // A container of gpushare's has an NVIDIA card too.
                 container.setVariable(VISIBLE_DEVICES, "none");
             }
         }
     }
 
-    private void complete(Container container) {
-        String cores = name(Resource.Role.CORES);
-        String percent = name(Resource.Role.MEMORY_PERCENT);
+    private void complete(ReviewedContainer container) {
+        String cores = name(ManagedResource.Role.CORES);
+        String percent = name(ManagedResource.Role.MEMORY_PERCENT);
         boolean wholeMemory = container.names(percent)
                 ? container.limit(percent).equals("100")
-                : !container.names(name(Resource.Role.MEMORY));
+                : !container.names(name(ManagedResource.Role.MEMORY));
         // Berth counts all the cores anyway, and a kubelet before 1.31 fails an init container that names them.
         if (wholeMemory && !container.init() && !cores.isEmpty() && !container.names(cores)) {
             container.setLimit(cores, "100");
         }
-        String priority = name(Resource.Role.PRIORITY);
+        String priority = name(ManagedResource.Role.PRIORITY);
         if (container.names(priority)) {
             container.setVariable("CUDA_TASK_PRIORITY", container.limit(priority));
         }
@@ -60,7 +60,7 @@ final class NvidiaDefaults {
         }
     }
 
-    private String name(Resource.Role role) {
+    private String name(ManagedResource.Role role) {
         return names.getOrDefault(role, "");
     }
 }

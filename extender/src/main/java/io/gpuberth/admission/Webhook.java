@@ -1,9 +1,9 @@
 package io.gpuberth.admission;
 
+import io.gpuberth.device.Vendors;
 import io.gpuberth.input.BadInput;
 import io.gpuberth.input.Json;
 import io.gpuberth.input.Limits;
-import io.gpuberth.vendor.Vendors;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.util.Base64;
@@ -24,13 +24,13 @@ public final class Webhook {
      */
     public record Options(List<String> schedulers, String runtimeClass, String corePolicy, boolean overwriteEnv) {}
 
-    private final Reviewer reviewer;
+    private final PodReviewer reviewer;
     private final Counter changed;
     private final Counter unchanged;
     private final Counter rejected;
 
     public Webhook(Vendors vendors, Options options, MeterRegistry meters) {
-        this.reviewer = new Reviewer(vendors, options);
+        this.reviewer = new PodReviewer(vendors, options);
         this.changed = counter(meters, "changed");
         this.unchanged = counter(meters, "unchanged");
         this.rejected = counter(meters, "rejected");
@@ -52,7 +52,7 @@ public final class Webhook {
         return review;
     }
 
-    private void describe(JsonNode written, Verdict verdict, ObjectNode response) {
+    private void describe(JsonNode written, AdmissionResult verdict, ObjectNode response) {
         if (!verdict.warnings().isEmpty()) {
             verdict.warnings().forEach(response.putArray("warnings")::add);
         }

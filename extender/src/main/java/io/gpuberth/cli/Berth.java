@@ -1,7 +1,9 @@
 package io.gpuberth.cli;
 
-import io.gpuberth.cluster.ApiException;
 import io.gpuberth.input.BadInput;
+import io.gpuberth.kube.ApiException;
+import io.gpuberth.server.Logging;
+import io.gpuberth.server.Version;
 import java.util.List;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -15,17 +17,17 @@ import picocli.CommandLine.Command;
         versionProvider = Version.class,
         usageHelpAutoWidth = true,
         subcommands = {
-            Demo.class,
-            Serve.class,
-            SchedulerConfig.class,
-            Inspect.class,
-            Explain.class,
+            DemoCommand.class,
+            ServeCommand.class,
+            SchedulerConfigCommand.class,
+            InspectCommand.class,
+            ExplainCommand.class,
             DoctorCommand.class,
-            Simulate.class,
+            SimulateCommand.class,
             PartitionCommand.class,
-            ReleasePods.class,
-            Completion.class,
-            KubectlPlugin.class,
+            ReleasePodsCommand.class,
+            CompletionCommand.class,
+            KubectlPluginCommand.class,
             CommandLine.HelpCommand.class,
         })
 public final class Berth {

@@ -1,12 +1,13 @@
 package io.gpuberth.cli;
 
 import io.fabric8.kubernetes.api.model.NamedContext;
-import io.gpuberth.cluster.ClusterReader;
-import io.gpuberth.cluster.Ref;
-import io.gpuberth.cluster.Source;
 import io.gpuberth.input.Json;
 import io.gpuberth.input.Text;
+import io.gpuberth.kube.ClusterReader;
+import io.gpuberth.kube.ObjectRef;
+import io.gpuberth.kube.WatchSource;
 import io.gpuberth.model.Strategy;
+import io.gpuberth.server.Wiring;
 import io.gpuberth.settings.Catalog;
 import io.gpuberth.settings.Kind;
 import io.gpuberth.settings.Setting;
@@ -35,7 +36,7 @@ final class Completer {
     static final String COMMAND = "__complete";
 
     private static final Duration PATIENCE = Duration.ofSeconds(8);
-    private static final Source NAMESPACES = new Source("v1", "Namespace", "namespaces", "", "", "", false);
+    private static final WatchSource NAMESPACES = new WatchSource("v1", "Namespace", "namespaces", "", "", "", false);
 
     private final Map<String, String> given = new HashMap<>();
     private CommandSpec command;
@@ -130,21 +131,22 @@ final class Completer {
                         .toList());
         Settings settings = Settings.load(flags, System.getenv());
         if (kind.equals("CONTEXT")) {
-            return Setup.credentials(settings).getContexts().stream()
+            return Wiring.credentials(settings).getContexts().stream()
                     .map(NamedContext::getName)
                     .map(name -> Text.line(name, 300))
                     .toList();
         }
         try (ClusterReader reader = Reading.reader(settings)) {
             String namespace = given.getOrDefault("namespace", reader.namespace());
-            Source source = switch (kind) {
-                case "NODE" -> Source.NODES;
+            WatchSource source = switch (kind) {
+                case "NODE" -> WatchSource.NODES;
                 case "POD" ->
-                    new Source("v1", "Pod", "pods", Ref.isName(namespace) ? namespace : "default", "", "", false);
-                default -> reader.isLive() ? NAMESPACES : Source.PODS;
+                    new WatchSource(
+                            "v1", "Pod", "pods", ObjectRef.isName(namespace) ? namespace : "default", "", "", false);
+                default -> reader.isLive() ? NAMESPACES : WatchSource.PODS;
             };
             List<String> names = new ArrayList<>();
-            String field = source.equals(Source.PODS) ? "/metadata/namespace" : "/metadata/name";
+            String field = source.equals(WatchSource.PODS) ? "/metadata/namespace" : "/metadata/name";
             reader.list(source, object -> names.add(Json.text(object.at(field))));
             return names;
         }

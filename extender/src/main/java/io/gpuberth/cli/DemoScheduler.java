@@ -1,13 +1,13 @@
 package io.gpuberth.cli;
 
-import io.gpuberth.cluster.PodFacts;
-import io.gpuberth.explain.Obstacles;
+import io.gpuberth.device.PodInfo;
+import io.gpuberth.device.RefusalMessages;
 import io.gpuberth.input.BadInput;
 import io.gpuberth.input.Json;
-import io.gpuberth.inventory.Inventory;
-import io.gpuberth.inventory.NodeView;
-import io.gpuberth.vendor.KnownPod;
-import io.gpuberth.vendor.Messages;
+import io.gpuberth.kube.PodFacts;
+import io.gpuberth.report.explain.Obstacles;
+import io.gpuberth.scheduler.cache.ClusterCache;
+import io.gpuberth.scheduler.cache.NodeView;
 import java.io.IOException;
 import java.net.URI;
 import java.net.http.HttpClient;
@@ -31,21 +31,21 @@ final class DemoScheduler {
             .proxy(HttpClient.Builder.NO_PROXY)
             .build();
     private final String url;
-    private final Inventory inventory;
+    private final ClusterCache cache;
 
-    DemoScheduler(String url, Inventory inventory) {
+    DemoScheduler(String url, ClusterCache cache) {
         this.url = url;
-        this.inventory = inventory;
+        this.cache = cache;
     }
 
     Result schedule(JsonNode manifest) throws IOException, InterruptedException {
-        KnownPod pod = inventory.vendors().pod(manifest);
+        PodInfo pod = cache.vendors().pod(manifest);
         Map<String, Integer> refusals = new TreeMap<>();
         ObjectNode request = Json.object().set("Pod", manifest);
         ArrayNode offered = request.putArray("NodeNames");
-        for (NodeView node : inventory.views()) {
+        for (NodeView node : cache.views()) {
             List<Obstacles.Obstacle> obstacles =
-                    pod.fault().isEmpty() ? Obstacles.of(manifest, pod, node, inventory.vendors()) : List.of();
+                    pod.fault().isEmpty() ? Obstacles.of(manifest, pod, node, cache.vendors()) : List.of();
             if (obstacles.isEmpty()) {
                 offered.add(node.name());
             } else {
@@ -90,6 +90,6 @@ final class DemoScheduler {
 
     private static String unsigned(JsonNode message) {
         String text = Json.text(message);
-        return text.startsWith(Messages.SIGNATURE) ? text.substring(Messages.SIGNATURE.length()) : text;
+        return text.startsWith(RefusalMessages.SIGNATURE) ? text.substring(RefusalMessages.SIGNATURE.length()) : text;
     }
 }

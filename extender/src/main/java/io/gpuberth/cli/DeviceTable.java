@@ -4,11 +4,11 @@ import static io.gpuberth.cli.Terminal.plain;
 
 import io.gpuberth.cli.Terminal.Span;
 import io.gpuberth.cli.Terminal.Tone;
-import io.gpuberth.explain.Amount;
-import io.gpuberth.explain.NodeReport;
-import io.gpuberth.explain.NodeReport.DeviceReport;
-import io.gpuberth.explain.NodeReport.PoolReport;
 import io.gpuberth.model.Plugin;
+import io.gpuberth.report.inspect.DeviceAmount;
+import io.gpuberth.report.inspect.NodeReport;
+import io.gpuberth.report.inspect.NodeReport.DeviceReport;
+import io.gpuberth.report.inspect.NodeReport.PoolReport;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.util.ArrayList;
@@ -89,8 +89,8 @@ final class DeviceTable {
                 > 1;
         List<List<Span>> rows = new ArrayList<>();
         for (DeviceReport device : pool.devices()) {
-            Amount has = device.capacity();
-            Amount used = device.used();
+            DeviceAmount has = device.capacity();
+            DeviceAmount used = device.used();
             Integer slots = has.slots();
             boolean sized = has.memoryBytes() > 0;
             String inSlots = used.slots() + "/" + slots + " slots";

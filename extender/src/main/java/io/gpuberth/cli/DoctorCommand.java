@@ -4,15 +4,15 @@ import static java.util.Objects.requireNonNull;
 
 import io.gpuberth.cli.Terminal.Span;
 import io.gpuberth.cli.Terminal.Tone;
-import io.gpuberth.cluster.Ref;
-import io.gpuberth.doctor.Doctor;
-import io.gpuberth.doctor.Finding;
-import io.gpuberth.doctor.SchedulerSetup;
-import io.gpuberth.doctor.Sightings;
-import io.gpuberth.explain.Listing;
-import io.gpuberth.explain.Spelling;
 import io.gpuberth.input.BadInput;
 import io.gpuberth.input.Text;
+import io.gpuberth.kube.ObjectRef;
+import io.gpuberth.report.ItemList;
+import io.gpuberth.report.doctor.Doctor;
+import io.gpuberth.report.doctor.Finding;
+import io.gpuberth.report.doctor.PodScan;
+import io.gpuberth.report.doctor.SchedulerSetup;
+import io.gpuberth.report.explain.Spelling;
 import io.gpuberth.settings.Catalog;
 import io.gpuberth.settings.Settings;
 import java.nio.file.Path;
@@ -55,7 +55,7 @@ final class DoctorCommand implements Callable<Integer> {
     @Override
     public Integer call() {
         CommandLine command = requireNonNull(spec).commandLine();
-        Ref account = account();
+        ObjectRef account = account();
         SchedulerSetup scheduler = schedulerConfig == null ? null : SchedulerSetup.read(schedulerConfig);
         String namespace = reading.namespaceOr("");
         try (Reading.Session session = reading.open(command.getErr())) {
@@ -67,12 +67,12 @@ final class DoctorCommand implements Callable<Integer> {
                     settings.get(Catalog.SCHEDULER_TIMEOUT),
                     settings.get(Catalog.REPARTITION_ON_DEMAND),
                     Instant.now());
-            Sightings seen = new Sightings(given.now());
+            PodScan seen = new PodScan(given.now());
             List<Finding> findings =
                     Doctor.examine(session.reader(), session.snapshot(seen), session.installed(), seen, given);
             Terminal out = new Terminal(command);
             if (reading.json()) {
-                out.json(Listing.of(findings));
+                out.json(ItemList.of(findings));
             } else {
                 print(findings, out);
             }
@@ -80,15 +80,15 @@ final class DoctorCommand implements Callable<Integer> {
         }
     }
 
-    private @Nullable Ref account() {
+    private @Nullable ObjectRef account() {
         String[] parts = serviceAccount.split("/", 2);
         if (serviceAccount.isEmpty()) {
             return null;
         }
-        if (parts.length != 2 || !Ref.isName(parts[0]) || !Ref.isName(parts[1])) {
+        if (parts.length != 2 || !ObjectRef.isName(parts[0]) || !ObjectRef.isName(parts[1])) {
             throw new BadInput("--service-account: " + Text.quote(serviceAccount) + " is not NAMESPACE/NAME");
         }
-        return new Ref("ServiceAccount", parts[0], parts[1]);
+        return new ObjectRef("ServiceAccount", parts[0], parts[1]);
     }
 
     private static void print(List<Finding> findings, Terminal out) {

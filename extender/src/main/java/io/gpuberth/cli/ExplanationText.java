@@ -4,10 +4,10 @@ import static io.gpuberth.cli.Terminal.plain;
 
 import io.gpuberth.cli.Terminal.Span;
 import io.gpuberth.cli.Terminal.Tone;
-import io.gpuberth.explain.Amount;
-import io.gpuberth.explain.Explanation;
-import io.gpuberth.explain.Spelling;
 import io.gpuberth.model.Plugin;
+import io.gpuberth.report.explain.Explanation;
+import io.gpuberth.report.explain.Spelling;
+import io.gpuberth.report.inspect.DeviceAmount;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
@@ -112,9 +112,9 @@ final class ExplanationText {
     }
 
     /** Only the dimensions that were asked for, and memory in the same unit as the ask. */
-    private static String amount(Amount amount, Amount asked) {
+    private static String amount(DeviceAmount amount, DeviceAmount asked) {
         String size = asked.memoryBytes() % Plugin.GIB == 0
-                ? Amount.size(amount.memoryBytes())
+                ? DeviceAmount.size(amount.memoryBytes())
                 : amount.memoryBytes() / Plugin.MIB + " MiB";
         return (asked.memoryBytes() > 0 ? size : Spelling.count(Objects.requireNonNullElse(amount.slots(), 0), "slot"))
                 + (asked.cores() > 0 ? ", " + amount.cores() + "% cores" : "");

@@ -3,16 +3,17 @@ package io.gpuberth.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import io.gpuberth.cluster.ApiException;
+import io.gpuberth.device.amd.partition.AmdNodeClient;
+import io.gpuberth.device.amd.partition.Goals;
+import io.gpuberth.device.amd.partition.Machine;
+import io.gpuberth.device.amd.partition.PartitionTable;
+import io.gpuberth.device.amd.partition.RepartitionPlan;
+import io.gpuberth.device.amd.partition.Rollout;
 import io.gpuberth.input.BadInput;
 import io.gpuberth.input.Text;
+import io.gpuberth.kube.ApiException;
 import io.gpuberth.model.amd.Procedure;
-import io.gpuberth.partition.Campaign;
-import io.gpuberth.partition.Fleet;
-import io.gpuberth.partition.Goals;
-import io.gpuberth.partition.Listing;
-import io.gpuberth.partition.Machine;
-import io.gpuberth.partition.Plan;
+import io.gpuberth.server.Wiring;
 import io.gpuberth.settings.Catalog;
 import io.gpuberth.settings.Kind;
 import io.gpuberth.settings.Settings;
@@ -54,11 +55,11 @@ final class PartitionCommand {
             super(List.of(Catalog.CONFIG, Catalog.KUBECONFIG, Catalog.CONTEXT, Catalog.AMD_PROFILES));
         }
 
-        int with(ToIntFunction<Fleet> work) {
+        int with(ToIntFunction<AmdNodeClient> work) {
             Settings settings = load();
-            try (Fleet fleet = new Fleet(Setup.credentials(settings), Setup.amd(settings))) {
-                fleet.readProfiles();
-                return work.applyAsInt(fleet);
+            try (AmdNodeClient nodeClient = new AmdNodeClient(Wiring.credentials(settings), Wiring.amd(settings))) {
+                nodeClient.readProfiles();
+                return work.applyAsInt(nodeClient);
             }
         }
     }
@@ -76,8 +77,8 @@ final class PartitionCommand {
 
         @Override
         public Integer call() {
-            return access.with(fleet -> {
-                Listing.print(requireNonNull(spec).commandLine().getOut(), fleet, nodes.orAll(fleet));
+            return access.with(nodeClient -> {
+                PartitionTable.print(requireNonNull(spec).commandLine().getOut(), nodeClient, nodes.orAll(nodeClient));
                 return CommandLine.ExitCode.OK;
             });
         }
@@ -100,8 +101,8 @@ final class PartitionCommand {
 
         @Override
         public Integer call() {
-            return access.with(fleet -> {
-                planning.show(fleet, node -> Goals.named(fleet, node, profile));
+            return access.with(nodeClient -> {
+                planning.show(nodeClient, node -> Goals.named(nodeClient, node, profile));
                 return CommandLine.ExitCode.OK;
             });
         }
@@ -120,8 +121,8 @@ final class PartitionCommand {
         private String profile = "";
 
         @Override
-        Procedure.Goal goal(Fleet fleet, Machine node) {
-            return Goals.named(fleet, node, profile);
+        Procedure.Goal goal(AmdNodeClient nodeClient, Machine node) {
+            return Goals.named(nodeClient, node, profile);
         }
     }
 
@@ -131,8 +132,8 @@ final class PartitionCommand {
         private boolean removeLabel;
 
         @Override
-        Procedure.Goal goal(Fleet fleet, Machine node) {
-            return Goals.whole(fleet, node, removeLabel);
+        Procedure.Goal goal(AmdNodeClient nodeClient, Machine node) {
+            return Goals.whole(nodeClient, node, removeLabel);
         }
     }
 
@@ -157,15 +158,15 @@ final class PartitionCommand {
                 description = "The longest wait in each step. Default: 35m, which outlasts DCM's retries.")
         private String timeout = Catalog.REPARTITION_TIMEOUT.fallback();
 
-        abstract Procedure.Goal goal(Fleet fleet, Machine node);
+        abstract Procedure.Goal goal(AmdNodeClient nodeClient, Machine node);
 
         @Override
         public Integer call() {
             int atOnce = parse("--parallel", parallel, Catalog.REPARTITION_MAX_NODES.kind());
             Duration limit = parse("--timeout", timeout, Catalog.REPARTITION_TIMEOUT.kind());
-            return access.with(fleet -> {
-                List<Plan> plans = planning.show(fleet, node -> goal(fleet, node)).stream()
-                        .filter(plan -> plan.action() != Plan.Action.NOTHING)
+            return access.with(nodeClient -> {
+                List<RepartitionPlan> plans = planning.show(nodeClient, node -> goal(nodeClient, node)).stream()
+                        .filter(plan -> plan.action() != RepartitionPlan.Action.NOTHING)
                         .toList();
                 if (plans.isEmpty()) {
                     return CommandLine.ExitCode.OK;
@@ -175,18 +176,18 @@ final class PartitionCommand {
                     return CommandLine.ExitCode.SOFTWARE;
                 }
                 return carryOut(
-                        new Campaign(fleet, limit, planning.overrides(), Clock.systemUTC(), this::report),
+                        new Rollout(nodeClient, limit, planning.overrides(), Clock.systemUTC(), this::report),
                         plans,
                         atOnce);
             });
         }
 
-        private int carryOut(Campaign campaign, List<Plan> plans, int atOnce) {
+        private int carryOut(Rollout rollout, List<RepartitionPlan> plans, int atOnce) {
             Thread hint = new Thread(
                     () -> planning.err().println("berth: interrupted; run the same command again to resume"));
             Runtime.getRuntime().addShutdownHook(hint);
             try {
-                Campaign.Summary summary = campaign.run(plans, atOnce);
+                Rollout.Summary summary = rollout.run(plans, atOnce);
                 if (summary.failed().isEmpty()) {
                     return CommandLine.ExitCode.OK;
                 }

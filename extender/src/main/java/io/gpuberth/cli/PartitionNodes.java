@@ -1,10 +1,10 @@
 package io.gpuberth.cli;
 
-import io.gpuberth.cluster.ApiException;
+import io.gpuberth.device.amd.partition.AmdNodeClient;
+import io.gpuberth.device.amd.partition.Machine;
 import io.gpuberth.input.BadInput;
 import io.gpuberth.input.Text;
-import io.gpuberth.partition.Fleet;
-import io.gpuberth.partition.Machine;
+import io.gpuberth.kube.ApiException;
 import java.util.ArrayList;
 import java.util.List;
 import picocli.CommandLine.Option;
@@ -21,25 +21,25 @@ final class PartitionNodes {
             description = "Or the AMD nodes that match this label selector.")
     private String selector = "";
 
-    List<Machine> orAll(Fleet fleet) {
+    List<Machine> orAll(AmdNodeClient nodeClient) {
         if (!names.isEmpty() && !selector.isBlank()) {
             throw new BadInput("give nodes by name or by --selector, not both");
         }
         try {
             return names.isEmpty()
-                    ? fleet.nodes(selector)
-                    : names.stream().distinct().map(fleet::node).toList();
+                    ? nodeClient.nodes(selector)
+                    : names.stream().distinct().map(nodeClient::node).toList();
         } catch (ApiException e) {
             throw e.status() == 400 ? new BadInput("--selector: " + e.getMessage()) : e;
         }
     }
 
     /** An empty selector, as from an unset variable, must not mean the whole cluster. */
-    List<Machine> required(Fleet fleet) {
+    List<Machine> required(AmdNodeClient nodeClient) {
         if (names.isEmpty() && selector.isBlank()) {
             throw new BadInput("name at least one node, or give --selector");
         }
-        List<Machine> nodes = orAll(fleet);
+        List<Machine> nodes = orAll(nodeClient);
         if (nodes.isEmpty()) {
             throw new BadInput("no AMD node matches the selector " + Text.quote(selector));
         }

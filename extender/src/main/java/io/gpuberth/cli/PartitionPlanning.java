@@ -2,13 +2,13 @@ package io.gpuberth.cli;
 
 import static java.util.Objects.requireNonNull;
 
+import io.gpuberth.device.amd.partition.AmdNodeClient;
+import io.gpuberth.device.amd.partition.Machine;
+import io.gpuberth.device.amd.partition.PlanText;
+import io.gpuberth.device.amd.partition.RepartitionPlan;
+import io.gpuberth.device.amd.partition.Workloads;
 import io.gpuberth.input.BadInput;
 import io.gpuberth.model.amd.Procedure;
-import io.gpuberth.partition.Fleet;
-import io.gpuberth.partition.Machine;
-import io.gpuberth.partition.Plan;
-import io.gpuberth.partition.PlanText;
-import io.gpuberth.partition.Workloads;
 import java.io.PrintWriter;
 import java.util.List;
 import java.util.function.Function;
@@ -37,17 +37,19 @@ final class PartitionPlanning {
     private boolean takeOver;
 
     /** Prints the plans, and fails if any is blocked, so that no node is changed. */
-    List<Plan> show(Fleet fleet, Function<Machine, Procedure.Goal> goal) {
-        List<Plan> plans = nodes.required(fleet).stream()
-                .map(node -> Plan.of(fleet, node, goal.apply(node), overrides()))
+    List<RepartitionPlan> show(AmdNodeClient nodeClient, Function<Machine, Procedure.Goal> goal) {
+        List<RepartitionPlan> plans = nodes.required(nodeClient).stream()
+                .map(node -> RepartitionPlan.of(nodeClient, node, goal.apply(node), overrides()))
                 .toList();
         List<Machine> tainted = plans.stream()
-                .filter(plan -> plan.action() == Plan.Action.START)
-                .map(Plan::node)
+                .filter(plan -> plan.action() == RepartitionPlan.Action.START)
+                .map(RepartitionPlan::node)
                 .toList();
         PlanText.print(
-                out(), plans, tainted.isEmpty() ? List.of() : new Workloads(fleet).exposed(namespaces.all(), tainted));
-        List<Plan> blocked =
+                out(),
+                plans,
+                tainted.isEmpty() ? List.of() : new Workloads(nodeClient).exposed(namespaces.all(), tainted));
+        List<RepartitionPlan> blocked =
                 plans.stream().filter(plan -> !plan.blockers().isEmpty()).toList();
         if (!blocked.isEmpty()) {
             throw new BadInput("nothing was changed. Blocked: "
@@ -56,8 +58,8 @@ final class PartitionPlanning {
         return plans;
     }
 
-    Plan.Overrides overrides() {
-        return new Plan.Overrides(force, takeOver);
+    RepartitionPlan.Overrides overrides() {
+        return new RepartitionPlan.Overrides(force, takeOver);
     }
 
     PrintWriter out() {

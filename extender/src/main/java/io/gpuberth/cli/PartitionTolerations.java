@@ -2,7 +2,7 @@ package io.gpuberth.cli;
 
 import static java.util.Objects.requireNonNull;
 
-import io.gpuberth.partition.Workloads;
+import io.gpuberth.device.amd.partition.Workloads;
 import java.io.PrintWriter;
 import java.util.ArrayList;
 import java.util.List;
@@ -86,8 +86,8 @@ final class PartitionTolerations {
         @Override
         public Integer call() {
             PrintWriter out = requireNonNull(spec).commandLine().getOut();
-            return access.with(fleet -> {
-                Workloads workloads = new Workloads(fleet);
+            return access.with(nodeClient -> {
+                Workloads workloads = new Workloads(nodeClient);
                 List<Workloads.Workload> all = workloads.in(namespaces.all());
                 if (all.isEmpty()) {
                     out.println("No Deployments or DaemonSets in " + String.join(", ", namespaces.all()) + ".");

@@ -1,20 +1,21 @@
 package io.gpuberth.cli;
 
-import io.gpuberth.cluster.ApiException;
-import io.gpuberth.cluster.ClusterReader;
-import io.gpuberth.cluster.Ref;
-import io.gpuberth.cluster.kube.KubeReader;
-import io.gpuberth.cluster.memory.ClusterFile;
-import io.gpuberth.cluster.memory.MemoryReader;
-import io.gpuberth.doctor.Installation;
-import io.gpuberth.explain.Snapshot;
+import io.gpuberth.device.Vendors;
 import io.gpuberth.input.BadInput;
 import io.gpuberth.input.Text;
-import io.gpuberth.inventory.Inventory;
-import io.gpuberth.inventory.NodeView;
+import io.gpuberth.kube.ApiException;
+import io.gpuberth.kube.ClusterReader;
+import io.gpuberth.kube.ObjectRef;
+import io.gpuberth.kube.file.ClusterFile;
+import io.gpuberth.kube.file.MemoryReader;
+import io.gpuberth.kube.live.KubeReader;
+import io.gpuberth.report.ClusterSnapshot;
+import io.gpuberth.report.doctor.Installation;
+import io.gpuberth.scheduler.cache.ClusterCache;
+import io.gpuberth.scheduler.cache.NodeView;
+import io.gpuberth.server.Wiring;
 import io.gpuberth.settings.Catalog;
 import io.gpuberth.settings.Settings;
-import io.gpuberth.vendor.Vendors;
 import java.io.PrintWriter;
 import java.util.List;
 import java.util.function.Consumer;
@@ -36,9 +37,9 @@ final class Reading {
     /** An open cluster, with the settings that its Berth runs with. */
     record Session(ClusterReader reader, Installation installed, Settings settings, Vendors vendors, PrintWriter err)
             implements AutoCloseable {
-        Snapshot snapshot(Consumer<JsonNode> eachPod) {
-            Snapshot snapshot =
-                    Snapshot.take(reader, vendors, Setup.tuning(settings).policies(), eachPod);
+        ClusterSnapshot snapshot(Consumer<JsonNode> eachPod) {
+            ClusterSnapshot snapshot = ClusterSnapshot.take(
+                    reader, vendors, Wiring.tuning(settings).policies(), eachPod);
             if (!snapshot.refused().isEmpty()) {
                 err.println("Warning: your credentials lack the right to "
                         + snapshot.refused().stream()
@@ -87,7 +88,7 @@ final class Reading {
 
     /** Empty for all. As with kubectl, -A outranks -n. */
     String namespaceOr(String fallback) {
-        if (!namespace.isEmpty() && !Ref.isName(namespace)) {
+        if (!namespace.isEmpty() && !ObjectRef.isName(namespace)) {
             throw new BadInput("--namespace: " + Text.quote(namespace) + " is not a namespace's name");
         }
         return allNamespaces ? "" : namespace.isEmpty() ? fallback : namespace;
@@ -101,9 +102,9 @@ final class Reading {
             Installation installed = Installation.find(reader);
             try {
                 Settings settings = flags.load(installed.settings());
-                return new Session(reader, installed, settings, Setup.vendors(settings), err);
+                return new Session(reader, installed, settings, Wiring.vendors(settings), err);
             } catch (BadInput e) {
-                Vendors vendors = Setup.vendors(local);
+                Vendors vendors = Wiring.vendors(local);
                 err.println(
                         "Warning: ignoring " + e.in(installed.settingsOrigin()).getMessage());
                 return new Session(reader, installed, local, vendors, err);
@@ -117,20 +118,20 @@ final class Reading {
     static ClusterReader reader(Settings settings) {
         return settings.find(Catalog.CLUSTER_FILE)
                 .<ClusterReader>map(file -> new MemoryReader(
-                        ClusterFile.read(file, Setup.vendors(settings).facts())))
-                .orElseGet(() -> new KubeReader(Setup.credentials(settings)));
+                        ClusterFile.read(file, Wiring.vendors(settings).facts())))
+                .orElseGet(() -> new KubeReader(Wiring.credentials(settings)));
     }
 
-    static NodeView node(Inventory inventory, String argument) {
+    static NodeView node(ClusterCache cache, String argument) {
         String name = argument.replaceFirst("^(node|nodes|no)/", "");
-        NodeView node = inventory.view(name);
+        NodeView node = cache.view(name);
         if (node == null) {
             throw new ApiException(
                     404,
-                    Ref.node(name) + " was not found"
+                    ObjectRef.node(name) + " was not found"
                             + Text.nearest(
                                             name,
-                                            inventory.views().stream()
+                                            cache.views().stream()
                                                     .map(NodeView::name)
                                                     .toList())
                                     .map(meant -> "; did you mean " + meant + "?")

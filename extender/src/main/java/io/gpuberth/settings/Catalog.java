@@ -1,6 +1,6 @@
 package io.gpuberth.settings;
 
-import io.gpuberth.cluster.Ref;
+import io.gpuberth.kube.ObjectRef;
 import io.gpuberth.model.Strategy;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -106,7 +106,7 @@ public final class Catalog {
             "false",
             "The webhook hides NVIDIA cards from a device pod's containers that ask for none.");
 
-    public static final Setting<Ref> AMD_PROFILES = new Setting<>(
+    public static final Setting<ObjectRef> AMD_PROFILES = new Setting<>(
             "amd-profiles",
             Kind.CONFIG_MAP,
             "",

@@ -1,7 +1,7 @@
 package io.gpuberth.settings;
 
-import io.gpuberth.cluster.Ref;
 import io.gpuberth.input.Text;
+import io.gpuberth.kube.ObjectRef;
 import io.gpuberth.model.Strategy;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
@@ -31,18 +31,18 @@ public record Kind<T>(String label, String allowed, Function<String, Optional<T>
     public static final Kind<String> NAME = new Kind<>(
             "NAME",
             "a name of lower-case letters, digits and dashes",
-            text -> Optional.of(text).filter(Ref::isName));
+            text -> Optional.of(text).filter(ObjectRef::isName));
     public static final Kind<List<String>> NAMES = new Kind<>(
             "NAME,...",
             "a comma list of names of lower-case letters, digits and dashes",
             text -> Optional.of(List.copyOf(Text.list(text)))
-                    .filter(names -> !names.isEmpty() && names.stream().allMatch(Ref::isName)));
-    public static final Kind<Ref> CONFIG_MAP = new Kind<>(
+                    .filter(names -> !names.isEmpty() && names.stream().allMatch(ObjectRef::isName)));
+    public static final Kind<ObjectRef> CONFIG_MAP = new Kind<>(
             "NAMESPACE/NAME",
             "NAMESPACE/NAME, such as kube-amd-gpu/my-profiles",
             text -> Optional.of(List.of(text.split("/", -1)))
-                    .filter(parts -> parts.size() == 2 && parts.stream().allMatch(Ref::isName))
-                    .map(parts -> new Ref("ConfigMap", parts.get(0), parts.get(1))));
+                    .filter(parts -> parts.size() == 2 && parts.stream().allMatch(ObjectRef::isName))
+                    .map(parts -> new ObjectRef("ConfigMap", parts.get(0), parts.get(1))));
     public static final Kind<Path> FILE = new Kind<>("FILE", "a file's path", Kind::path);
     public static final Kind<Address> ADDRESS =
             new Kind<>("HOST:PORT", "HOST:PORT, such as 127.0.0.1:8765 or [::1]:8765", Address::parse);

@@ -6,14 +6,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
+import io.gpuberth.device.Vendor;
+import io.gpuberth.device.Vendors;
+import io.gpuberth.device.gpushare.GpuShareVendor;
+import io.gpuberth.device.hami.Declarations;
 import io.gpuberth.input.BadInput;
 import io.gpuberth.input.Json;
 import io.gpuberth.testkit.Keys;
 import io.gpuberth.testkit.PodFixture;
-import io.gpuberth.vendor.Vendor;
-import io.gpuberth.vendor.Vendors;
-import io.gpuberth.vendor.gpushare.GpuShare;
-import io.gpuberth.vendor.hami.Declarations;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.util.ArrayList;
 import java.util.Base64;
@@ -124,7 +124,7 @@ class WebhookTest {
     @Test
     void warnsOfWhatOverridesTheChoice() {
         ObjectNode pod = share().container("tool").container("quiet").build();
-        List<Container> containers = Container.of(pod);
+        List<ReviewedContainer> containers = ReviewedContainer.of(pod);
         containers.get(0).setVariable("NVIDIA_VISIBLE_DEVICES", "all");
         containers.get(1).json().putObject("securityContext").put("privileged", true);
         containers.get(2).setVariable("NVIDIA_VISIBLE_DEVICES", "none");
@@ -157,14 +157,14 @@ class WebhookTest {
                         "add /spec/containers/1/env [{\"name\":\"NVIDIA_VISIBLE_DEVICES\",\"value\":\"none\"}]",
                         "add /spec/runtimeClassName \"nvidia\"",
                         ROUTED);
-        JsonNode reviewed = new Reviewer(vendors(), TUNED).review(pod).pod();
+        JsonNode reviewed = new PodReviewer(vendors(), TUNED).review(pod).pod();
         assertThat(patch(respond(TUNED, "CREATE", reviewed))).isEmpty();
     }
 
     @Test
     void keepsAChosenRuntimeClassAndEarlierVariables() {
         ObjectNode pod = share().spec("runtimeClassName", "kata").build();
-        Container.of(pod).get(0).setVariable("A", "b");
+        ReviewedContainer.of(pod).get(0).setVariable("A", "b");
 
         assertThat(patch(respond(TUNED, "CREATE", pod)))
                 .containsExactly(
@@ -202,7 +202,7 @@ class WebhookTest {
 
     private static Vendors vendors() {
         List<Vendor> all = new ArrayList<>(Declarations.vendors(Json.parse(ACME)));
-        all.add(new GpuShare());
+        all.add(new GpuShareVendor());
         return new Vendors(all);
     }
 

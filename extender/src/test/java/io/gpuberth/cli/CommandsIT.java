@@ -1,6 +1,6 @@
 package io.gpuberth.cli;
 
-import static io.gpuberth.cli.DoctorTest.findings;
+import static io.gpuberth.report.doctor.DoctorTest.findings;
 import static io.gpuberth.testkit.PodFixture.placedByGpushare;
 import static io.gpuberth.testkit.PodFixture.pod;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -67,7 +67,8 @@ class CommandsIT {
     }
 
     private static String schedulerConfig(Path settings, String url) {
-        return Run.berth("scheduler-config", "--url", url, "--scheduler-name", "berth", "--config", settings.toString())
+        return CommandRun.berth(
+                        "scheduler-config", "--url", url, "--scheduler-name", "berth", "--config", settings.toString())
                 .out();
     }
 
@@ -117,7 +118,7 @@ class CommandsIT {
     private void doctorFindsEachFault() {
 
         plane.api().annotate("/api/v1/nodes/share", Map.of(Keys.NODE_LOCK, "2020-01-01T00:00:00Z,default,gone"));
-        Run doctor = berth(plane.kubeconfig(), "doctor", "-o", "json");
+        CommandRun doctor = berth(plane.kubeconfig(), "doctor", "-o", "json");
 
         assertThat(doctor.exitCode()).isEqualTo(3);
         assertFinds(
@@ -137,14 +138,14 @@ class CommandsIT {
 
     private void aRefusalNamesTheMissingRight() {
         Path limited = plane.kubeconfigOf("default", "berth");
-        Run refused = berth(limited, "inspect");
+        CommandRun refused = berth(limited, "inspect");
         assertThat(refused.err()).contains("lack the right to list pods cluster-wide");
         assertThat(refused.exitCode()).isEqualTo(1);
 
         plane.kubectl("create", "clusterrole", "lister", "--verb=list", "--resource=pods,nodes");
         plane.kubectl(
                 "create", "clusterrolebinding", "lister", "--clusterrole=lister", "--serviceaccount=default:berth");
-        Run partial = await().until(() -> berth(limited, "inspect"), run -> run.exitCode() == 0);
+        CommandRun partial = await().until(() -> berth(limited, "inspect"), run -> run.exitCode() == 0);
         assertThat(partial.out()).contains("OVERFILLED", "default/a (10 GiB), default/b (10 GiB)");
         assertThat(partial.err()).contains("lack the right to list resourcequotas");
         assertFinds(
@@ -179,7 +180,7 @@ class CommandsIT {
                 .until(() -> explain("narrow").path("verdict").asString().equals("placed"));
         assertThat(advised).isEqualTo(6);
 
-        Run doctor = berth(plane.kubeconfig(), "doctor", "-o", "json");
+        CommandRun doctor = berth(plane.kubeconfig(), "doctor", "-o", "json");
         assertFinds(doctor, "scheduler", "ok the scheduler berth has called Berth, which placed 1 live pod");
         assertFinds(doctor, "devices", "ok ");
     }
@@ -210,12 +211,12 @@ class CommandsIT {
                 .at("/items/0");
     }
 
-    private static Run berth(Path kubeconfig, String... arguments) {
-        return Run.berth(Stream.concat(Arrays.stream(arguments), Stream.of("--kubeconfig=" + kubeconfig))
+    private static CommandRun berth(Path kubeconfig, String... arguments) {
+        return CommandRun.berth(Stream.concat(Arrays.stream(arguments), Stream.of("--kubeconfig=" + kubeconfig))
                 .toArray(String[]::new));
     }
 
-    private static void assertFinds(Run doctor, String check, String said) {
+    private static void assertFinds(CommandRun doctor, String check, String said) {
         assertThat(findings(doctor, check)).anyMatch(finding -> finding.contains(said), said);
     }
 }

@@ -14,7 +14,7 @@ class DemoTest {
 
     @Test
     void theExamplePodsLandOrAreRefusedWithAReason() {
-        Run run = Run.berth("demo");
+        CommandRun run = CommandRun.berth("demo");
 
         assertThat(run.exitCode()).isZero();
         assertThat(run.out().replaceAll(" +", " "))
@@ -47,7 +47,7 @@ class DemoTest {
                       containers: [{name: main, resources: {limits: {aliyun.com/gpu-mem: 10}}}]
                 """);
 
-        Run run = Run.berth("demo", "--nodes", nodes.toString(), "--pods", pods.toString());
+        CommandRun run = CommandRun.berth("demo", "--nodes", nodes.toString(), "--pods", pods.toString());
 
         assertThat(run.out().replaceAll(" +", " "))
                 .contains("web-0 -> open, device 0", "web-1 -> open, device 1", "web-2 Pending")
@@ -57,8 +57,8 @@ class DemoTest {
 
     @Test
     void aFileWithoutNodesIsNamed() {
-        Run run = Run.berth("demo", "--nodes", "../deploy/examples/pods.yaml");
+        CommandRun run = CommandRun.berth("demo", "--nodes", "../deploy/examples/pods.yaml");
 
-        assertThat(run).isEqualTo(new Run(2, "", "berth: ../deploy/examples/pods.yaml: holds no Node\n"));
+        assertThat(run).isEqualTo(new CommandRun(2, "", "berth: ../deploy/examples/pods.yaml: holds no Node\n"));
     }
 }

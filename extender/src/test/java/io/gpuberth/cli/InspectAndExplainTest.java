@@ -22,15 +22,16 @@ import org.junit.jupiter.params.provider.MethodSource;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
-class InspectAndExplainTest {
-    static final String CLUSTER = "--cluster-file=src/test/resources/mixed-cluster.yaml";
+public class InspectAndExplainTest {
+    public static final String CLUSTER = "--cluster-file=src/test/resources/mixed-cluster.yaml";
 
     @TempDir
     Path folder;
 
     @Test
     void inspectShowsEachDeviceItsPodsAndWhatStillFits() {
-        assertThat(Run.berth("inspect", CLUSTER, "t4-1", "node/mi300x-1")).isEqualTo(new Run(0, """
+        assertThat(CommandRun.berth("inspect", CLUSTER, "t4-1", "node/mi300x-1"))
+                .isEqualTo(new CommandRun(0, """
                 t4-1
                   aliyun.com/gpu-mem  (share)
                     0  [############....]  12/16 GiB      healthy    serving/asr (6 GiB), vision/ocr (6 GiB)
@@ -49,8 +50,9 @@ class InspectAndExplainTest {
 
     @Test
     void theLargestRequestOfEveryVendorFitsWhenItIsAskedFor() throws IOException {
-        JsonNode nodes =
-                Json.parse(Run.berth("inspect", CLUSTER, "-o", "json").out()).path("items");
+        JsonNode nodes = Json.parse(
+                        CommandRun.berth("inspect", CLUSTER, "-o", "json").out())
+                .path("items");
 
         assertThat(nodes.findValuesAsString("vendor"))
                 .containsExactly("nvidia", "biren", "hygon", "amd", "gpushare", "vastai");
@@ -68,15 +70,15 @@ class InspectAndExplainTest {
 
     @Test
     void aNamespaceNarrowsNodesAndNamesButNotAmounts() {
-        assertThat(Run.berth("inspect", CLUSTER, "-n", "research").out())
+        assertThat(CommandRun.berth("inspect", CLUSTER, "-n", "research").out())
                 .contains("20/24 GiB", "research/notebook")
                 .doesNotContain("serving/", "va-1");
     }
 
     @Test
     void explainGivesTheAnswerTheRemediesAndTheEvidence() {
-        assertThat(Run.berth("explain", CLUSTER, "-n", "research", "pod/finetune"))
-                .isEqualTo(new Run(3, """
+        assertThat(CommandRun.berth("explain", CLUSTER, "-n", "research", "pod/finetune"))
+                .isEqualTo(new CommandRun(3, """
                 research/finetune: No node fits. The nearest miss is a10-1: not enough free memory on one nvidia.com/gpu card.
 
                 Asks
@@ -114,7 +116,7 @@ class InspectAndExplainTest {
             -f=pom.xml           | 2 | pom.xml:
             """)
     void explainsPodsOfTheCluster(String argument, int exitCode, String said) {
-        Run run = Run.berth("explain", CLUSTER, argument);
+        CommandRun run = CommandRun.berth("explain", CLUSTER, argument);
 
         assertThat(run.out() + run.err()).contains(said);
         assertThat(run.exitCode()).isEqualTo(exitCode);
@@ -166,7 +168,7 @@ class InspectAndExplainTest {
                                 .build());
         Path file = Files.writeString(folder.resolve("web.json"), deployment.toString());
 
-        Run run = Run.berth("explain", CLUSTER, "-n", "vision", "-f", file.toString());
+        CommandRun run = CommandRun.berth("explain", CLUSTER, "-n", "vision", "-f", file.toString());
 
         assertThat(run.out())
                 .startsWith("vision/web: It fits on a10-1.")
@@ -200,7 +202,7 @@ class InspectAndExplainTest {
 
     private JsonNode explain(PodFixture pod) throws IOException {
         Path file = Files.writeString(folder.resolve("pod.json"), pod.build().toString());
-        return Json.parse(Run.berth("explain", CLUSTER, "-f", file.toString(), "-o", "json")
+        return Json.parse(CommandRun.berth("explain", CLUSTER, "-f", file.toString(), "-o", "json")
                         .out())
                 .at("/items/0");
     }

@@ -71,7 +71,7 @@ class ReleasePodsIT {
                 .contains("pod default/finished: would be released");
         assertThat(api.list("/api/v1/pods")).isEqualTo(before);
 
-        assertThat(release(plane.kubeconfig())).isEqualTo(new Run(0, """
+        assertThat(release(plane.kubeconfig())).isEqualTo(new CommandRun(0, """
                 pod default/bound: released
                 pod default/finished: released
                 pod default/shared: released
@@ -85,7 +85,7 @@ class ReleasePodsIT {
         assertThat(Manifests.annotation(api.get(PODS + "/bound"), Keys.RECORD)).isEqualTo("kept");
 
         assertThat(release(plane.kubeconfig()))
-                .isEqualTo(new Run(0, "No pod has the finalizer gpuberth.io/hand-off.\n", ""));
+                .isEqualTo(new CommandRun(0, "No pod has the finalizer gpuberth.io/hand-off.\n", ""));
     }
 
     @Test
@@ -150,7 +150,7 @@ class ReleasePodsIT {
                 subjects: [{kind: ServiceAccount, namespace: kube-system, name: limited}]
                 """, "apply", "-f", "-");
 
-        Run run = release(plane.kubeconfigOf("kube-system", "limited"));
+        CommandRun run = release(plane.kubeconfigOf("kube-system", "limited"));
 
         assertThat(run.exitCode()).isOne();
         assertThat(run.out()).containsPattern("a-forbidden: not released: .*cannot patch");
@@ -186,11 +186,11 @@ class ReleasePodsIT {
         return pod(name, Keys.BIREN, 1).finalizer(FINALIZER);
     }
 
-    private static Run release(Path kubeconfig) {
-        return Run.berth("release-pods", "--kubeconfig=" + kubeconfig);
+    private static CommandRun release(Path kubeconfig) {
+        return CommandRun.berth("release-pods", "--kubeconfig=" + kubeconfig);
     }
 
-    private static Run release(Path kubeconfig, String flag) {
-        return Run.berth("release-pods", "--kubeconfig=" + kubeconfig, flag);
+    private static CommandRun release(Path kubeconfig, String flag) {
+        return CommandRun.berth("release-pods", "--kubeconfig=" + kubeconfig, flag);
     }
 }

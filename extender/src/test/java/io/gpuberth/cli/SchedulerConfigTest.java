@@ -21,12 +21,12 @@ class SchedulerConfigTest {
     void theShippedFilesAreWhatTheCommandPrints(String file, String flag, String value) throws IOException {
         assertThat(Files.readString(Path.of("../scheduler-config", file)))
                 .as("regenerate it with: ./berth scheduler-config %s %s", flag, value)
-                .isEqualTo(Run.berth("scheduler-config", flag, value).out());
+                .isEqualTo(CommandRun.berth("scheduler-config", flag, value).out());
     }
 
     @Test
     void httpsNamesTheSchedulersCertificates() {
-        Run run = Run.berth(
+        CommandRun run = CommandRun.berth(
                 "scheduler-config",
                 "--url",
                 "https://berth.example:8765/",
@@ -48,7 +48,7 @@ class SchedulerConfigTest {
         "--scheduler-name, Two Words, --scheduler-name"
     })
     void aBadFlagIsNamed(String flag, String value, String said) {
-        Run run = Run.berth("scheduler-config", flag, value);
+        CommandRun run = CommandRun.berth("scheduler-config", flag, value);
 
         assertThat(run.exitCode()).isEqualTo(2);
         assertThat(run.err()).contains(said);

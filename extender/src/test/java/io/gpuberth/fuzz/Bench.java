@@ -2,21 +2,21 @@ package io.gpuberth.fuzz;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.gpuberth.cluster.Loop;
-import io.gpuberth.cluster.memory.MemoryCluster;
+import io.gpuberth.device.Vendor;
+import io.gpuberth.device.Vendors;
+import io.gpuberth.device.amd.AmdVendor;
+import io.gpuberth.device.gpushare.GpuShareVendor;
+import io.gpuberth.device.hami.Declarations;
 import io.gpuberth.input.BadInput;
 import io.gpuberth.input.Json;
-import io.gpuberth.inventory.Telemetry;
+import io.gpuberth.kube.EventLoop;
+import io.gpuberth.kube.file.MemoryCluster;
 import io.gpuberth.model.Strategy;
 import io.gpuberth.model.policy.Policies;
-import io.gpuberth.vendor.Vendor;
-import io.gpuberth.vendor.Vendors;
-import io.gpuberth.vendor.amd.Amd;
-import io.gpuberth.vendor.gpushare.GpuShare;
-import io.gpuberth.vendor.hami.Declarations;
-import io.gpuberth.verb.Replica;
-import io.gpuberth.verb.Reply;
-import io.gpuberth.verb.Tuning;
+import io.gpuberth.scheduler.cache.Telemetry;
+import io.gpuberth.scheduler.extender.VerbResponse;
+import io.gpuberth.server.Replica;
+import io.gpuberth.server.ReplicaOptions;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -33,7 +33,7 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** A replica on the caller's thread and a clock of its own, so that whatever it throws reaches the fuzzer. */
-final class Bench implements Loop {
+final class Bench implements EventLoop {
     static final Vendors VENDORS = vendors(Json.MAPPER.missingNode(), Json.MAPPER.missingNode());
     private static final Duration TIMEOUT = Duration.ofSeconds(5);
     private static final Duration NEVER = Duration.ofDays(1);
@@ -50,15 +50,15 @@ final class Bench implements Loop {
     Bench(List<? extends JsonNode> objects) {
         objects.forEach(cluster::put);
         Strategy policy = Strategy.named("least-waste").orElseThrow();
-        Tuning tuning = new Tuning(new Policies(policy, policy), TIMEOUT, NEVER, NEVER);
-        replica = Replica.start(cluster, this, VENDORS, tuning, Telemetry.NONE, new SplittableRandom(1));
+        ReplicaOptions options = new ReplicaOptions(new Policies(policy, policy), TIMEOUT, NEVER, NEVER);
+        replica = Replica.start(cluster, this, VENDORS, options, Telemetry.NONE, new SplittableRandom(1));
         pass(TIMEOUT);
     }
 
     static Vendors vendors(JsonNode declared, JsonNode amdModels) {
         List<Vendor> all = new ArrayList<>(Declarations.vendors(declared));
-        all.add(new GpuShare());
-        all.add(new Amd(amdModels, Optional.empty()));
+        all.add(new GpuShareVendor());
+        all.add(new AmdVendor(amdModels, Optional.empty()));
         return new Vendors(all);
     }
 
@@ -79,7 +79,7 @@ final class Bench implements Loop {
         JsonNode pod = cluster.put(manifest);
         pass(Duration.ZERO);
         ObjectNode request = Json.object().set("Pod", pod);
-        replica.inventory()
+        replica.cache()
                 .views()
                 .forEach(node -> request.withArrayProperty("NodeNames").add(node.name()));
         byte[] body = Json.MAPPER.writeValueAsBytes(request);
@@ -95,7 +95,7 @@ final class Bench implements Loop {
     }
 
     private void bind(byte[] body) {
-        CompletableFuture<Reply> reply = replica.verbs().bind(body);
+        CompletableFuture<VerbResponse> reply = replica.verbs().bind(body);
         pass(TIMEOUT.plusSeconds(1));
         if (!reply.isDone()) {
             throw new AssertionError("bind never answered");
@@ -103,7 +103,7 @@ final class Bench implements Loop {
         read(reply.join());
     }
 
-    private static JsonNode read(Reply reply) {
+    private static JsonNode read(VerbResponse reply) {
         ByteArrayOutputStream out = new ByteArrayOutputStream();
         try {
             reply.writeTo(out);

@@ -2,18 +2,18 @@ package io.gpuberth.fuzz;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.gpuberth.cluster.memory.ClusterFile;
+import io.gpuberth.device.amd.AmdFixtures;
+import io.gpuberth.device.amd.AmdKeys;
 import io.gpuberth.input.BadInput;
 import io.gpuberth.input.Json;
 import io.gpuberth.input.Quantity;
+import io.gpuberth.kube.file.ClusterFile;
+import io.gpuberth.report.simulate.TraceReaders;
 import io.gpuberth.settings.Catalog;
 import io.gpuberth.settings.Settings;
-import io.gpuberth.simulate.TraceReaders;
 import io.gpuberth.testkit.Keys;
 import io.gpuberth.testkit.NodeFixture;
 import io.gpuberth.testkit.PodFixture;
-import io.gpuberth.vendor.amd.AmdFixtures;
-import io.gpuberth.vendor.amd.AmdKeys;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;

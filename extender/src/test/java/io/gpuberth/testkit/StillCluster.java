@@ -1,20 +1,20 @@
 package io.gpuberth.testkit;
 
-import io.gpuberth.cluster.StillLoop;
-import io.gpuberth.cluster.memory.MemoryCluster;
+import io.gpuberth.device.PodInfo;
+import io.gpuberth.device.RefusalMessages;
+import io.gpuberth.device.Vendor;
+import io.gpuberth.device.Vendors;
+import io.gpuberth.device.gpushare.GpuShareVendor;
+import io.gpuberth.device.hami.Declarations;
 import io.gpuberth.input.Json;
 import io.gpuberth.input.YamlFile;
-import io.gpuberth.inventory.Inventory;
-import io.gpuberth.inventory.Judge;
+import io.gpuberth.kube.InlineLoop;
+import io.gpuberth.kube.file.MemoryCluster;
 import io.gpuberth.model.Refusal;
 import io.gpuberth.model.Strategy;
 import io.gpuberth.model.policy.Policies;
-import io.gpuberth.vendor.KnownPod;
-import io.gpuberth.vendor.Messages;
-import io.gpuberth.vendor.Vendor;
-import io.gpuberth.vendor.Vendors;
-import io.gpuberth.vendor.gpushare.GpuShare;
-import io.gpuberth.vendor.hami.Declarations;
+import io.gpuberth.scheduler.cache.ClusterCache;
+import io.gpuberth.scheduler.evaluate.NodeEvaluator;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -24,22 +24,22 @@ import tools.jackson.databind.node.ObjectNode;
 /** An inventory of objects in memory, on the caller's thread. No time passes, so nothing in the background runs. */
 public final class StillCluster {
     private final MemoryCluster cluster = new MemoryCluster(false);
-    private final StillLoop loop = new StillLoop(Instant.EPOCH);
-    private final Inventory inventory;
+    private final InlineLoop loop = new InlineLoop(Instant.EPOCH);
+    private final ClusterCache cache;
 
     public StillCluster() {
-        this(Stream.concat(Declarations.vendors(Json.MAPPER.missingNode()).stream(), Stream.of(new GpuShare()))
+        this(Stream.concat(Declarations.vendors(Json.MAPPER.missingNode()).stream(), Stream.of(new GpuShareVendor()))
                 .toList());
     }
 
     public StillCluster(List<Vendor> vendors) {
-        inventory = new Inventory(
+        cache = new ClusterCache(
                 cluster,
                 loop,
                 new Vendors(vendors),
                 new Policies(Strategy.BINPACK, Strategy.BINPACK),
                 Duration.ofSeconds(30));
-        inventory.start();
+        cache.start();
         loop.drain();
     }
 
@@ -61,16 +61,17 @@ public final class StillCluster {
         return put(in(namespace, quota));
     }
 
-    public Inventory inventory() {
-        return inventory;
+    public ClusterCache cache() {
+        return cache;
     }
 
     /** Filter's answer for the node; empty when the pod fits. */
     public String refusal(String namespace, PodFixture pod, String node) {
-        KnownPod known = inventory.vendors().pod(in(namespace, pod.build()));
-        Refusal refusal =
-                new Judge(inventory, loop, Duration.ofSeconds(10)).hear(known).refusal(inventory.slot(node));
-        return refusal == null ? "" : Messages.of(refusal);
+        PodInfo known = cache.vendors().pod(in(namespace, pod.build()));
+        Refusal refusal = new NodeEvaluator(cache, loop, Duration.ofSeconds(10))
+                .hear(known)
+                .refusal(cache.viewRef(node));
+        return refusal == null ? "" : RefusalMessages.of(refusal);
     }
 
     private StillCluster put(ObjectNode object) {

@@ -1,0 +1,96 @@
+package io.gpuberth.admission;
+
+import io.gpuberth.device.ManagedResource;
+import io.gpuberth.device.PodInfo;
+import io.gpuberth.device.Vendors;
+import io.gpuberth.input.BadInput;
+import io.gpuberth.input.Json;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/** Decides from the pod alone, never from the nodes: one that fits it may join later. Safe on any thread. */
+final class PodReviewer {
+    private static final List<String> OPT_OUT_LABELS = List.of("gpuberth.io/webhook", "hami.io/webhook");
+    private static final Set<String> UNCHOSEN = Set.of("", "default-scheduler");
+    private static final Set<String> NO_DEVICES = Set.of("none", "void");
+
+    private final Vendors vendors;
+    private final List<String> schedulers;
+    private final NvidiaDefaults nvidia;
+
+    PodReviewer(Vendors vendors, Webhook.Options options) {
+        this.vendors = vendors;
+        this.schedulers = options.schedulers();
+        this.nvidia = new NvidiaDefaults(vendors, options);
+    }
+
+    AdmissionResult review(ObjectNode written) {
+        String scheduler = Json.text(written.at("/spec/schedulerName"));
+        if (optedOut(written) || !(UNCHOSEN.contains(scheduler) || schedulers.contains(scheduler))) {
+            return new AdmissionResult(written, "", List.of());
+        }
+        ObjectNode pod = written.deepCopy();
+        ReviewedContainer.of(pod).forEach(this::addMissingCounts);
+        PodInfo known;
+        try {
+            known = vendors.pod(pod);
+        } catch (BadInput e) {
+            return new AdmissionResult(written, String.valueOf(e.getMessage()), List.of());
+        }
+        if (!known.managed()) {
+            return new AdmissionResult(written, "", List.of());
+        }
+        if (!known.fault().isEmpty()) {
+            return new AdmissionResult(written, known.fault(), List.of());
+        }
+        if (known.facts().bound()) {
+            // Whether that is allowed is for the admission policy, which knows who is exempt.
+            return new AdmissionResult(
+                    written, "", List.of("spec.nodeName skips the scheduler, so Berth chooses no device for this pod"));
+        }
+        nvidia.applyTo(pod);
+        if (!schedulers.contains(scheduler)) {
+            pod.withObject("/spec").put("schedulerName", schedulers.get(0));
+        }
+        return new AdmissionResult(pod, "", warnings(pod));
+    }
+
+    private static boolean optedOut(JsonNode pod) {
+        JsonNode labels = pod.at("/metadata/labels");
+        return OPT_OUT_LABELS.stream()
+                .anyMatch(key -> Json.text(labels.path(key)).equals("ignore"));
+    }
+
+    /** The kubelet calls a plugin only for the resource that the node advertises. */
+    private void addMissingCounts(ReviewedContainer container) {
+        for (ManagedResource resource : vendors.resources()) {
+            boolean share = switch (resource.role()) {
+                case MEMORY, MEMORY_PERCENT, CORES -> true;
+                case ADVERTISED, PRIORITY -> false;
+            };
+            if (share && container.asksFor(resource.name()) && !container.names(resource.pool())) {
+                container.setLimit(resource.pool(), "1");
+            }
+        }
+    }
+
+    private static List<String> warnings(JsonNode pod) {
+        List<String> warnings = new ArrayList<>();
+        for (ReviewedContainer container : ReviewedContainer.of(pod)) {
+            if (container
+                    .variable(NvidiaDefaults.VISIBLE_DEVICES)
+                    .filter(value -> !NO_DEVICES.contains(value))
+                    .isPresent()) {
+                warnings.add(container.title() + " sets " + NvidiaDefaults.VISIBLE_DEVICES
+                        + ", which overrides Berth's choice of devices; remove it");
+            }
+            if (container.privileged()) {
+                warnings.add(container.title() + " is privileged, so it sees every device of its node");
+            }
+        }
+        return warnings;
+    }
+}

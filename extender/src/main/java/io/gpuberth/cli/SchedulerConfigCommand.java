@@ -1,0 +1,142 @@
+package io.gpuberth.cli;
+
+import static java.util.Objects.requireNonNull;
+
+import io.gpuberth.device.ManagedResource;
+import io.gpuberth.input.BadInput;
+import io.gpuberth.input.Json;
+import io.gpuberth.input.Text;
+import io.gpuberth.kube.ObjectRef;
+import io.gpuberth.server.Wiring;
+import io.gpuberth.settings.Catalog;
+import io.gpuberth.settings.Kind;
+import io.gpuberth.settings.Settings;
+import java.io.PrintWriter;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
+import tools.jackson.databind.node.ArrayNode;
+import tools.jackson.databind.node.ObjectNode;
+import tools.jackson.dataformat.yaml.YAMLMapper;
+import tools.jackson.dataformat.yaml.YAMLWriteFeature;
+
+@Command(name = "scheduler-config", description = "Print a KubeSchedulerConfiguration that calls Berth.")
+final class SchedulerConfigCommand implements Runnable {
+    private static final String DEFAULT_SCHEDULER = "default-scheduler";
+
+    enum Format {
+        YAML,
+        JSON
+    }
+
+    @Option(
+            names = "--url",
+            paramLabel = "URL",
+            description = "Where the scheduler reaches Berth. Default: ${DEFAULT-VALUE}.")
+    private String url = "http://" + Catalog.LISTEN.fallback();
+
+    @Option(
+            names = {"-o", "--output"},
+            paramLabel = "yaml|json",
+            description = "Default: yaml.")
+    private Format format = Format.YAML;
+
+    @Option(
+            names = "--scheduler-name",
+            paramLabel = "NAME",
+            description = "Another name configures a second scheduler. Default: ${DEFAULT-VALUE}.")
+    private String schedulerName = DEFAULT_SCHEDULER;
+
+    @Option(
+            names = "--scheduler-kubeconfig",
+            paramLabel = "FILE",
+            description = "The scheduler's own credentials, if not its service account.")
+    private String schedulerKubeconfig = "";
+
+    @Option(
+            names = "--scheduler-tls-dir",
+            paramLabel = "DIR",
+            description = "For an https URL: where the scheduler finds ca.crt, tls.crt and tls.key.")
+    private String tlsDirectory = "";
+
+    @Mixin
+    private final SettingFlags flags = new SettingFlags(List.of(Catalog.CONFIG, Catalog.SCHEDULER_TIMEOUT));
+
+    @Spec
+    private @Nullable CommandSpec spec;
+
+    @Override
+    public void run() {
+        if (!ObjectRef.isName(schedulerName)) {
+            throw new BadInput("--scheduler-name: " + Text.quote(schedulerName) + " is not " + Kind.NAME.allowed());
+        }
+        ObjectNode config = Json.object()
+                .put("apiVersion", "kubescheduler.config.k8s.io/v1")
+                .put("kind", "KubeSchedulerConfiguration");
+        if (!schedulerKubeconfig.isEmpty()) {
+            config.putObject("clientConnection").put("kubeconfig", schedulerKubeconfig);
+        }
+        if (!schedulerName.equals(DEFAULT_SCHEDULER)) {
+            // Under the default lease it would compete with the cluster's own scheduler.
+            config.putObject("leaderElection")
+                    .put("leaderElect", true)
+                    .put("resourceName", schedulerName)
+                    .put("resourceNamespace", "kube-system");
+        }
+        // From a sample of nodes, the scheduler may send only ones that Berth refuses, and then look no further.
+        config.put("percentageOfNodesToScore", 100);
+        config.putArray("profiles").addObject().put("schedulerName", schedulerName);
+        config.putArray("extenders").add(extender(flags.load()));
+        PrintWriter out = requireNonNull(spec).commandLine().getOut();
+        out.print(
+                format == Format.JSON
+                        ? config.toPrettyString() + "\n"
+                        : YAMLMapper.builder()
+                                .disable(YAMLWriteFeature.WRITE_DOC_START_MARKER)
+                                .enable(
+                                        YAMLWriteFeature.MINIMIZE_QUOTES,
+                                        YAMLWriteFeature.ALWAYS_QUOTE_NUMBERS_AS_STRINGS)
+                                .build()
+                                .writeValueAsString(config));
+        out.flush();
+    }
+
+    private ObjectNode extender(Settings settings) {
+        if (!url.matches("https?://[^\\s/?#]+(/[^\\s?#]*)?")) {
+            throw new BadInput(
+                    "--url: " + Text.quote(url) + " is not a URL such as http://" + Catalog.LISTEN.fallback());
+        }
+        if (url.startsWith("https:") == tlsDirectory.isEmpty()) {
+            throw new BadInput(
+                    "an https --url and --scheduler-tls-dir go together, because Berth asks for a client certificate");
+        }
+        ObjectNode extender = Json.object().put("urlPrefix", url.replaceAll("/+$", ""));
+        List.of("filter", "prioritize", "bind", "preempt").forEach(verb -> extender.put(verb + "Verb", verb));
+        // More weight would let packing override preferred affinity. An ignorable extender's refused bind falls
+        // through to the default binder.
+        extender.put("weight", 1)
+                .put("nodeCacheCapable", true)
+                .put("ignorable", false)
+                .put("httpTimeout", settings.get(Catalog.SCHEDULER_TIMEOUT).toSeconds() + "s");
+        if (!tlsDirectory.isEmpty()) {
+            String directory = tlsDirectory.replaceAll("/*$", "");
+            extender.put("enableHTTPS", true)
+                    .putObject("tlsConfig")
+                    .put("caFile", directory + "/ca.crt")
+                    .put("certFile", directory + "/tls.crt")
+                    .put("keyFile", directory + "/tls.key");
+        }
+        ArrayNode managed = extender.putArray("managedResources");
+        for (ManagedResource resource : Wiring.vendors(settings).resources()) {
+            ObjectNode entry = managed.addObject().put("name", resource.name());
+            if (resource.role() != ManagedResource.Role.ADVERTISED) {
+                entry.put("ignoredByScheduler", true);
+            }
+        }
+        return extender;
+    }
+}

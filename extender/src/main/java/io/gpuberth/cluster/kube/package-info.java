@@ -1,5 +1,0 @@
-/** A live cluster, reached with fabric8's configuration, credentials and HTTP client. */
-@NullMarked
-package io.gpuberth.cluster.kube;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** A cluster read from files and kept in memory, behind the same interface as a live one. */
-@NullMarked
-package io.gpuberth.cluster.memory;
-
-import org.jspecify.annotations.NullMarked;

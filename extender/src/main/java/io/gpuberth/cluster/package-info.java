@@ -1,5 +1,0 @@
-/** The narrow interface to a cluster, live or in memory, and the facts that Berth keeps of its objects. */
-@NullMarked
-package io.gpuberth.cluster;
-
-import org.jspecify.annotations.NullMarked;

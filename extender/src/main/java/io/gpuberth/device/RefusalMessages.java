@@ -1,0 +1,76 @@
+package io.gpuberth.device;
+
+import io.gpuberth.model.Refusal;
+
+/** A refusal in words. The scheduler counts nodes by exact text, so no sentence holds a node's own numbers. */
+public final class RefusalMessages {
+    /** Starts each reason that the scheduler is given, so that its message shows who refused. */
+    public static final String SIGNATURE = "Berth: ";
+
+    private RefusalMessages() {}
+
+    /** For the scheduler, which passes reasons through a format string. */
+    public static String forScheduler(Refusal refusal) {
+        return SIGNATURE + of(refusal).replace("%", " percent");
+    }
+
+    public static String of(Refusal refusal) {
+        if (!refusal.detail().isEmpty()) {
+            return refusal.detail();
+        }
+        String resource = refusal.resource();
+        return switch (refusal.reason()) {
+            case INVALID_POD -> "the pod's request cannot be served";
+            case UNKNOWN_NODE -> "the node is not in the inventory yet";
+            case NO_DEVICES -> "the node has no " + resource + " devices";
+            case BAD_INVENTORY -> "the node's inventory of " + resource + " cannot be read; see the node's Events";
+            case FENCED -> "the node takes no new " + resource + " pods for now";
+            case ONE_CONTAINER_ONLY ->
+                "on a node with several cards the plugin can serve " + resource
+                        + " to one app container only; ask for it in just one";
+            case CANNOT_STEER ->
+                "the node's " + resource
+                        + " plugin leaves the choice of device to the kubelet; remove the annotations that name devices";
+            case CANNOT_SHARE ->
+                "the node's " + resource + " plugin gives whole devices only, and the pod asks for a share";
+            case TOO_FEW_DEVICES -> "the node has too few " + resource + " devices for the pod's containers";
+            case ID_NOT_SELECTED ->
+                "too few " + resource + " devices match the pod's use and nouse lists of ids (UUIDs)";
+            case TYPE_NOT_SELECTED ->
+                "too few " + resource + " devices match the pod's use and nouse lists of card types";
+            case MODE_NOT_SELECTED -> "too few " + resource + " devices are in a partition or mode that the pod names";
+            case BELOW_MIN_MEMORY ->
+                "too few " + resource + " devices have the memory that " + SelectionAnnotations.MIN_MEMORY
+                        + " asks for";
+            case LARGER_THAN_DEVICE ->
+                "a share of " + resource
+                        + " must fit one card, and the pod asks for more memory or cores than one card has";
+            case UNSUPPORTED_MODE ->
+                "the " + resource + " cards that would fit are in mig mode, which Berth does not schedule";
+            case UNHEALTHY -> "the " + resource + " devices that would fit are marked unhealthy";
+            case CORDONED -> "the " + resource + " devices that would fit are closed by " + Vendors.CORDON;
+            case DEVICES_TAKEN -> "too few of the " + resource + " devices that the pod accepts are free";
+            case NEEDS_UNUSED_DEVICE ->
+                "the pod needs " + resource
+                        + " cards to itself (all cores, or the mutex policy), and too few are unused";
+            case NOT_ENOUGH_MEMORY ->
+                "not enough free memory on one " + resource + " card; ask for less, or wait for a pod to end";
+            case NOT_ENOUGH_CORES ->
+                "not enough free cores on one " + resource + " card; ask for fewer, or wait for a pod to end";
+            case UNLOCATED_POD ->
+                "a pod with no readable record holds " + resource
+                        + " on an unknown device; see the Events of the node's pods";
+            case NUMA_SPLIT -> "no one NUMA node has enough free " + resource + " devices for numa-bind";
+            case RESERVED -> "the free " + resource + " room is kept for a pod that was nominated for the node";
+            case QUOTA -> "the namespace's quota on " + resource + " would be exceeded";
+            case HAND_OFF_STALLED ->
+                "the node's kubelet has not taken up an earlier device pod; check the kubelet and the device plugin";
+            case ADMISSION_FAILED ->
+                "the node's kubelet failed to admit its last " + resource
+                        + " pod, so the node is tried again one pod at a time; check the device plugin";
+            case SEARCH_LIMIT ->
+                "the search for a way to put the pod's containers on the node's " + resource
+                        + " devices reached its limit; use fewer containers that ask for devices";
+        };
+    }
+}

@@ -1,0 +1,206 @@
+package io.gpuberth.device;
+
+import static java.util.Objects.requireNonNull;
+
+import com.github.benmanes.caffeine.cache.Interner;
+import io.gpuberth.input.BadInput;
+import io.gpuberth.input.Limits;
+import io.gpuberth.input.Text;
+import io.gpuberth.kube.FactsReader;
+import io.gpuberth.kube.NodeFacts;
+import io.gpuberth.kube.PodFacts;
+import io.gpuberth.kube.PodSpec;
+import io.gpuberth.kube.WatchedObjects;
+import io.gpuberth.model.Demand;
+import io.gpuberth.model.Device;
+import io.gpuberth.model.Host;
+import io.gpuberth.model.Need;
+import io.gpuberth.model.NodeState;
+import io.gpuberth.model.Plugin;
+import io.gpuberth.model.Pool;
+import io.gpuberth.model.Preference;
+import io.gpuberth.model.Strategy;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import tools.jackson.databind.JsonNode;
+
+/** Every vendor in use, and what holds for all of them. Safe on any thread. */
+public final class Vendors {
+    public static final String CORDON = "hami.io/device-cordon";
+    public static final String PLACEMENT = "ack.node.gpu.placement";
+
+    private final List<Vendor> all;
+    private final List<ManagedResource> resources;
+    private final Map<String, Vendor> byResource = new LinkedHashMap<>();
+    /** By position in {@code all}. */
+    private final List<Set<String>> domains = new ArrayList<>();
+
+    private final FactsReader facts;
+    private final Interner<Demand> demands = Interner.newWeakInterner();
+
+    public Vendors(List<Vendor> all) {
+        this.all = List.copyOf(all);
+        this.resources =
+                all.stream().flatMap(vendor -> vendor.resources().stream()).toList();
+        Set<String> prefixes = new TreeSet<>(Set.of("gpuberth.io/", "hami.io/"));
+        for (Vendor vendor : all) {
+            prefixes.addAll(vendor.annotationPrefixes());
+            domains.add(vendor.resources().stream()
+                    .map(resource -> domain(resource.name()))
+                    .collect(Collectors.toSet()));
+            for (ManagedResource resource : vendor.resources()) {
+                Vendor other = byResource.put(resource.name(), vendor);
+                if (other != null) {
+                    throw new BadInput("vendors " + other.name() + " and " + vendor.name() + " both claim the resource "
+                            + resource.name());
+                }
+            }
+        }
+        this.facts = new FactsReader(prefixes);
+    }
+
+    public List<Vendor> all() {
+        return all;
+    }
+
+    public List<ManagedResource> resources() {
+        return resources;
+    }
+
+    public boolean manages(String resource) {
+        return byResource.containsKey(resource);
+    }
+
+    /** The vendor of a managed resource. */
+    public Vendor of(String resource) {
+        return requireNonNull(byResource.get(resource), resource);
+    }
+
+    public FactsReader facts() {
+        return facts;
+    }
+
+    public PodInfo pod(JsonNode pod) {
+        return pod(facts.pod(pod));
+    }
+
+    public PodInfo pod(PodFacts pod) {
+        Set<String> faults = new LinkedHashSet<>();
+        List<Need> needs = new ArrayList<>();
+        List<String> locking = new ArrayList<>();
+        for (Vendor vendor : concerned(pod)) {
+            List<Need> its = vendor.needs(pod, faults::add);
+            its.forEach(need -> needs.add(need.with(SelectionAnnotations.narrow(need.selector(), pod, faults::add))));
+            if (!its.isEmpty() && vendor.handOff().locksNode()) {
+                locking.add(vendor.name());
+            }
+        }
+        if (locking.size() > 1) {
+            faults.add("the pod asks for devices of " + String.join(" and ", locking)
+                    + ", whose plugins share one node lock and cannot serve the same pod; use one pod for each");
+        }
+        if (needs.stream().anyMatch(need -> need.asks().size() > Limits.ASKING_CONTAINERS)) {
+            faults.add("more than the limit of " + Limits.ASKING_CONTAINERS + " containers ask for devices");
+        }
+        Preference preference = needs.isEmpty() ? Preference.NONE : SelectionAnnotations.preference(pod, faults::add);
+        Demand demand = demands.intern(new Demand(List.copyOf(needs), pod.spec().host(), preference));
+        return new PodInfo(
+                pod, demand, faults.isEmpty() ? "" : faults.stream().limit(3).collect(Collectors.joining("; ")));
+    }
+
+    /** The node with no pods on it. */
+    public NodeState node(NodeFacts node, WatchedObjects documents, Consumer<String> faults) {
+        Set<String> cordoned = Text.list(node.annotation(CORDON));
+        List<Pool> pools = new ArrayList<>();
+        for (Vendor vendor : all) {
+            for (Pool pool : vendor.pools(node, documents, faults)) {
+                pools.add(
+                        cordoned.isEmpty() || !pool.plugin().is(Plugin.Trait.STEERABLE)
+                                ? pool
+                                : cordon(pool, cordoned));
+            }
+        }
+        for (String id : cordoned) {
+            if (pools.stream().noneMatch(pool -> pool.plugin().is(Plugin.Trait.STEERABLE) && pool.indexOf(id) >= 0)) {
+                faults.accept("annotation " + CORDON + ": " + Text.quote(id)
+                        + " is not a device that can be closed on this node");
+                break;
+            }
+        }
+        String placement = node.label(PLACEMENT);
+        Optional<Strategy> strategy = Strategy.named(placement);
+        if (strategy.isEmpty() && !placement.isEmpty()) {
+            faults.accept("label " + PLACEMENT + ": " + Text.quote(placement) + " is not one of "
+                    + String.join(", ", Strategy.labels()) + "; the cluster's default applies");
+        }
+        return new NodeState(List.copyOf(pools), node.host(), Host.NONE, strategy.orElse(null));
+    }
+
+    /** The pod's needs that a plugin on this node can be steered for, by vendor. */
+    public Map<Vendor, List<Need>> steered(Demand demand, NodeState node) {
+        Map<Vendor, List<Need>> steered = new LinkedHashMap<>();
+        for (Need need : demand.needs()) {
+            Pool pool = node.pool(need.resource());
+            if (pool != null && pool.plugin().is(Plugin.Trait.STEERABLE)) {
+                steered.computeIfAbsent(of(need.resource()), vendor -> new ArrayList<>())
+                        .add(need);
+            }
+        }
+        return steered;
+    }
+
+    /** The hand-off lanes that a new pod must find empty on the node. */
+    public Set<String> lanes(Demand demand, NodeState node) {
+        Set<String> lanes = new TreeSet<>();
+        steered(demand, node)
+                .forEach((vendor, needs) -> needs.forEach(need ->
+                        lanes.addAll(vendor.handOff().lanes(need, requireNonNull(node.pool(need.resource()))))));
+        return lanes;
+    }
+
+    /** The hand-off lanes that a bound pod is still in. */
+    public Set<String> occupiedLanes(PodInfo pod, NodeState node) {
+        Set<String> lanes = new TreeSet<>();
+        steered(pod.demand(), node)
+                .forEach((vendor, needs) -> needs.forEach(need -> lanes.addAll(
+                        vendor.handOff().occupied(pod.facts(), need, requireNonNull(node.pool(need.resource()))))));
+        return lanes;
+    }
+
+    /** Those with a resource in a domain that the pod names. By domain, so that they can refuse names that they lack. */
+    private List<Vendor> concerned(PodFacts pod) {
+        Set<String> named = new HashSet<>();
+        for (PodSpec.Container container : pod.spec().containers()) {
+            for (String resource : container.limits().keySet()) {
+                named.add(domain(resource));
+            }
+        }
+        List<Vendor> concerned = new ArrayList<>();
+        for (int i = 0; i < all.size(); i++) {
+            if (!Collections.disjoint(domains.get(i), named)) {
+                concerned.add(all.get(i));
+            }
+        }
+        return concerned;
+    }
+
+    private static String domain(String resource) {
+        return resource.substring(0, resource.indexOf('/') + 1);
+    }
+
+    private static Pool cordon(Pool pool, Set<String> ids) {
+        return pool.withDevices(device -> device.status() == Device.Status.OPEN && ids.contains(device.id())
+                ? device.with(Device.Status.CORDONED)
+                : device);
+    }
+}

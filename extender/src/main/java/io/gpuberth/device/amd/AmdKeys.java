@@ -1,0 +1,34 @@
+package io.gpuberth.device.amd;
+
+import io.gpuberth.kube.NodeFacts;
+import io.gpuberth.model.amd.Mode;
+
+/** The names on nodes and pods: AMD's, and Berth's own for them. */
+public final class AmdKeys {
+    public static final String PREFIX = "amd.com/";
+    public static final String GPU = PREFIX + "gpu";
+    public static final String DEVICE_ID = "amd.com/gpu.device-id";
+    public static final String PROFILE = "dcm.amd.com/gpu-config-profile";
+    public static final String PROFILE_STATE = "dcm.amd.com/gpu-config-profile-state";
+    public static final NodeFacts.Taint DCM_TAINT = new NodeFacts.Taint("amd-dcm", "up", "NoExecute");
+
+    public static final String PARTITION = "gpuberth.io/amd-partition";
+    public static final String RUN = "gpuberth.io/repartition";
+    /** A label from a run's start to its good end, so that such nodes can be listed; also the taint of a drain. */
+    public static final String REPARTITIONING = "gpuberth.io/repartitioning";
+
+    public static final String ON_DEMAND = "gpuberth.io/repartition-on-demand";
+    public static final String ALLOWED_PROFILES = "gpuberth.io/repartition-profiles";
+
+    static final String PRODUCT = "amd.com/gpu.product-name";
+    static final String VRAM = "amd.com/gpu.vram";
+    static final String MODE = "amd.com/gpu.compute-memory-partition";
+    static final String HAMI_REGISTER = "hami.io/node-amd-register";
+
+    private AmdKeys() {}
+
+    /** The resource name under the plugin's {@code mixed} strategy. */
+    public static String resource(Mode mode) {
+        return PREFIX + mode.label();
+    }
+}

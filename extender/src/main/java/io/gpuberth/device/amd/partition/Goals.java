@@ -1,0 +1,62 @@
+package io.gpuberth.device.amd.partition;
+
+import io.gpuberth.device.amd.Profiles;
+import io.gpuberth.input.BadInput;
+import io.gpuberth.input.Text;
+import io.gpuberth.model.amd.AmdNode;
+import io.gpuberth.model.amd.Procedure;
+import io.gpuberth.model.amd.Profile;
+import io.gpuberth.model.amd.Run;
+import java.util.Comparator;
+import java.util.Set;
+
+/** Turns the profile that a command names, or implies, into a node's goal. */
+public final class Goals {
+    private Goals() {}
+
+    public static Procedure.Goal named(AmdNodeClient nodeClient, Machine node, String name) {
+        Profiles profiles = offered(nodeClient, node);
+        Profile profile = profiles.byName().get(name);
+        if (profile == null) {
+            Set<String> names = profiles.byName().keySet();
+            throw new BadInput("node " + node.name() + ": ConfigMap "
+                    + profiles.configMap().key() + " has no profile "
+                    + Text.quote(name) + "."
+                    + Text.line(
+                            Text.nearest(name, names)
+                                            .map(near -> " Did you mean " + near + "?")
+                                            .orElse("") + " The profiles are: " + String.join(", ", names),
+                            1_000));
+        }
+        return new Procedure.Goal(Run.Origin.COMMAND, profile, false, false, "");
+    }
+
+    /** Profiles that leave every GPU whole are all alike, so the one that is in use or under way wins. */
+    public static Procedure.Goal whole(AmdNodeClient nodeClient, Machine machine, boolean dropLabel) {
+        Profiles profiles = offered(nodeClient, machine);
+        AmdNode node = machine.amd();
+        String preferred =
+                node.run() != null && node.run().step().isActive() ? node.run().profile() : node.profileName();
+        return profiles.byName().values().stream()
+                .filter(profile -> profile.isWhole() && profile.defects().isEmpty())
+                .min(Comparator.<Profile>comparingInt(
+                                profile -> node.misfits(profile).size())
+                        .thenComparing(profile -> !profile.name().equals(preferred)))
+                .map(profile -> new Procedure.Goal(Run.Origin.COMMAND, profile, true, dropLabel, ""))
+                .orElseThrow(() -> new BadInput("node " + node.name() + ": ConfigMap "
+                        + profiles.configMap().key()
+                        + " has no profile that puts every GPU in SPX. Add one, but note that any change to"
+                        + " config.json makes DCM run again on every labelled node"));
+    }
+
+    private static Profiles offered(AmdNodeClient nodeClient, Machine node) {
+        Profiles profiles = nodeClient
+                .profiles(node)
+                .orElseThrow(() ->
+                        new BadInput("node " + node.name() + " has no profiles: " + nodeClient.whyNoProfiles(node)));
+        if (!profiles.fault().isEmpty()) {
+            throw new BadInput(profiles.fault());
+        }
+        return profiles;
+    }
+}

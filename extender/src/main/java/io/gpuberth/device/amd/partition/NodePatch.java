@@ -1,0 +1,71 @@
+package io.gpuberth.device.amd.partition;
+
+import io.fabric8.kubernetes.api.model.Taint;
+import io.gpuberth.device.amd.AmdKeys;
+import io.gpuberth.device.amd.RunRecord;
+import io.gpuberth.input.Json;
+import io.gpuberth.kube.NodeFacts;
+import io.gpuberth.model.amd.Move;
+import io.gpuberth.model.amd.Run;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.node.ArrayNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/**
+ * The merge patch that takes a node to a run's next step, guarded by the version that was read.
+ *
+ * <p>A drain closes the node with a taint of Berth's own, because a cordon does not say who wants it: one that someone
+ * added during the run would be lifted with ours. That taint gives way to DCM's, which the driver's pods tolerate.
+ */
+final class NodePatch {
+    private NodePatch() {}
+
+    static String of(Machine node, Move.Write write) {
+        Run run = write.run();
+        boolean settled = run.step() == Run.Step.DONE || run.step() == Run.Step.ABANDONED;
+        ObjectNode patch =
+                base(node, RunRecord.write(run), settled ? null : run.origin().label());
+        ObjectNode labels = patch.withObject("/metadata/labels");
+        switch (write.labels()) {
+            case KEEP -> {}
+            case CLEAR -> labels.putNull(AmdKeys.PROFILE).putNull(AmdKeys.PROFILE_STATE);
+            case ASK -> labels.put(AmdKeys.PROFILE, run.profile()).putNull(AmdKeys.PROFILE_STATE);
+            case CONFIRM -> labels.put(AmdKeys.PROFILE_STATE, "success");
+        }
+        patch.putObject("spec").set("taints", taints(node, run));
+        return patch.toString();
+    }
+
+    static String withdrawal(Machine node) {
+        return base(node, null, null).toString();
+    }
+
+    private static ObjectNode base(Machine node, @Nullable String record, @Nullable String origin) {
+        ObjectNode patch = Json.object();
+        ObjectNode metadata = node.facts().patch().metadata();
+        metadata.putObject("annotations").put(AmdKeys.RUN, record);
+        metadata.putObject("labels").put(AmdKeys.REPARTITIONING, origin);
+        return patch.set("metadata", metadata);
+    }
+
+    private static ArrayNode taints(Machine node, Run run) {
+        Instant held =
+                node.amd().run() == null ? null : node.amd().run().marks().taint();
+        Instant wanted = run.marks().taint();
+        boolean changes = !Objects.equals(held, wanted);
+        List<Taint> taints = new ArrayList<>(node.taints());
+        taints.removeIf(taint -> taint.getKey().equals(AmdKeys.REPARTITIONING) || (changes && node.isOurs(taint)));
+        if (run.step() == Run.Step.DRAINING) {
+            taints.add(new Taint("NoSchedule", AmdKeys.REPARTITIONING, null, null));
+        }
+        if (changes && wanted != null) {
+            NodeFacts.Taint dcm = AmdKeys.DCM_TAINT;
+            taints.add(new Taint(dcm.effect(), dcm.key(), wanted.toString(), dcm.value()));
+        }
+        return Json.MAPPER.valueToTree(taints);
+    }
+}

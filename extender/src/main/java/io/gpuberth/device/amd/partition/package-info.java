@@ -1,0 +1,5 @@
+/** Repartitions AMD nodes through AMD's Device Config Manager, by command and on demand. */
+@NullMarked
+package io.gpuberth.device.amd.partition;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,99 @@
+package io.gpuberth.device.hami;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.LinkedHashMap;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/**
+ * A vendor whose plugin speaks HAMi's protocol. An empty name means that the vendor has no such thing.
+ *
+ * @param register the node annotation that lists the devices
+ * @param key the word in {@code hami.io/<key>-devices-allocated}
+ * @param type the word that each allocated device carries
+ * @param splits resource names by the number of parts that a card is split into; 1 is the whole card
+ */
+record Declaration(
+        String name,
+        String register,
+        String key,
+        String type,
+        Map<Integer, String> splits,
+        Shares shares,
+        Annotations annotations,
+        Set<Quirk> quirks) {
+
+    /** The resources that ask for part of a card, or for precedence on it. */
+    record Shares(String memory, String memoryPercent, String cores, int defaultCores, String priority) {
+        boolean any() {
+            return !(memory + memoryPercent + cores).isEmpty();
+        }
+    }
+
+    /** Keys on the pod, except {@code links}, which is on the node. */
+    record Annotations(
+            String useIds,
+            String nouseIds,
+            String useTypes,
+            String nouseTypes,
+            String numaBind,
+            String mode,
+            String links) {
+        Stream<String> keys() {
+            return Stream.of(useIds, nouseIds, useTypes, nouseTypes, numaBind, mode, links)
+                    .filter(key -> !key.isEmpty());
+        }
+    }
+
+    enum Quirk {
+        /** The plugin erases its slots from {@code -allocated}, and never sets the bind phase to success. */
+        ERASES_ALLOCATED,
+        /** A container that takes a card's whole memory, and names no cores, takes all of those too. */
+        WHOLE_TAKES_CORES,
+        /** A node that advertises the resource with no register annotation runs the vendor's own plugin. */
+        OWN_PLUGIN,
+        /** A monitor finds pods by the label {@code hami.io/vgpu-node}. */
+        NODE_LABEL,
+        /** The devices are dies, and those whose {@code custominfo.AIC} is equal are on one card. */
+        DIES,
+        /** The plugin limits only a container with one card, and gives any other its cards whole. */
+        SHARES_ONE_CARD,
+        /** Any other resource under the vendor's domain is a mistake. */
+        NO_OTHER_RESOURCES;
+
+        String label() {
+            return name().toLowerCase(Locale.ROOT).replace('_', '-');
+        }
+    }
+
+    String wholeCards() {
+        return requireNonNull(splits.get(1));
+    }
+
+    /** Every resource name, by the field that declares it. */
+    Map<String, String> resourcesByField() {
+        Map<String, String> byField = new LinkedHashMap<>();
+        splits.forEach((parts, resource) -> byField.put(parts == 1 ? "count" : "splits: " + parts, resource));
+        byField.put("memory", shares.memory());
+        byField.put("memory-percent", shares.memoryPercent());
+        byField.put("cores", shares.cores());
+        byField.put("priority", shares.priority());
+        byField.values().removeIf(String::isEmpty);
+        return byField;
+    }
+
+    boolean has(Quirk quirk) {
+        return quirks.contains(quirk);
+    }
+
+    String allocated() {
+        return "hami.io/" + key + "-devices-allocated";
+    }
+
+    String toAllocate() {
+        return "hami.io/" + key + "-devices-to-allocate";
+    }
+}

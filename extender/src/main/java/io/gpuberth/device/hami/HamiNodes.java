@@ -1,0 +1,198 @@
+package io.gpuberth.device.hami;
+
+import static java.util.Objects.requireNonNull;
+
+import com.github.benmanes.caffeine.cache.Caffeine;
+import com.github.benmanes.caffeine.cache.LoadingCache;
+import io.gpuberth.device.Disagreement;
+import io.gpuberth.device.Pools;
+import io.gpuberth.device.Vendor;
+import io.gpuberth.input.BadInput;
+import io.gpuberth.kube.NodeFacts;
+import io.gpuberth.model.Device;
+import io.gpuberth.model.Load;
+import io.gpuberth.model.Plugin;
+import io.gpuberth.model.Pool;
+import io.gpuberth.model.Reason;
+import io.gpuberth.model.Refusal;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+
+/** A node's annotations as pools. */
+final class HamiNodes {
+    private static final Plugin HAMI = Plugin.of(Plugin.MIB, Plugin.Trait.STEERABLE, Plugin.Trait.SHARING);
+    private static final Plugin WHOLE = Plugin.of(Plugin.MIB, Plugin.Trait.STEERABLE);
+    private static final Plugin VENDORS_OWN = Plugin.of(Plugin.MIB);
+    private static final Plugin UNDER_MPS = Plugin.of(Plugin.MIB, Plugin.Trait.ONE_REPLICA);
+    private static final String STRATEGY = ".sharing-strategy";
+    private static final String MPS = "mps";
+
+    private final Declaration declared;
+    private final SplitLists splits;
+    /** A node is written far more often than its devices change. */
+    private final LoadingCache<String, List<Register.Entry>> registers = Caffeine.newBuilder()
+            .maximumWeight(8 << 20)
+            .weigher((String text, List<Register.Entry> entries) -> text.length())
+            .executor(Runnable::run)
+            .build(Register::parse);
+
+    HamiNodes(Declaration declared) {
+        this.declared = declared;
+        this.splits = new SplitLists(declared);
+    }
+
+    List<Pool> pools(NodeFacts node, Consumer<String> faults) {
+        List<String> advertised = declared.splits().values().stream()
+                .filter(node.capacity()::containsKey)
+                .toList();
+        if (!node.annotations().containsKey(declared.register())) {
+            return advertised.stream()
+                    .filter(resource -> node.capacity(resource) > 0)
+                    .map(resource -> unregistered(node, resource))
+                    .toList();
+        }
+        try {
+            Map<String, List<Register.Entry>> lists = splits.known(node, published(node));
+            return declared.splits().values().stream()
+                    .filter(resource -> lists.containsKey(resource) || node.capacity(resource) > 0)
+                    .map(resource -> pool(node, resource, lists.getOrDefault(resource, List.of()), faults))
+                    .toList();
+        } catch (BadInput e) {
+            faults.accept(e.in("annotation " + declared.register()).getMessage());
+            String sentence = "the node's annotation " + declared.register() + " cannot be read; see the node's Events";
+            return advertised.stream()
+                    .map(resource -> Pools.unreadable(resource, plugin(), sentence))
+                    .toList();
+        }
+    }
+
+    Vendor.Recollection recall(NodeFacts node, Map<String, String> seenBefore) {
+        if (declared.splits().size() == 1 || !node.annotations().containsKey(declared.register())) {
+            return Vendor.Recollection.NONE;
+        }
+        try {
+            return splits.recall(node, published(node), seenBefore);
+        } catch (BadInput reportedByPools) {
+            return new Vendor.Recollection(seenBefore, Map.of());
+        }
+    }
+
+    List<Register.Entry> entries(NodeFacts node, String resource) {
+        try {
+            return splits.known(node, published(node)).getOrDefault(resource, List.of());
+        } catch (BadInput reportedByPools) {
+            return List.of();
+        }
+    }
+
+    private List<Register.Entry> published(NodeFacts node) {
+        return requireNonNull(registers.get(node.annotation(declared.register())));
+    }
+
+    private Pool pool(NodeFacts node, String resource, List<Register.Entry> entries, Consumer<String> faults) {
+        if (entries.isEmpty()) {
+            return awaitingList(resource);
+        }
+        if (entries.get(0).id().startsWith("/dev/vfio/")) {
+            String sentence = "the node passes its cards through to Kata containers, which Berth does not support";
+            faults.accept(sentence);
+            return Pools.unreadable(resource, plugin(), sentence);
+        }
+        Pool pool = Pools.whileAlive(
+                Pool.idle(resource, plugin(), entries.stream().map(this::device).toList()), node);
+        if (pool.closed() == null && leftBehind(node, resource, entries)) {
+            String sentence = "the node advertises one " + resource + " per card although " + declared.register()
+                    + " lists several slots; if the vendor's own plugin runs there now, remove that annotation";
+            faults.accept(sentence);
+            return pool.closedBy(Refusal.never(Reason.BAD_INVENTORY, resource, sentence));
+        }
+        Optional<Disagreement> disagreement = pool.closed() != null
+                ? Optional.empty()
+                : KubeletCount.check(node, resource, entries).or(() -> replicated(node, resource));
+        return disagreement.isPresent() ? disagreement.get().close(pool, faults) : linked(pool, node, entries, faults);
+    }
+
+    /** The vendor's own plugin can advertise just as many replicas as a list left behind has slots. */
+    private Optional<Disagreement> replicated(NodeFacts node, String resource) {
+        String strategy = node.label(resource + STRATEGY);
+        long replicas = number(node, resource + ".count") * number(node, resource + ".replicas");
+        return declared.has(Declaration.Quirk.OWN_PLUGIN)
+                        && (strategy.equals("time-slicing") || strategy.equals(MPS))
+                        && replicas == node.capacity(resource)
+                ? Optional.of(new Disagreement(
+                        "both HAMi's plugin and the vendor's own claim the node's " + resource + " cards; remove "
+                                + declared.register() + ", or the own plugin's sharing",
+                        "label " + resource + STRATEGY + " is " + strategy))
+                : Optional.empty();
+    }
+
+    /** A label of the vendor's feature discovery, or 0 where that does not run. */
+    private static long number(NodeFacts node, String label) {
+        return node.label(label).matches("\\d{1,9}") ? Long.parseLong(node.label(label)) : 0;
+    }
+
+    /** HAMi's plugin never removes its list, and the plugin that replaced it would give a shared pod a whole card. */
+    private boolean leftBehind(NodeFacts node, String resource, List<Register.Entry> entries) {
+        return declared.has(Declaration.Quirk.OWN_PLUGIN)
+                && node.capacity(resource) == entries.size()
+                && entries.stream()
+                        .allMatch(entry -> entry.slots() > 1 && !entry.mode().equals(Register.MIG));
+    }
+
+    private Pool linked(Pool pool, NodeFacts node, List<Register.Entry> entries, Consumer<String> faults) {
+        String links = node.annotation(declared.annotations().links());
+        if (links.isBlank()) {
+            return declared.has(Declaration.Quirk.DIES) ? pool.linkedBy(LinkScores.ofDies(entries)) : pool;
+        }
+        try {
+            return pool.linkedBy(LinkScores.parse(links, pool));
+        } catch (BadInput e) {
+            faults.accept(e.in("annotation " + declared.annotations().links()).getMessage() + "; links are ignored");
+            return pool;
+        }
+    }
+
+    private Device device(Register.Entry entry) {
+        Device.Status status = entry.mode().equals(Register.MIG)
+                ? Device.Status.UNSUPPORTED
+                : entry.healthy() ? Device.Status.OPEN : Device.Status.UNHEALTHY;
+        // Where pods share a card by slots alone, none of them can count on its size.
+        long memory = declared.shares().any() || entry.slots() == 1 ? entry.memory() : 0;
+        int cores = declared.shares().cores().isEmpty() ? 0 : entry.cores();
+        // Any share of a card without a size would be written as 0 MiB, which sets no limit.
+        boolean sizeless = entry.memory() == 0 && !declared.shares().memory().isEmpty();
+        boolean usualMode =
+                entry.mode().isEmpty() && !declared.annotations().mode().isEmpty();
+        return new Device(
+                entry.id(),
+                entry.type(),
+                usualMode ? Register.USUAL_MODE : entry.mode(),
+                entry.numa(),
+                new Load(sizeless ? Math.min(1, entry.slots()) : entry.slots(), memory, cores),
+                status);
+    }
+
+    private Pool unregistered(NodeFacts node, String resource) {
+        if (!declared.has(Declaration.Quirk.OWN_PLUGIN)) {
+            return awaitingList(resource);
+        }
+        Load capacity = new Load(1, number(node, resource + ".memory"), 100);
+        // Where the replicas have a name of their own, the plain one is left to cards that are not shared.
+        boolean mps = node.label(resource + STRATEGY).equals(MPS) && node.allocatable(resource + ".shared") == 0;
+        return Pools.anonymous(
+                node, resource, mps ? UNDER_MPS : VENDORS_OWN, node.label(resource + ".product"), "whole", capacity);
+    }
+
+    private Pool awaitingList(String resource) {
+        return Pools.unreadable(
+                resource,
+                plugin(),
+                "the node's plugin has not listed its " + resource + " devices in " + declared.register());
+    }
+
+    private Plugin plugin() {
+        return declared.shares().any() ? HAMI : WHOLE;
+    }
+}

@@ -1,0 +1,129 @@
+package io.gpuberth.device.hami;
+
+import io.gpuberth.device.Disagreement;
+import io.gpuberth.device.HandOff;
+import io.gpuberth.device.ManagedResource;
+import io.gpuberth.device.NvidiaCards;
+import io.gpuberth.device.PodInfo;
+import io.gpuberth.device.Vendor;
+import io.gpuberth.input.BadInput;
+import io.gpuberth.kube.NodeFacts;
+import io.gpuberth.kube.PodFacts;
+import io.gpuberth.kube.WatchedObjects;
+import io.gpuberth.model.Need;
+import io.gpuberth.model.Plugin;
+import io.gpuberth.model.Pool;
+import io.gpuberth.scheduler.bind.stored.AllocationRecord;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** A declared vendor. */
+public final class HamiVendor implements Vendor {
+    /** What the plugin says of a device beyond what placement keeps. The memory is in MiB. */
+    public record Listing(int index, long memory) {}
+
+    private final Declaration declared;
+    private final HamiNodes nodes;
+    private final HandOff handOff;
+
+    HamiVendor(Declaration declared) {
+        this.declared = declared;
+        this.nodes = new HamiNodes(declared);
+        this.handOff = new HamiHandOff(declared);
+    }
+
+    @Override
+    public String name() {
+        return declared.name();
+    }
+
+    @Override
+    public List<ManagedResource> resources() {
+        Declaration.Shares shares = declared.shares();
+        Stream<ManagedResource> qualifiers = Stream.of(
+                        new ManagedResource(shares.memory(), ManagedResource.Role.MEMORY, declared.wholeCards()),
+                        new ManagedResource(
+                                shares.memoryPercent(), ManagedResource.Role.MEMORY_PERCENT, declared.wholeCards()),
+                        new ManagedResource(shares.cores(), ManagedResource.Role.CORES, declared.wholeCards()),
+                        new ManagedResource(shares.priority(), ManagedResource.Role.PRIORITY, declared.wholeCards()))
+                .filter(resource -> !resource.name().isEmpty());
+        return Stream.concat(declared.splits().values().stream().map(ManagedResource::advertised), qualifiers)
+                .toList();
+    }
+
+    @Override
+    public Set<String> annotationPrefixes() {
+        return Stream.concat(
+                        Stream.of(declared.register()), declared.annotations().keys())
+                .collect(Collectors.toSet());
+    }
+
+    @Override
+    public List<Pool> pools(NodeFacts node, WatchedObjects documents, Consumer<String> faults) {
+        return nodes.pools(node, faults);
+    }
+
+    @Override
+    public boolean sameCards(Pool pool, String resource) {
+        return declared.type().equals("NVIDIA")
+                && !resource.equals(pool.resource())
+                && NvidiaCards.goBy(resource)
+                && (pool.plugin().is(Plugin.Trait.STEERABLE) || !resource.equals(NvidiaCards.REPLICAS));
+    }
+
+    /** After a change to the vendor's own plugin, the kubelet takes the cards of HAMi's pods to be free. */
+    @Override
+    public Optional<Disagreement> contradicted(Pool pool, NodeFacts node, Collection<PodInfo> bound) {
+        if (pool.plugin().is(Plugin.Trait.STEERABLE)) {
+            return Optional.empty();
+        }
+        return bound.stream()
+                .map(PodInfo::facts)
+                .filter(pod -> servedByHami(pod, pool.resource()))
+                .findFirst()
+                .map(pod -> new Disagreement(
+                        "the node's " + pool.resource() + " cards are in use through HAMi's plugin, which has left no "
+                                + declared.register() + "; end its pods there, or bring it back",
+                        pod.ref() + " holds one"));
+    }
+
+    /** The plugin's annotations may have come with a copied manifest, so the record decides where there is one. */
+    private boolean servedByHami(PodFacts pod, String resource) {
+        if (Slots.erased(pod.annotation(declared.allocated()))) {
+            return false;
+        }
+        try {
+            return AllocationRecord.read(pod.annotation(AllocationRecord.KEY), pod.uid()).stream()
+                    .anyMatch(grant -> grant.resource().equals(resource));
+        } catch (BadInput noRecordOfItsOwn) {
+            return pod.annotation(HamiHandOff.NODE).equals(pod.node());
+        }
+    }
+
+    /** The registered devices of one resource by id; empty when the node has no readable list. */
+    public Map<String, Listing> listings(NodeFacts node, String resource) {
+        return nodes.entries(node, resource).stream()
+                .collect(Collectors.toMap(Register.Entry::id, entry -> new Listing(entry.index(), entry.memory())));
+    }
+
+    @Override
+    public Recollection recall(NodeFacts node, Map<String, String> seenBefore) {
+        return nodes.recall(node, seenBefore);
+    }
+
+    @Override
+    public List<Need> needs(PodFacts pod, Consumer<String> faults) {
+        return HamiPods.needs(declared, pod, faults);
+    }
+
+    @Override
+    public HandOff handOff() {
+        return handOff;
+    }
+}

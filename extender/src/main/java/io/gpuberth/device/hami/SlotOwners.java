@@ -1,0 +1,89 @@
+package io.gpuberth.device.hami;
+
+import io.gpuberth.device.RecordedDevices;
+import io.gpuberth.kube.PodFacts;
+import io.gpuberth.kube.PodSpec;
+import io.gpuberth.model.Grant;
+import io.gpuberth.model.Lifetime;
+import io.gpuberth.model.Need;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Gives each slot of a bound pod's annotations to its container. */
+final class SlotOwners {
+    private final Declaration declared;
+    private final PodFacts pod;
+    private final String firstResource;
+    private final Map<String, String> resourceByContainer = new HashMap<>();
+
+    SlotOwners(Declaration declared, PodFacts pod, List<Need> needs) {
+        this.declared = declared;
+        this.pod = pod;
+        this.firstResource = needs.get(0).resource();
+        needs.forEach(
+                need -> need.asks().forEach(ask -> resourceByContainer.putIfAbsent(ask.container(), need.resource())));
+    }
+
+    /** The plugin erases from one of the two keys, which therefore counts only if it says something more. */
+    List<RecordedDevices> sources() {
+        boolean swapped = declared.has(Declaration.Quirk.ERASES_ALLOCATED);
+        String keptKey = swapped ? declared.toAllocate() : declared.allocated();
+        String erasedKey = swapped ? declared.allocated() : declared.toAllocate();
+        Slots kept = Slots.read(pod.annotation(keptKey));
+        List<RecordedDevices> sources = new ArrayList<>();
+        if (!kept.filled().isEmpty() || !kept.defect().isEmpty()) {
+            sources.add(source(keptKey, kept));
+        }
+        if (!pod.annotation(erasedKey).equals(pod.annotation(keptKey))) {
+            Slots erased = Slots.read(pod.annotation(erasedKey));
+            if (!kept.filled().containsAll(erased.filled())) {
+                sources.add(source(erasedKey, erased));
+            }
+        }
+        return sources;
+    }
+
+    private RecordedDevices source(String key, Slots slots) {
+        List<PodSpec.Container> all = pod.spec().containers();
+        List<PodSpec.Container> apps =
+                all.stream().filter(each -> each.lifetime() == Lifetime.APP).toList();
+        List<PodSpec.Container> asking = all.stream()
+                .filter(each -> resourceByContainer.containsKey(each.name()))
+                .toList();
+        List<List<Slots.Entry>> filled = slots.filled();
+        List<Grant> entries;
+        if (filled.size() == asking.size()) {
+            entries = entries(filled, asking);
+        } else if (asking.size() == 1) {
+            entries = entries(filled, Collections.nCopies(filled.size(), asking.get(0)));
+        } else if (slots.all().size() == all.size() || slots.all().size() == apps.size()) {
+            // Up to HAMi 2.8 only app containers had a slot.
+            entries = entries(slots.all(), slots.all().size() == all.size() ? all : apps);
+        } else {
+            entries = entries(filled, filled.size() > asking.size() ? asking : List.of());
+        }
+        return RecordedDevices.inAnnotation(key, entries, slots.defect());
+    }
+
+    private List<Grant> entries(List<List<Slots.Entry>> slots, List<PodSpec.Container> owners) {
+        List<Grant> entries = new ArrayList<>();
+        for (int i = 0; i < slots.size(); i++) {
+            String owner = i < owners.size() ? owners.get(i).name() : "";
+            for (Slots.Entry entry : slots.get(i)) {
+                // To the plugin, 0 MiB means no limit.
+                long memory = entry.memory() == 0 && declared.shares().any() ? RecordedDevices.ALL : entry.memory();
+                entries.add(new Grant(
+                        resourceByContainer.getOrDefault(owner, firstResource),
+                        owner,
+                        Lifetime.APP,
+                        entry.id(),
+                        memory,
+                        entry.cores()));
+            }
+        }
+        return entries;
+    }
+}

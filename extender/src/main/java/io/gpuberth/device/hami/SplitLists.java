@@ -1,0 +1,115 @@
+package io.gpuberth.device.hami;
+
+import io.gpuberth.device.Vendor;
+import io.gpuberth.input.BadInput;
+import io.gpuberth.input.Json;
+import io.gpuberth.kube.NodeFacts;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/**
+ * The device list of each resource of a vendor that splits cards.
+ *
+ * <p>On a node with mixed splits each resource has its own plugin instance, and each overwrites the one register
+ * annotation with only its own devices. So the lists seen are kept in an annotation of Berth's.
+ */
+final class SplitLists {
+    private static final int VERSION = 1;
+
+    private final Declaration declared;
+    private final String key;
+
+    SplitLists(Declaration declared) {
+        this.declared = declared;
+        this.key = "gpuberth.io/" + declared.name() + "-inventory";
+    }
+
+    /** By resource: the published list, and the kept ones that still agree with the node. */
+    Map<String, List<Register.Entry>> known(NodeFacts node, List<Register.Entry> published) {
+        Map<String, List<Register.Entry>> lists = agreeing(node, overlay(read(node.annotation(key)), published));
+        lists.putAll(byResource(published));
+        return lists;
+    }
+
+    /** Lists that do not agree yet stay in memory, because the kubelet reports capacity later than a plugin lists. */
+    Vendor.Recollection recall(NodeFacts node, List<Register.Entry> published, Map<String, String> seenBefore) {
+        Map<String, List<Register.Entry>> earlier = read(seenBefore.getOrDefault(key, ""));
+        earlier.putAll(agreeing(node, read(node.annotation(key))));
+        Map<String, List<Register.Entry>> seen = overlay(earlier, published);
+        boolean mixed = declared.splits().values().stream()
+                        .filter(resource -> node.capacity(resource) > 0)
+                        .count()
+                > 1;
+        return new Vendor.Recollection(Map.of(key, write(seen)), Map.of(key, mixed ? write(agreeing(node, seen)) : ""));
+    }
+
+    /** An older list that shares an id with the published one dates from before a card was split anew. */
+    private Map<String, List<Register.Entry>> overlay(
+            Map<String, List<Register.Entry>> older, List<Register.Entry> published) {
+        Set<String> ids = published.stream().map(Register.Entry::id).collect(Collectors.toSet());
+        Map<String, List<Register.Entry>> lists = new TreeMap<>(older);
+        lists.values().removeIf(list -> list.stream().map(Register.Entry::id).anyMatch(ids::contains));
+        lists.putAll(byResource(published));
+        return lists;
+    }
+
+    private static Map<String, List<Register.Entry>> agreeing(NodeFacts node, Map<String, List<Register.Entry>> lists) {
+        Map<String, List<Register.Entry>> agreeing = new TreeMap<>(lists);
+        agreeing.entrySet()
+                .removeIf(list -> node.capacity(list.getKey())
+                        != list.getValue().stream()
+                                .mapToLong(Register.Entry::slots)
+                                .sum());
+        return agreeing;
+    }
+
+    /** A list does not name its resource; the number of entries that share an index does. */
+    private Map<String, List<Register.Entry>> byResource(List<Register.Entry> entries) {
+        Map<Integer, Long> parts =
+                entries.stream().collect(Collectors.groupingBy(Register.Entry::index, Collectors.counting()));
+        Map<String, List<Register.Entry>> lists = new TreeMap<>();
+        for (Register.Entry entry : entries) {
+            boolean unsplit = declared.splits().size() == 1 || entry.id().startsWith("/dev/vfio/");
+            int split = unsplit ? 1 : parts.getOrDefault(entry.index(), 1L).intValue();
+            String resource = declared.splits().get(split);
+            if (resource == null) {
+                throw new BadInput("card " + entry.index() + " has " + split + " parts, not one of "
+                        + declared.splits().keySet());
+            }
+            lists.computeIfAbsent(resource, name -> new ArrayList<>()).add(entry);
+        }
+        return lists;
+    }
+
+    /** What cannot be read is learnt again when each plugin instance next publishes. */
+    private Map<String, List<Register.Entry>> read(String text) {
+        Map<String, List<Register.Entry>> lists = new TreeMap<>();
+        try {
+            JsonNode kept = text.isEmpty() ? Json.object() : Json.parse(text);
+            for (String resource : declared.splits().values()) {
+                if (kept.path("version").asInt(0) == VERSION
+                        && !kept.path("lists").path(resource).isEmpty()) {
+                    lists.put(resource, Register.entries(kept.path("lists").path(resource)));
+                }
+            }
+        } catch (BadInput e) {
+            lists.clear();
+        }
+        return lists;
+    }
+
+    private static String write(Map<String, List<Register.Entry>> lists) {
+        ObjectNode kept = Json.object().put("version", VERSION);
+        ObjectNode byResource = kept.putObject("lists");
+        lists.forEach((resource, entries) -> byResource
+                .putArray(resource)
+                .addAll(entries.stream().map(Register.Entry::json).toList()));
+        return Json.MAPPER.writeValueAsString(kept);
+    }
+}

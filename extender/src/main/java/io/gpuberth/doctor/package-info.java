@@ -1,5 +1,0 @@
-/** Checks of an installation, each finding with its remedy. Nothing here writes. */
-@NullMarked
-package io.gpuberth.doctor;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Who is on each device, and why a pod waits: reports for the commands and the web page. Nothing here writes. */
-@NullMarked
-package io.gpuberth.explain;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** HTTP: the listeners, their TLS, and the routes of the verbs and probes. */
-@NullMarked
-package io.gpuberth.http;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** The cluster as this replica sees it: watches in, one immutable view per node out. */
-@NullMarked
-package io.gpuberth.inventory;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,33 @@
+package io.gpuberth.kube;
+
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import tools.jackson.databind.JsonNode;
+
+/** All that serving needs of a cluster. A future fails with {@link ApiException}. */
+public interface Cluster extends AutoCloseable {
+    /** Lists and then watches until closed. The returned action makes it list again. */
+    Runnable watch(WatchSource source, Watcher watcher);
+
+    /** The version of every object of the source, at one moment. */
+    CompletableFuture<Versions> versions(WatchSource source);
+
+    CompletableFuture<JsonNode> get(ObjectRef object);
+
+    /** Completes with the patched object. */
+    CompletableFuture<JsonNode> patch(MetadataPatch patch);
+
+    /** Sets the pod's node and adds the patch's annotations, in one write under the patch's guards. */
+    CompletableFuture<?> bind(MetadataPatch pod, String node);
+
+    /** Records a Warning Event. The same warning from several replicas makes one Event. */
+    CompletableFuture<?> warn(Warning warning);
+
+    @Override
+    void close();
+
+    /** By {@link ObjectRef#key()}, as of the cluster's version {@code at}. */
+    record Versions(long at, Map<String, Long> byKey) {}
+
+    record Warning(ObjectRef object, String uid, String reason, String message) {}
+}

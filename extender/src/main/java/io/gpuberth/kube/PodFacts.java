@@ -1,0 +1,69 @@
+package io.gpuberth.kube;
+
+import io.gpuberth.input.Json;
+import java.util.Map;
+import tools.jackson.databind.JsonNode;
+
+/**
+ * What Berth keeps of a pod. Absent text is empty.
+ *
+ * @param annotations only those that Berth or a vendor reads, and only for pods with extended resources
+ * @param reported the kubelet has admitted or rejected it
+ * @param unschedulable the scheduler's message, while it finds no node
+ * @param hasFinalizer it carries {@link #FINALIZER}
+ * @param failure the reason in a failed pod's status
+ * @param scheduledAt when a failed pod was bound, in Unix seconds; else 0
+ * @param unreadable what could not be read of it
+ */
+public record PodFacts(
+        String namespace,
+        String name,
+        String uid,
+        long version,
+        Map<String, String> labels,
+        Map<String, String> annotations,
+        PodSpec spec,
+        String node,
+        Phase phase,
+        boolean reported,
+        boolean deleting,
+        String nominatedNode,
+        String unschedulable,
+        boolean hasFinalizer,
+        String failure,
+        long scheduledAt,
+        String unreadable) {
+
+    public static final String FINALIZER = "gpuberth.io/hand-off";
+
+    public enum Phase {
+        PENDING,
+        RUNNING,
+        FINISHED;
+
+        public static Phase of(JsonNode pod) {
+            return switch (Json.text(pod.path("status").path("phase"))) {
+                case "", "Pending" -> PENDING;
+                case "Succeeded", "Failed" -> FINISHED;
+                default -> RUNNING;
+            };
+        }
+    }
+
+    public ObjectRef ref() {
+        return ObjectRef.pod(namespace, name);
+    }
+
+    public MetadataPatch patch() {
+        return MetadataPatch.of(ref(), uid);
+    }
+
+    public boolean bound() {
+        return !node.isEmpty();
+    }
+
+    /** Empty when absent. */
+    public String annotation(String key) {
+        return annotations.getOrDefault(key, "");
+    }
+}

@@ -1,5 +1,0 @@
-/** Repartitions AMD nodes through AMD's Device Config Manager, by command and on demand. */
-@NullMarked
-package io.gpuberth.partition;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,136 @@
+package io.gpuberth.report;
+
+import io.gpuberth.device.Vendor;
+import io.gpuberth.device.Vendors;
+import io.gpuberth.kube.ApiException;
+import io.gpuberth.kube.Cluster;
+import io.gpuberth.kube.ClusterReader;
+import io.gpuberth.kube.InlineLoop;
+import io.gpuberth.kube.MetadataPatch;
+import io.gpuberth.kube.ObjectRef;
+import io.gpuberth.kube.PodFacts;
+import io.gpuberth.kube.WatchSource;
+import io.gpuberth.kube.Watcher;
+import io.gpuberth.model.policy.Policies;
+import io.gpuberth.scheduler.cache.ClusterCache;
+import io.gpuberth.scheduler.evaluate.NodeEvaluator;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import tools.jackson.databind.JsonNode;
+
+/**
+ * The inventory that a replica would hold, from one list of each source. It needs no right but {@code list}.
+ *
+ * @param sources all that a replica would watch, and that bear on this cluster
+ * @param refused those of them that RBAC kept out of it
+ */
+public record ClusterSnapshot(
+        ClusterCache cache, NodeEvaluator evaluator, List<WatchSource> sources, List<WatchSource> refused) {
+
+    /** The inventory keeps only facts, so {@code eachPod} is the one chance to see pods whole. */
+    public static ClusterSnapshot take(
+            ClusterReader reader, Vendors vendors, Policies policies, Consumer<JsonNode> eachPod) {
+        InlineLoop loop = new InlineLoop(Instant.now());
+        Lists lists = new Lists(reader, eachPod, new ArrayList<>(), new ArrayList<>());
+        ClusterCache cache = new ClusterCache(lists, loop, vendors, policies, Duration.ofDays(1));
+        cache.start();
+        loop.drain();
+        Set<WatchSource> idle = ofAbsentVendors(cache);
+        Predicate<WatchSource> matters = source -> !idle.contains(source);
+        return new ClusterSnapshot(
+                cache,
+                new NodeEvaluator(cache, loop, Duration.ofDays(1)),
+                lists.sources().stream().filter(matters).toList(),
+                lists.refused().stream().filter(matters).toList());
+    }
+
+    /** Nobody need be allowed to read AMD's profiles in a cluster without AMD nodes. */
+    private static Set<WatchSource> ofAbsentVendors(ClusterCache cache) {
+        Set<Vendor> present = cache.views().stream()
+                .flatMap(node -> node.idle().pools().stream())
+                .map(pool -> cache.vendors().of(pool.resource()))
+                .collect(Collectors.toSet());
+        return cache.vendors().all().stream()
+                .filter(vendor -> !present.contains(vendor))
+                .flatMap(vendor -> vendor.sources(cache.documents()).stream())
+                .filter(WatchSource::optional)
+                .collect(Collectors.toSet());
+    }
+
+    private record Lists(
+            ClusterReader reader, Consumer<JsonNode> eachPod, List<WatchSource> sources, List<WatchSource> refused)
+            implements Cluster {
+        @Override
+        public Runnable watch(WatchSource source, Watcher watcher) {
+            sources.add(source);
+            watcher.listing();
+            try {
+                reader.list(source, object -> {
+                    if (source.equals(WatchSource.PODS) && PodFacts.Phase.of(object) != PodFacts.Phase.FINISHED) {
+                        eachPod.accept(object);
+                    }
+                    watcher.put(object);
+                });
+            } catch (ApiException e) {
+                tolerate(source, e);
+            }
+            watcher.listed(0);
+            return () -> {};
+        }
+
+        private void tolerate(WatchSource source, ApiException failure) {
+            boolean essential = source.equals(WatchSource.PODS) || source.equals(WatchSource.NODES);
+            if (failure.status() == 403 && essential) {
+                throw new ApiException(
+                        403,
+                        failure.getMessage()
+                                + ". What is free on a device follows from the pods of every namespace,"
+                                + " so this needs a ClusterRole with list on pods and nodes");
+            }
+            if (failure.status() == 403) {
+                refused.add(source);
+            } else if (!(source.optional() && failure.isNotFound())) {
+                throw failure;
+            }
+        }
+
+        @Override
+        public CompletableFuture<Versions> versions(WatchSource source) {
+            throw listsOnly();
+        }
+
+        @Override
+        public CompletableFuture<JsonNode> get(ObjectRef object) {
+            throw listsOnly();
+        }
+
+        @Override
+        public CompletableFuture<JsonNode> patch(MetadataPatch patch) {
+            throw listsOnly();
+        }
+
+        @Override
+        public CompletableFuture<?> bind(MetadataPatch pod, String node) {
+            throw listsOnly();
+        }
+
+        @Override
+        public CompletableFuture<?> warn(Warning warning) {
+            throw listsOnly();
+        }
+
+        @Override
+        public void close() {}
+
+        private static IllegalStateException listsOnly() {
+            return new IllegalStateException("a snapshot only lists");
+        }
+    }
+}

@@ -1,0 +1,91 @@
+package io.gpuberth.report.doctor;
+
+import io.gpuberth.input.BadInput;
+import io.gpuberth.input.Json;
+import io.gpuberth.input.YamlFile;
+import io.gpuberth.kube.ApiException;
+import io.gpuberth.kube.ClusterReader;
+import io.gpuberth.kube.ObjectRef;
+import io.gpuberth.settings.Catalog;
+import io.gpuberth.settings.Setting;
+import java.util.Comparator;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/**
+ * What the ConfigMaps with Berth's label say of how it is installed.
+ *
+ * @param settings those of its settings that change what a cluster looks like; empty when none were found
+ * @param gap why they could not be read, or empty
+ */
+public record Installation(List<SchedulerSetup> schedulers, JsonNode settings, String settingsOrigin, String gap) {
+    static final String LABEL = "app.kubernetes.io/name";
+    static final String NAME = "berth";
+
+    private static final String SETTINGS_KEY = "settings.yaml";
+    private static final String USUAL_NAMESPACE = "kube-system";
+
+    public static Installation find(ClusterReader reader) {
+        String gap = "";
+        for (String namespace : new LinkedHashSet<>(List.of("", USUAL_NAMESPACE, reader.namespace()))) {
+            try {
+                List<JsonNode> found = reader.configMaps(namespace, LABEL, NAME);
+                if (!found.isEmpty() || namespace.isEmpty()) {
+                    return of(found);
+                }
+            } catch (ApiException e) {
+                if (e.status() != 403) {
+                    throw e;
+                }
+                gap = gap.isEmpty() ? e.getMessage() : gap;
+            }
+        }
+        return new Installation(List.of(), Json.object(), "", gap);
+    }
+
+    public Set<String> schedulerNames() {
+        return schedulers.stream()
+                .filter(each -> each.berth() != null)
+                .flatMap(each -> each.names().stream())
+                .collect(Collectors.toSet());
+    }
+
+    private static Installation of(List<JsonNode> configMaps) {
+        List<SchedulerSetup> schedulers = configMaps.stream()
+                .flatMap(configMap -> SchedulerSetup.in(configMap, true))
+                .toList();
+        JsonNode holder = configMaps.stream()
+                .filter(each -> each.path("data").has(SETTINGS_KEY))
+                .min(Comparator.comparing(
+                        each -> !ObjectRef.of("ConfigMap", each).namespace().equals(USUAL_NAMESPACE)))
+                .orElse(null);
+        if (holder == null) {
+            return new Installation(schedulers, Json.object(), "", "");
+        }
+        String origin = "ConfigMap " + ObjectRef.of("ConfigMap", holder).key();
+        try {
+            ObjectNode settings = Json.object();
+            for (JsonNode document :
+                    YamlFile.parse(Json.text(holder.path("data").path(SETTINGS_KEY)))) {
+                document.properties().forEach(entry -> settings.set(entry.getKey(), entry.getValue()));
+            }
+            // Nothing that comes from the cluster may choose a file or credentials on this machine.
+            Stream<String> harmless = Stream.of(
+                            Catalog.NODE_POLICY,
+                            Catalog.DEVICE_POLICY,
+                            Catalog.SCHEDULER_TIMEOUT,
+                            Catalog.AMD_PROFILES,
+                            Catalog.REPARTITION_ON_DEMAND)
+                    .map(Setting::name);
+            settings.retain(Stream.concat(harmless, Catalog.SECTIONS.stream()).toList());
+            return new Installation(schedulers, settings, origin, "");
+        } catch (BadInput e) {
+            return new Installation(schedulers, Json.object(), "", e.in(origin).getMessage());
+        }
+    }
+}

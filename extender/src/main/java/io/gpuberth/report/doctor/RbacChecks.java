@@ -1,0 +1,86 @@
+package io.gpuberth.report.doctor;
+
+import io.gpuberth.input.Json;
+import io.gpuberth.kube.ClusterReader;
+import io.gpuberth.kube.ObjectRef;
+import io.gpuberth.kube.WatchSource;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+
+/** Whether Berth's service account may do all that serving does. */
+final class RbacChecks {
+    static final String CHECK = "rbac";
+
+    private RbacChecks() {}
+
+    static List<Finding> check(ClusterReader reader, List<WatchSource> watched, PodScan seen, Doctor.Given given) {
+        if (!reader.isLive()) {
+            return List.of(Finding.skipped(CHECK, "a cluster file has no RBAC", ""));
+        }
+        boolean repartitions = given.repartitions()
+                || seen.berthPods.stream()
+                        .flatMap(PodScan::arguments)
+                        .anyMatch(word -> word.matches("--repartition-on-demand(=true)?"));
+        List<ClusterReader.Right> needed = needed(watched, repartitions);
+        List<ObjectRef> accounts = given.serviceAccount() != null
+                ? List.of(given.serviceAccount())
+                : seen.berthPods.stream().map(RbacChecks::account).distinct().toList();
+        if (accounts.isEmpty()) {
+            List<String> missing = missing(reader, null, needed);
+            String whose = "no pod of Berth's was found, so your own credentials were checked. They ";
+            return List.of(
+                    missing.isEmpty()
+                            ? Finding.ok(CHECK, whose + "have every right that berth serve needs")
+                            : Finding.skipped(
+                                            CHECK,
+                                            whose + "could not run berth serve, which needs to",
+                                            "To check Berth's own, give --service-account NAMESPACE/NAME.")
+                                    .about(missing));
+        }
+        return accounts.stream().map(account -> check(reader, account, needed)).toList();
+    }
+
+    private static Finding check(ClusterReader reader, ObjectRef account, List<ClusterReader.Right> needed) {
+        String who = "the service account " + account.key();
+        List<String> missing = missing(reader, account, needed);
+        return missing.isEmpty()
+                ? Finding.ok(CHECK, who + " has every right that Berth needs")
+                : Finding.problem(
+                                CHECK,
+                                who + " may not",
+                                "Add these to its role, or run helm upgrade to restore the chart's.")
+                        .about(missing);
+    }
+
+    private static List<String> missing(
+            ClusterReader reader, @Nullable ObjectRef account, List<ClusterReader.Right> needed) {
+        return needed.stream()
+                .filter(right -> !reader.allows(account, right))
+                .map(Object::toString)
+                .toList();
+    }
+
+    private static List<ClusterReader.Right> needed(List<WatchSource> watched, boolean repartitions) {
+        List<ClusterReader.Right> rights = new ArrayList<>();
+        for (WatchSource source : watched) {
+            rights.add(ClusterReader.Right.of("list", source));
+            rights.add(ClusterReader.Right.of("watch", source));
+        }
+        for (String each :
+                List.of("get pods", "patch pods", "create pods/binding", "get nodes", "patch nodes", "create events")) {
+            String[] words = each.split(" ", 2);
+            rights.add(new ClusterReader.Right(words[0], "", words[1], ""));
+        }
+        if (repartitions) {
+            rights.add(new ClusterReader.Right("create", "", "pods/eviction", ""));
+        }
+        return rights.stream().distinct().toList();
+    }
+
+    private static ObjectRef account(JsonNode pod) {
+        String name = Json.text(pod.at("/spec/serviceAccountName"));
+        return new ObjectRef("ServiceAccount", ObjectRef.of("Pod", pod).namespace(), name.isEmpty() ? "default" : name);
+    }
+}

@@ -1,0 +1,166 @@
+package io.gpuberth.report.doctor;
+
+import io.gpuberth.device.ManagedResource;
+import io.gpuberth.input.Json;
+import io.gpuberth.input.Text;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import tools.jackson.databind.JsonNode;
+
+/** The settings of a scheduler that make Berth unsafe, or useless. */
+final class SchedulerSettings {
+    static final String CHECK = "scheduler-settings";
+
+    private static final Pattern GO_DURATION = Pattern.compile("(\\d{1,9}(?:\\.\\d{1,9})?)(ms|h|m|s)");
+
+    private final List<Finding> found = new ArrayList<>();
+    private final SchedulerSetup setup;
+
+    private SchedulerSettings(SchedulerSetup setup) {
+        this.setup = setup;
+    }
+
+    static List<Finding> check(SchedulerSetup setup, List<ManagedResource> resources, Duration timeout) {
+        SchedulerSettings checker = new SchedulerSettings(setup);
+        JsonNode berth = setup.berth();
+        if (berth == null) {
+            checker.problem(
+                    "it has no extender, so that scheduler never calls Berth",
+                    "Use the output of berth scheduler-config.");
+        } else {
+            checker.checkVerbs(berth);
+            checker.checkTuning(berth, timeout);
+            checker.checkResources(berth, resources);
+        }
+        return Finding.orOk(checker.found, CHECK, setup.origin() + " has safe settings");
+    }
+
+    private void checkVerbs(JsonNode berth) {
+        if (berth.path("ignorable").asBoolean(false)) {
+            problem(
+                    "the extender is ignorable, so a pod that Berth refuses or misses is bound with no device chosen",
+                    "Set ignorable: false.");
+        }
+        if (!has(berth, "filter")) {
+            problem(
+                    "Berth's filter is not called, so pods are sent to nodes where no device has room",
+                    "Set filterVerb: filter.");
+        }
+        if (!has(berth, "bind")) {
+            problem("Berth does not bind, so no device is chosen and the plugin fails the pod", "Set bindVerb: bind.");
+        }
+        if (!has(berth, "prioritize")) {
+            warning(
+                    "Berth's prioritize is not called, so no policy ranks the nodes",
+                    "Set prioritizeVerb: prioritize and weight: 1.");
+        }
+        if (!has(berth, "preempt")) {
+            warning(
+                    "Berth's preempt is not called, so evictions may free nothing on any one device",
+                    "Set preemptVerb: preempt.");
+        }
+        setup.otherExtenders()
+                .filter(other -> !Json.text(other.path("bindVerb")).isEmpty())
+                .forEach(other -> problem(
+                        "the extender at " + Text.quote(Json.text(other.path("urlPrefix")))
+                                + " binds too, and only one may",
+                        "Remove that extender, or run Berth behind a second scheduler."));
+    }
+
+    private void checkTuning(JsonNode berth, Duration timeout) {
+        JsonNode config = setup.config();
+        int everywhere = config.path("percentageOfNodesToScore").asInt(0);
+        boolean samples = config.path("profiles").isEmpty()
+                ? everywhere < 100
+                : config.path("profiles")
+                        .valueStream()
+                        .anyMatch(each -> each.path("percentageOfNodesToScore").asInt(everywhere) < 100);
+        if (samples) {
+            warning(
+                    "above 100 nodes Berth sees only a sample, so a pod can wait although a node has room",
+                    "Set percentageOfNodesToScore: 100.");
+        }
+        if (!berth.path("nodeCacheCapable").asBoolean(false)) {
+            warning("every call carries whole Node objects, which is slow", "Set nodeCacheCapable: true.");
+        }
+        if (berth.path("weight").asInt(1) > 1) {
+            warning("with a weight above 1, packing can override pods' preferred affinity", "Set weight: 1.");
+        }
+        String stated = Json.text(berth.path("httpTimeout"));
+        if (seconds(stated) < timeout.toSeconds()) {
+            problem(
+                    "the scheduler gives up on a call after " + (stated.isEmpty() ? "5s" : Text.line(stated, 20))
+                            + ", while a bind may go on for " + timeout.toSeconds() + "s",
+                    "Set httpTimeout: " + timeout.toSeconds()
+                            + "s, or give Berth the same value as scheduler-timeout.");
+        }
+    }
+
+    private void checkResources(JsonNode berth, List<ManagedResource> resources) {
+        Map<String, Boolean> ignored = new HashMap<>();
+        berth.path("managedResources")
+                .forEach(each -> ignored.put(
+                        Json.text(each.path("name")),
+                        each.path("ignoredByScheduler").asBoolean(false)));
+        String remedy = "Take managedResources from berth scheduler-config.";
+        if (ignored.isEmpty()) {
+            problem(
+                    "managedResources is empty, so every pod waits for Berth, and none is placed while it is down",
+                    remedy);
+            return;
+        }
+        Function<Predicate<ManagedResource>, List<String>> names = test ->
+                resources.stream().filter(test).map(ManagedResource::name).toList();
+        Predicate<ManagedResource> advertised = each -> each.role() == ManagedResource.Role.ADVERTISED;
+        Predicate<ManagedResource> listed = each -> ignored.containsKey(each.name());
+        Predicate<ManagedResource> isIgnored = each -> ignored.getOrDefault(each.name(), false);
+        Finding.warning(CHECK, setup.origin() + ": Berth is not called for pods that ask only for", remedy)
+                .ifAny(names.apply(advertised.and(listed.negate())))
+                .forEach(found::add);
+        Finding.problem(
+                        CHECK,
+                        setup.origin()
+                                + ": pods stay Pending if they ask for these, which no node advertises and ignoredByScheduler does not cover",
+                        remedy)
+                .ifAny(names.apply(
+                        advertised.negate().and(isIgnored.negate()).and(each -> ignored.containsKey(each.pool()))))
+                .forEach(found::add);
+        Finding.warning(CHECK, setup.origin() + ": ignoredByScheduler stops preemption for", remedy)
+                .ifAny(names.apply(advertised.and(isIgnored)))
+                .forEach(found::add);
+    }
+
+    /** Nothing, or 0, stands for the scheduler's default. */
+    private static double seconds(String duration) {
+        double sum = 0;
+        for (Matcher part = GO_DURATION.matcher(duration); part.find(); ) {
+            sum += Double.parseDouble(part.group(1))
+                    * switch (part.group(2)) {
+                        case "h" -> 3_600;
+                        case "m" -> 60;
+                        case "s" -> 1;
+                        default -> 0.001;
+                    };
+        }
+        return sum == 0 ? 5 : sum;
+    }
+
+    private static boolean has(JsonNode extender, String verb) {
+        return Json.text(extender.path(verb + "Verb")).equals(verb);
+    }
+
+    private void problem(String message, String remedy) {
+        found.add(Finding.problem(CHECK, setup.origin() + ": " + message, remedy));
+    }
+
+    private void warning(String message, String remedy) {
+        found.add(Finding.warning(CHECK, setup.origin() + ": " + message, remedy));
+    }
+}

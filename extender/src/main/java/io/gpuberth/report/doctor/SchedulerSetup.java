@@ -1,0 +1,97 @@
+package io.gpuberth.report.doctor;
+
+import io.gpuberth.input.BadInput;
+import io.gpuberth.input.Json;
+import io.gpuberth.input.YamlFile;
+import io.gpuberth.kube.ObjectRef;
+import io.gpuberth.report.explain.Causes;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+
+/**
+ * One KubeSchedulerConfiguration.
+ *
+ * @param berth the extender that is taken to be Berth
+ */
+public record SchedulerSetup(
+        String origin, JsonNode config, @Nullable JsonNode berth) {
+    private static final String KIND = "KubeSchedulerConfiguration";
+
+    public static SchedulerSetup read(Path file) {
+        return YamlFile.read(file).stream()
+                .filter(SchedulerSetup::isConfig)
+                .map(config -> of(file.toString(), config, true))
+                .findFirst()
+                .orElseThrow(() -> new BadInput(file + ": holds no " + KIND));
+    }
+
+    /** {@code meantForBerth} says that it calls Berth even if no URL shows it. */
+    static Stream<SchedulerSetup> in(JsonNode configMap, boolean meantForBerth) {
+        String origin = "ConfigMap " + ObjectRef.of("ConfigMap", configMap).key();
+        return configMap
+                .path("data")
+                .valueStream()
+                .map(Json::text)
+                .filter(text -> text.contains(KIND))
+                .flatMap(SchedulerSetup::documents)
+                .filter(SchedulerSetup::isConfig)
+                .map(config -> of(origin, config, meantForBerth));
+    }
+
+    Set<String> names() {
+        Set<String> names = new TreeSet<>();
+        config.path("profiles").forEach(profile -> names.add(Json.text(profile.path("schedulerName"))));
+        if (names.remove("") || names.isEmpty()) {
+            names.add(Causes.DEFAULT_SCHEDULER);
+        }
+        return names;
+    }
+
+    /** The Lease that its leader renews, unless it elects none. */
+    Optional<ObjectRef> lease() {
+        JsonNode election = config.path("leaderElection");
+        String namespace = Json.text(election.path("resourceNamespace"));
+        String name = Json.text(election.path("resourceName"));
+        return election.path("leaderElect").asBoolean(true)
+                ? Optional.of(new ObjectRef(
+                        "Lease",
+                        namespace.isEmpty() ? "kube-system" : namespace,
+                        name.isEmpty() ? "kube-scheduler" : name))
+                : Optional.empty();
+    }
+
+    Stream<JsonNode> otherExtenders() {
+        return config.path("extenders").valueStream().filter(each -> !each.equals(berth));
+    }
+
+    static Stream<String> managedBy(JsonNode extender) {
+        return extender.path("managedResources").valueStream().map(each -> Json.text(each.path("name")));
+    }
+
+    private static SchedulerSetup of(String origin, JsonNode config, boolean meantForBerth) {
+        List<JsonNode> extenders = config.path("extenders").valueStream().toList();
+        Optional<JsonNode> berth = extenders.stream()
+                .filter(each -> Json.text(each.path("urlPrefix")).matches("(?s).*(berth|:8765\\b).*"))
+                .findFirst()
+                .or(() -> extenders.stream().filter(each -> meantForBerth).findFirst());
+        return new SchedulerSetup(origin, config, berth.orElse(null));
+    }
+
+    private static boolean isConfig(JsonNode document) {
+        return Json.text(document.path("kind")).equals(KIND);
+    }
+
+    private static Stream<JsonNode> documents(String text) {
+        try {
+            return YamlFile.parse(text).stream();
+        } catch (BadInput notAConfiguration) {
+            return Stream.empty();
+        }
+    }
+}

@@ -1,0 +1,148 @@
+package io.gpuberth.report.explain;
+
+import io.gpuberth.device.ManagedResource;
+import io.gpuberth.device.PodInfo;
+import io.gpuberth.device.RefusalMessages;
+import io.gpuberth.input.Json;
+import io.gpuberth.input.Text;
+import io.gpuberth.kube.PodFacts;
+import io.gpuberth.report.Ages;
+import io.gpuberth.scheduler.bind.stored.AllocationRecord;
+import io.gpuberth.scheduler.bind.stored.Intent;
+import io.gpuberth.scheduler.cache.ClusterCache;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import tools.jackson.databind.JsonNode;
+
+/** What holds a pod up whichever node it is tried on. */
+public final class Causes {
+    public static final String DEFAULT_SCHEDULER = "default-scheduler";
+
+    /** A scheduler marks a pod that it cannot place well within this time. */
+    private static final Duration SCHEDULER_PATIENCE = Duration.ofSeconds(30);
+
+    private Causes() {}
+
+    public static String scheduler(PodFacts pod) {
+        return pod.spec().schedulerName().isEmpty()
+                ? DEFAULT_SCHEDULER
+                : pod.spec().schedulerName();
+    }
+
+    /** Whether the pod shows that its scheduler has called Berth. */
+    public static boolean wentThroughBerth(PodFacts pod) {
+        return pod.bound()
+                ? !pod.uid().isEmpty() && pod.annotation(AllocationRecord.KEY).contains(pod.uid())
+                : pod.unschedulable().contains(RefusalMessages.SIGNATURE)
+                        || Intent.of(pod).isPresent();
+    }
+
+    /** The names of the schedulers that have left a trace of calling Berth. */
+    public static Set<String> schedulersSeen(ClusterCache cache) {
+        return cache.pods().stream()
+                .map(PodInfo::facts)
+                .filter(Causes::wentThroughBerth)
+                .map(Causes::scheduler)
+                .collect(Collectors.toCollection(TreeSet::new));
+    }
+
+    /** Whether the pod has waited for some time with no word from any scheduler. */
+    public static boolean isIgnored(JsonNode pod, Instant now) {
+        return Json.text(pod.at("/spec/nodeName")).isEmpty()
+                && pod.at("/spec/schedulingGates").isEmpty()
+                && pod.at("/status/conditions").isEmpty()
+                && Ages.isOlder(Json.text(pod.at("/metadata/creationTimestamp")), SCHEDULER_PATIENCE, now);
+    }
+
+    /** Whether the scheduler's last try failed for another reason than finding no node. */
+    public static boolean endedInError(JsonNode pod) {
+        return pod.at("/status/conditions")
+                .valueStream()
+                .anyMatch(each -> Json.text(each.path("reason")).equals("SchedulerError"));
+    }
+
+    static List<Explanation.Cause> of(
+            Explainer.Subject subject, PodInfo pod, ClusterCache cache, Set<String> schedulers, Instant now) {
+        List<Explanation.Cause> causes = new ArrayList<>();
+        JsonNode spec = subject.pod().path("spec");
+        if (!pod.fault().isEmpty()) {
+            causes.add(new Explanation.Cause(
+                    "invalid-request", pod.fault(), "Correct the manifest, and create the pod again."));
+        } else {
+            unknownResources(pod, cache).forEach(causes::add);
+        }
+        if (pod.facts().deleting()) {
+            causes.add(new Explanation.Cause("terminating", "the pod is being deleted", "Create it again."));
+        }
+        List<String> gates = spec.path("schedulingGates")
+                .valueStream()
+                .map(gate -> Json.text(gate.path("name")))
+                .toList();
+        if (!gates.isEmpty()) {
+            causes.add(new Explanation.Cause(
+                    "scheduling-gates",
+                    "no scheduler looks at the pod while it has the scheduling gate " + Spelling.some(gates, 3),
+                    "Wait for the controller that set the gate, or remove it from spec.schedulingGates."));
+        }
+        if (pod.facts().bound() && pod.managed()) {
+            causes.add(new Explanation.Cause(
+                    "node-name",
+                    "spec.nodeName bypasses every scheduler, so no device would be chosen for the pod",
+                    "Use a nodeSelector on kubernetes.io/hostname instead."));
+        }
+        scheduler(subject, pod, schedulers, now).ifPresent(causes::add);
+        return causes;
+    }
+
+    private static Optional<Explanation.Cause> scheduler(
+            Explainer.Subject subject, PodInfo pod, Set<String> schedulers, Instant now) {
+        String name = scheduler(pod.facts());
+        String use = schedulers.isEmpty() || schedulers.contains(name)
+                ? "Run berth doctor to see why it is not working."
+                : "Set spec.schedulerName to " + String.join(" or ", schedulers)
+                        + " and create the pod again. With Berth's webhook, leaving it out does the same.";
+        if (subject.exists() && isIgnored(subject.pod(), now)) {
+            return Optional.of(new Explanation.Cause(
+                    "no-scheduler",
+                    "no scheduler has looked at the pod, so none is running under the name " + Text.quote(name),
+                    use));
+        }
+        if (subject.exists() && endedInError(subject.pod())) {
+            return Optional.of(new Explanation.Cause(
+                    "scheduler-error",
+                    "the scheduler's last try ended in an error, as when it cannot reach Berth",
+                    "It tries again by itself. If that goes on, read its message, and run berth doctor."));
+        }
+        // The webhook has yet to see a manifest, and routes only those that name no other scheduler.
+        boolean mayBeRouted = !subject.exists() && name.equals(DEFAULT_SCHEDULER);
+        if (pod.managed() && !mayBeRouted && !schedulers.isEmpty() && !schedulers.contains(name)) {
+            return Optional.of(new Explanation.Cause(
+                    "wrong-scheduler",
+                    "the pod is for the scheduler " + Text.quote(name) + ", which shows no sign of calling Berth",
+                    use));
+        }
+        return Optional.empty();
+    }
+
+    private static Stream<Explanation.Cause> unknownResources(PodInfo pod, ClusterCache cache) {
+        List<String> managed =
+                cache.vendors().resources().stream().map(ManagedResource::name).toList();
+        return pod.facts().spec().extendedResources().stream()
+                .filter(resource -> !managed.contains(resource)
+                        && cache.refs().stream()
+                                .noneMatch(ref -> ref.view().facts().capacity().containsKey(resource)))
+                .map(resource -> new Explanation.Cause(
+                        "unknown-resource",
+                        "no node has the resource " + Text.line(resource, 320),
+                        Text.nearest(resource, managed)
+                                .map(meant -> "Did you mean " + meant + "?")
+                                .orElse("Check its spelling, and that its device plugin is running.")));
+    }
+}

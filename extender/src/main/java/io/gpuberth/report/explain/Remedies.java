@@ -1,0 +1,292 @@
+package io.gpuberth.report.explain;
+
+import static java.util.Objects.requireNonNull;
+
+import io.gpuberth.device.InitShares;
+import io.gpuberth.device.ManagedResource;
+import io.gpuberth.device.PodInfo;
+import io.gpuberth.device.amd.AmdVendor;
+import io.gpuberth.input.Text;
+import io.gpuberth.model.Allocation;
+import io.gpuberth.model.Demand;
+import io.gpuberth.model.Fit;
+import io.gpuberth.model.Host;
+import io.gpuberth.model.Load;
+import io.gpuberth.model.NodeState;
+import io.gpuberth.model.Pool;
+import io.gpuberth.model.Preemption;
+import io.gpuberth.model.Reason;
+import io.gpuberth.model.Refusal;
+import io.gpuberth.model.amd.AmdNode;
+import io.gpuberth.model.amd.State;
+import io.gpuberth.model.explain.Cut;
+import io.gpuberth.model.explain.Wish;
+import io.gpuberth.report.inspect.NodeReports;
+import io.gpuberth.scheduler.cache.BoundPod;
+import io.gpuberth.scheduler.cache.ClusterCache;
+import io.gpuberth.scheduler.cache.NodeView;
+import io.gpuberth.scheduler.evaluate.NodeEvaluator;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** What would make a pod fit. Each remedy has been tried on the node that it names. */
+final class Remedies {
+    /** The searches are too dear for every node of a large cluster, so they take the nearest. */
+    private static final int NODES_SEARCHED = 20;
+
+    private final ClusterCache cache;
+    private final NodeEvaluator.PodEvaluation evaluation;
+    private final PodInfo pod;
+
+    Remedies(ClusterCache cache, NodeEvaluator.PodEvaluation evaluation, PodInfo pod) {
+        this.cache = cache;
+        this.evaluation = evaluation;
+        this.pod = pod;
+    }
+
+    /** The prospects come nearest first. */
+    List<Explanation.Remedy> of(List<NodeResult> results) {
+        List<NodeResult> eligible = results.stream()
+                .filter(each -> each.isEligible() && !each.lacksTheDevices())
+                .limit(NODES_SEARCHED)
+                .toList();
+        return Stream.of(
+                        smallerRequest(eligible),
+                        fewerWishes(results),
+                        quota(results),
+                        endingPods(eligible),
+                        outside(results),
+                        repartition(results))
+                .flatMap(Optional::stream)
+                .toList();
+    }
+
+    private Optional<Explanation.Remedy> smallerRequest(List<NodeResult> eligible) {
+        record Offer(NodeResult at, Map<String, Long> limits, double kept) {}
+        return eligible.stream()
+                .filter(each -> each.outside().isEmpty() && each.refusal() != null)
+                .flatMap(each -> Cut.gentlest(each.state(), pod.demand(), demand -> fits(each, demand))
+                        .map(cut -> new Offer(each, limits(each, cut), cut.kept(each.state(), pod.demand())))
+                        .stream())
+                .filter(offer -> !offer.limits().isEmpty())
+                .max(Comparator.comparingDouble(Offer::kept))
+                .map(offer -> new Explanation.Remedy(
+                        "smaller-request",
+                        offer.at().node().name(),
+                        "Ask for at most " + Spelling.text(offer.limits()) + inEachContainer() + ", and it fits on "
+                                + offer.at().node().name() + " now.",
+                        offer.limits(),
+                        List.of()));
+    }
+
+    private Map<String, Long> limits(NodeResult at, Cut cut) {
+        Pool pool = requireNonNull(at.state().pool(cut.resource()));
+        Integer count = cut.count();
+        return count != null
+                ? Map.of(cut.resource(), (long) count)
+                : Spelling.share(cache.vendors(), pool, cut.memory(), cut.cores());
+    }
+
+    private String inEachContainer() {
+        return pod.demand().needs().stream().anyMatch(need -> need.asks().size() > 1) ? " in each container" : "";
+    }
+
+    private Optional<Explanation.Remedy> fewerWishes(List<NodeResult> results) {
+        if (Arrays.stream(Wish.values()).noneMatch(wish -> wish.isMadeBy(pod.demand()))) {
+            return Optional.empty();
+        }
+        for (NodeResult each : results) {
+            Optional<Wish> wish = each.outside().isEmpty()
+                    ? Wish.inTheWay(pod.demand(), demand -> fits(each, demand))
+                    : Optional.empty();
+            if (wish.isPresent()) {
+                String what = switch (wish.get()) {
+                    case IDS -> "lists of device ids";
+                    case TYPES -> "lists of card types";
+                    case MODES -> "choice of mode or partition";
+                    case MIN_MEMORY -> "min-device-memory";
+                    case ONE_NUMA -> "numa-bind";
+                    case UNUSED_ONLY -> "mutex policy";
+                };
+                String node = each.node().name();
+                return Optional.of(Explanation.Remedy.of(
+                        "fewer-constraints",
+                        node,
+                        "Drop the " + what + " from its annotations, and it fits on " + node + " now."));
+            }
+        }
+        return Optional.empty();
+    }
+
+    private Optional<Explanation.Remedy> quota(List<NodeResult> results) {
+        for (NodeResult each : results) {
+            Refusal refusal = each.refusal();
+            if (refusal != null
+                    && refusal.reason() == Reason.QUOTA
+                    && each.outside().isEmpty()
+                    && cache.policies().place(each.state(), pod.demand()) instanceof Allocation plan) {
+                List<String> raises = new ArrayList<>();
+                evaluation.headroom().left().forEach((resource, left) -> {
+                    Load total = plan.total(resource.pool());
+                    long charge = resource.role() == ManagedResource.Role.MEMORY ? total.memory() : total.cores();
+                    if (charge > Math.max(0, left)) {
+                        raises.add("limits." + resource.name() + " by " + (charge - left) + " (the pod takes " + charge
+                                + ", and " + Math.max(0, left) + " is left)");
+                    }
+                });
+                return Optional.of(Explanation.Remedy.of(
+                        "quota",
+                        each.node().name(),
+                        "Raise the ResourceQuota of " + pod.facts().namespace() + ": " + String.join(" and ", raises)
+                                + ", or end one of that namespace's pods."));
+            }
+        }
+        return Optional.empty();
+    }
+
+    private Optional<Explanation.Remedy> endingPods(List<NodeResult> eligible) {
+        record Offer(String node, List<PodInfo> pods) {}
+        return eligible.stream()
+                .map(each -> new Offer(each.node().name(), inTheWay(each)))
+                .filter(offer -> !offer.pods().isEmpty())
+                .min(Comparator.comparingInt(offer -> offer.pods().size()))
+                .map(offer -> {
+                    List<String> names = offer.pods().stream()
+                            .map(each -> each.facts().ref().key())
+                            .sorted()
+                            .toList();
+                    String already =
+                            offer.pods().stream().allMatch(each -> each.facts().deleting())
+                                    ? " That is under way."
+                                    : "";
+                    return new Explanation.Remedy(
+                            "pods-ending",
+                            offer.node(),
+                            "It fits on " + offer.node() + " once " + Spelling.some(names, 8)
+                                    + (names.size() == 1 ? " ends." : " end.") + already,
+                            Map.of(),
+                            names);
+                });
+    }
+
+    /** Whatever their priority: the question is whose end would help, not whom the scheduler may evict. */
+    private List<PodInfo> inTheWay(NodeResult at) {
+        NodeView node = at.node();
+        Map<Preemption.Candidate, PodInfo> candidates = new LinkedHashMap<>();
+        for (BoundPod boundPod : node.boundPods()) {
+            PodInfo other = boundPod.pod();
+            if (other.demand().wantsDevices() || !at.outside().isEmpty()) {
+                Set<String> devices = boundPod.allocation().grants().stream()
+                        .map(grant -> grant.resource() + "/" + grant.device())
+                        .collect(Collectors.toSet());
+                candidates.put(
+                        new Preemption.Candidate(
+                                other.uid(), other.priority(), other.facts().deleting(), Set.of(), devices),
+                        other);
+            }
+        }
+        return Preemption.choose(List.copyOf(candidates.keySet()), Set.of(), Map.of(), gone -> fitsWithout(node, gone))
+                .map(eviction -> eviction.victims().stream()
+                        .map(victim -> requireNonNull(candidates.get(victim)))
+                        .toList())
+                .orElse(List.of());
+    }
+
+    private boolean fitsWithout(NodeView node, Set<Preemption.Candidate> gone) {
+        Set<String> uids = gone.stream().map(Preemption.Candidate::uid).collect(Collectors.toSet());
+        Predicate<BoundPod> staying = boundPod -> !uids.contains(boundPod.pod().uid());
+        return node.lacking(pod, staying, List.of()).isEmpty()
+                && evaluation.refusal(node, node.withClaims(node.boundWith(staying), pod)) == null;
+    }
+
+    private static Optional<Explanation.Remedy> outside(List<NodeResult> results) {
+        return results.stream()
+                .filter(each -> each.refusal() == null && !each.outside().isEmpty())
+                .min(Comparator.comparingInt(each -> each.outside().size()))
+                .map(each -> Explanation.Remedy.of(
+                        "outside-berth",
+                        each.node().name(),
+                        "Berth would take it on " + each.node().name() + ", but "
+                                + each.outside().stream()
+                                        .map(Explanation.Barrier::message)
+                                        .collect(Collectors.joining(", and "))
+                                + ". "
+                                + each.outside().stream()
+                                        .map(SchedulerChecks::advice)
+                                        .distinct()
+                                        .collect(Collectors.joining(" "))));
+    }
+
+    /** The emptiest AMD node on which another of its profiles would hold the pod, where its present one never can. */
+    private Optional<Explanation.Remedy> repartition(List<NodeResult> results) {
+        AmdVendor amd = NodeReports.amdVendor(cache.vendors()).orElse(null);
+        if (amd == null
+                || pod.demand().needs().stream()
+                        .noneMatch(need -> cache.vendors().of(need.resource()) instanceof AmdVendor)) {
+            return Optional.empty();
+        }
+        return results.stream()
+                .filter(each -> each.outside().isEmpty()
+                        && each.refusal() != null
+                        && !each.refusal().resolvable())
+                .map(NodeResult::node)
+                .sorted(Comparator.comparingLong(
+                        node -> NodeReports.devicePods(node).count()))
+                .flatMap(node -> profileThatFits(amd, node).stream().map(profile -> {
+                    long pods = NodeReports.devicePods(node).count();
+                    return Explanation.Remedy.of(
+                            "repartition",
+                            node.name(),
+                            "It fits on " + node.name() + " under the profile " + Text.quote(profile)
+                                    + " (berth partition plan " + node.name() + " --profile " + Text.line(profile, 64)
+                                    + ")."
+                                    + (pods == 0
+                                            ? ""
+                                            : " Its " + Spelling.count(pods, "GPU pod") + " would have to end first."));
+                }))
+                .findFirst();
+    }
+
+    private Optional<String> profileThatFits(AmdVendor amd, NodeView node) {
+        AmdNode now = amd.read(node.facts(), cache.documents()).orElse(null);
+        if (now == null || now.state() != State.READY) {
+            return Optional.empty();
+        }
+        return amd.profiles(node.facts(), cache.documents()).stream()
+                .flatMap(profiles -> new TreeMap<>(profiles.byName()).entrySet().stream())
+                .filter(each -> !each.getKey().equals(now.profileName())
+                        && each.getValue().defects().isEmpty()
+                        && now.misfits(each.getValue()).isEmpty())
+                .filter(each -> Fit.check(
+                                new NodeState(
+                                        amd.poolsUnder(each.getValue(), node.facts(), now),
+                                        node.facts().host(),
+                                        Host.NONE,
+                                        null),
+                                pod.demand())
+                        == null)
+                .map(Map.Entry::getKey)
+                .findFirst();
+    }
+
+    private boolean fits(NodeResult at, Demand demand) {
+        Refusal now = at.refusal();
+        if ((now != null && (now.reason() == Reason.HAND_OFF_STALLED || now.reason() == Reason.ADMISSION_FAILED))
+                || InitShares.of(pod, cache.vendors()).on(at.node().facts(), Fit.check(at.state(), demand)) != null) {
+            return false;
+        }
+        return !evaluation.headroom().limited()
+                || (cache.policies().place(at.state(), demand) instanceof Allocation plan
+                        && evaluation.headroom().check(plan) == null);
+    }
+}

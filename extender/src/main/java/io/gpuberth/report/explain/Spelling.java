@@ -1,0 +1,76 @@
+package io.gpuberth.report.explain;
+
+import io.gpuberth.device.ManagedResource;
+import io.gpuberth.device.Vendors;
+import io.gpuberth.model.Load;
+import io.gpuberth.model.Pool;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Amounts as the limits that a user would write for them. */
+public final class Spelling {
+    private Spelling() {}
+
+    private static Optional<String> qualifier(Vendors vendors, String pool, ManagedResource.Role role) {
+        return vendors.of(pool).resources().stream()
+                .filter(each -> each.pool().equals(pool) && each.role() == role)
+                .map(ManagedResource::name)
+                .findFirst();
+    }
+
+    /** Whether the pool's resource counts units of memory instead of devices. */
+    public static boolean countsMemory(Pool pool) {
+        return pool.devices().stream().anyMatch(device -> device.capacity().slots() == Load.UNLIMITED_SLOTS);
+    }
+
+    /** A share of one device, or empty where the vendor has no way to ask for one. */
+    public static Map<String, Long> share(Vendors vendors, Pool pool, @Nullable Long memory, @Nullable Integer cores) {
+        Map<String, Long> limits = new LinkedHashMap<>();
+        String resource = pool.resource();
+        if (memory != null) {
+            Optional<String> absolute = countsMemory(pool)
+                    ? Optional.of(resource)
+                    : qualifier(vendors, resource, ManagedResource.Role.MEMORY);
+            long size = pool.devices().stream()
+                    .mapToLong(each -> each.capacity().memory())
+                    .max()
+                    .orElse(1);
+            absolute.ifPresentOrElse(
+                    name -> limits.put(name, memory),
+                    () -> qualifier(vendors, resource, ManagedResource.Role.MEMORY_PERCENT)
+                            .ifPresent(name -> limits.put(name, memory * 100 / size)));
+            if (limits.isEmpty() || limits.containsValue(0L)) {
+                return Map.of();
+            }
+        }
+        if (cores != null) {
+            qualifier(vendors, resource, ManagedResource.Role.CORES).ifPresent(name -> limits.put(name, (long) cores));
+        }
+        return limits;
+    }
+
+    public static String text(Map<String, ?> limits) {
+        return limits.entrySet().stream()
+                .map(limit -> limit.getKey() + ": " + limit.getValue())
+                .collect(Collectors.joining(", "));
+    }
+
+    public static String count(long number, String noun) {
+        return number + " " + noun + (number == 1 ? "" : "s");
+    }
+
+    /** A refusal's sentence ends in general advice, after a semicolon. */
+    static String withoutAdvice(String message) {
+        return message.split("; ", 2)[0];
+    }
+
+    /** The first few, and how many more. */
+    public static String some(Collection<String> names, int most) {
+        String shown = names.stream().limit(most).collect(Collectors.joining(", "));
+        return names.size() <= most ? shown : shown + " and " + (names.size() - most) + " more";
+    }
+}

@@ -1,0 +1,64 @@
+package io.gpuberth.report.explain;
+
+import io.gpuberth.device.PodInfo;
+import io.gpuberth.device.RefusalMessages;
+import io.gpuberth.kube.PodSpec;
+import io.gpuberth.model.Demand;
+import io.gpuberth.model.Reason;
+import io.gpuberth.model.Refusal;
+import io.gpuberth.scheduler.cache.ClusterCache;
+import io.gpuberth.scheduler.cache.NodeViewRef;
+import io.gpuberth.scheduler.evaluate.NodeEvaluator;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** A device pod with no node, and Berth's side of why. Unlike an {@link Explanation}, it needs no call to the API server. */
+public record Waiting(String namespace, String name, List<Explanation.Asked> asks, String reason) {
+
+    /** Sorted by namespace and name. */
+    public static List<PodInfo> pods(ClusterCache cache) {
+        return cache.pods().stream()
+                .filter(pod ->
+                        pod.managed() && !pod.facts().bound() && !pod.facts().deleting())
+                .sorted(Comparator.comparing((PodInfo pod) -> pod.facts().namespace())
+                        .thenComparing(pod -> pod.facts().name()))
+                .toList();
+    }
+
+    public static List<Waiting> describe(List<PodInfo> pods, ClusterCache cache, NodeEvaluator evaluator) {
+        record Alike(String namespace, PodSpec spec, Demand demand, String fault) {}
+        Map<Alike, String> reasons = new HashMap<>();
+        return pods.stream()
+                .map(pod -> new Waiting(
+                        pod.facts().namespace(),
+                        pod.facts().name(),
+                        Explanation.Asked.by(pod.facts()),
+                        reasons.computeIfAbsent(
+                                new Alike(pod.facts().namespace(), pod.facts().spec(), pod.demand(), pod.fault()),
+                                unused -> reason(pod, cache, evaluator))))
+                .toList();
+    }
+
+    private static String reason(PodInfo pod, ClusterCache cache, NodeEvaluator evaluator) {
+        if (!pod.fault().isEmpty()) {
+            return pod.fault();
+        }
+        NodeEvaluator.PodEvaluation evaluation = evaluator.hear(pod);
+        Refusal nearest = null;
+        for (NodeViewRef ref : cache.refs()) {
+            Refusal refusal = evaluation.refusal(ref);
+            if (refusal == null) {
+                return "a node has room on its devices, so the cause is outside Berth";
+            }
+            nearest = nearest == null || refusal.reason().compareTo(nearest.reason()) > 0 ? refusal : nearest;
+        }
+        if (nearest == null) {
+            return "the cluster has no nodes";
+        }
+        return nearest.reason() == Reason.NO_DEVICES
+                ? "no node has " + nearest.resource() + " devices"
+                : Spelling.withoutAdvice(RefusalMessages.of(nearest));
+    }
+}

@@ -1,0 +1,51 @@
+package io.gpuberth.report.inspect;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A node's devices and who is on them.
+ *
+ * @param partition for a node with AMD GPUs
+ * @param faults what is wrong with its inventory, or with the records of its pods
+ */
+public record NodeReport(
+        String name,
+        boolean cordoned,
+        List<PoolReport> pools,
+        @Nullable Partitioning partition,
+        List<String> faults) {
+
+    /**
+     * @param steered Berth picks the device; otherwise the kubelet does, and the ids are only positions
+     * @param closed why it takes no new pods; empty while it does
+     */
+    public record PoolReport(
+            String vendor,
+            String resource,
+            boolean steered,
+            boolean shared,
+            String closed,
+            Largest largest,
+            List<DeviceReport> devices) {}
+
+    /** The largest requests that still fit, and in {@code text} the limits that ask for them. */
+    public record Largest(int wholeDevices, long memoryBytes, int cores, String text) {}
+
+    public record DeviceReport(
+            String id,
+            String type,
+            String mode,
+            String health,
+            double fill,
+            boolean overfilled,
+            DeviceAmount capacity,
+            DeviceAmount used,
+            List<Holder> pods) {}
+
+    /** The state is running, starting, terminating or binding. */
+    public record Holder(String namespace, String name, String state, DeviceAmount holds) {}
+
+    /** {@code step}, {@code target} and {@code note} are of the last repartition, or empty. */
+    public record Partitioning(String state, String profile, String step, String target, String note) {}
+}

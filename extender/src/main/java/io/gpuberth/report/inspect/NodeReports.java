@@ -1,0 +1,165 @@
+package io.gpuberth.report.inspect;
+
+import io.gpuberth.device.PodInfo;
+import io.gpuberth.device.RefusalMessages;
+import io.gpuberth.device.Vendors;
+import io.gpuberth.device.amd.AmdVendor;
+import io.gpuberth.kube.PodFacts;
+import io.gpuberth.model.Allocation;
+import io.gpuberth.model.Device;
+import io.gpuberth.model.Plugin;
+import io.gpuberth.model.Pool;
+import io.gpuberth.model.Refusal;
+import io.gpuberth.model.amd.AmdNode;
+import io.gpuberth.model.amd.Run;
+import io.gpuberth.model.explain.Room;
+import io.gpuberth.report.explain.Spelling;
+import io.gpuberth.scheduler.cache.AssumedPod;
+import io.gpuberth.scheduler.cache.BoundPod;
+import io.gpuberth.scheduler.cache.ClusterCache;
+import io.gpuberth.scheduler.cache.NodeView;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.BiConsumer;
+import java.util.stream.Stream;
+
+/** Describes the inventory's nodes. */
+public final class NodeReports {
+    private final ClusterCache cache;
+
+    public NodeReports(ClusterCache cache) {
+        this.cache = cache;
+    }
+
+    /** Whether there is anything to say of the node. */
+    public boolean hasDevices(NodeView node) {
+        return !node.idle().pools().isEmpty()
+                || !node.faults().isEmpty()
+                || amd(node).isPresent();
+    }
+
+    /** With a namespace, only its pods are named. The amounts in use always count every pod. */
+    public NodeReport of(NodeView node, String namespace) {
+        List<String> faults = new ArrayList<>(node.faults());
+        for (BoundPod boundPod : node.boundPods()) {
+            if (!boundPod.fault().isEmpty()) {
+                faults.add(boundPod.pod().facts().ref() + " is " + boundPod.counted() + ": " + boundPod.fault());
+            }
+        }
+        return new NodeReport(
+                node.name(),
+                node.facts().cordoned(),
+                node.offered().pools().stream()
+                        .map(pool -> pool(node, pool, namespace))
+                        .toList(),
+                amd(node).map(NodeReports::partitioning).orElse(null),
+                faults);
+    }
+
+    public static boolean hasDevicePodsOf(NodeView node, String namespace) {
+        return devicePods(node).anyMatch(pod -> pod.facts().namespace().equals(namespace));
+    }
+
+    public static Stream<PodInfo> devicePods(NodeView node) {
+        return Stream.concat(
+                        node.boundPods().stream().map(BoundPod::pod),
+                        node.assumedPods().stream().map(AssumedPod::pod))
+                .filter(pod -> pod.demand().wantsDevices());
+    }
+
+    public static Optional<AmdVendor> amdVendor(Vendors vendors) {
+        return vendors.all().stream()
+                .filter(AmdVendor.class::isInstance)
+                .map(AmdVendor.class::cast)
+                .findFirst();
+    }
+
+    public Optional<AmdNode> amd(NodeView node) {
+        return amdVendor(cache.vendors()).flatMap(amd -> amd.read(node.facts(), cache.documents()));
+    }
+
+    private NodeReport.PoolReport pool(NodeView node, Pool pool, String namespace) {
+        Map<String, List<NodeReport.Holder>> holders = new HashMap<>();
+        BiConsumer<PodInfo, Allocation> add = (pod, allocation) -> {
+            if (namespace.isEmpty() || pod.facts().namespace().equals(namespace)) {
+                allocation
+                        .footprint(pool.resource())
+                        .forEach((device, load) -> holders.computeIfAbsent(device, unused -> new ArrayList<>())
+                                .add(new NodeReport.Holder(
+                                        pod.facts().namespace(),
+                                        pod.facts().name(),
+                                        state(pod.facts()),
+                                        DeviceAmount.of(load, pool))));
+            }
+        };
+        node.boundPods().forEach(boundPod -> add.accept(boundPod.pod(), boundPod.allocation()));
+        node.assumedPods().forEach(assumed -> add.accept(assumed.pod(), assumed.plan()));
+        List<NodeReport.DeviceReport> devices = new ArrayList<>();
+        for (int at = 0; at < pool.devices().size(); at++) {
+            Device device = pool.devices().get(at);
+            devices.add(new NodeReport.DeviceReport(
+                    device.id(),
+                    device.type(),
+                    device.mode(),
+                    device.status() == Device.Status.OPEN
+                            ? "healthy"
+                            : device.status().name().toLowerCase(Locale.ROOT),
+                    pool.loads().get(at).shareOf(device.capacity()),
+                    pool.overfilled(at),
+                    DeviceAmount.of(device.capacity(), pool),
+                    DeviceAmount.of(pool.loads().get(at), pool),
+                    holders.getOrDefault(device.id(), List.of()).stream()
+                            .sorted(Comparator.comparing(NodeReport.Holder::namespace)
+                                    .thenComparing(NodeReport.Holder::name))
+                            .toList()));
+        }
+        Refusal closed = pool.closed();
+        return new NodeReport.PoolReport(
+                cache.vendors().of(pool.resource()).name(),
+                pool.resource(),
+                pool.plugin().is(Plugin.Trait.STEERABLE),
+                pool.plugin().is(Plugin.Trait.SHARING),
+                closed == null ? "" : RefusalMessages.of(closed),
+                largest(pool),
+                devices);
+    }
+
+    private NodeReport.Largest largest(Pool pool) {
+        Room room = Room.of(pool);
+        String text;
+        if (room.wholeDevices() > 0 && !Spelling.countsMemory(pool)) {
+            text = pool.resource() + ": " + room.wholeDevices();
+        } else if (room.memory() > 0) {
+            String share = Spelling.text(
+                    Spelling.share(cache.vendors(), pool, room.memory(), room.cores() > 0 ? room.cores() : null));
+            text = share.isEmpty() || Spelling.countsMemory(pool) ? share : pool.resource() + ": 1, " + share;
+        } else {
+            text = "";
+        }
+        return new NodeReport.Largest(
+                room.wholeDevices(), room.memory() * pool.plugin().memoryUnitBytes(), room.cores(), text);
+    }
+
+    private static String state(PodFacts pod) {
+        if (!pod.bound()) {
+            return "binding";
+        }
+        if (pod.deleting()) {
+            return "terminating";
+        }
+        return pod.phase() == PodFacts.Phase.PENDING ? "starting" : "running";
+    }
+
+    private static NodeReport.Partitioning partitioning(AmdNode amd) {
+        Run run = amd.run();
+        return run == null
+                ? new NodeReport.Partitioning(amd.state().label(), amd.profileName(), "", "", "")
+                : new NodeReport.Partitioning(
+                        amd.state().label(), amd.profileName(), run.step().label(), run.profile(), run.note());
+    }
+}

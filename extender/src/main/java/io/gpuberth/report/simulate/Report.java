@@ -1,0 +1,109 @@
+package io.gpuberth.report.simulate;
+
+import io.gpuberth.input.Json;
+import io.gpuberth.model.replay.Replay;
+import io.gpuberth.model.replay.Summary;
+import io.gpuberth.model.replay.Workload;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.node.ArrayNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/** The results of a study, for people or for programs. */
+public record Report(Study study, List<Study.Result> results) {
+    private static final int JSON_VERSION = 1;
+
+    public String table() {
+        List<List<String>> rows = new ArrayList<>();
+        rows.add(List.of(
+                "POLICY", "AT 100%", "AT END", "MIN", "MAX", "GPUS USED", "GPU PODS REFUSED", "OTHERS REFUSED"));
+        for (Study.Result result : results) {
+            Summary summary = result.summary();
+            Double at100 = summary.percentAt100();
+            rows.add(List.of(
+                    result.label(),
+                    at100 == null ? "-" : format("%.2f%%", at100),
+                    format("%.2f%%", summary.percentAtEnd().getAverage()),
+                    format("%.2f%%", summary.percentAtEnd().getMin()),
+                    format("%.2f%%", summary.percentAtEnd().getMax()),
+                    format("%.1f of %d", summary.devicesAtEnd(), summary.capacity()),
+                    format("%.1f", summary.refused()),
+                    format("%.1f", summary.refusedCpuPods())));
+        }
+        return heading() + "\n\n" + aligned(rows);
+    }
+
+    /** The first result's two main figures are repeated at the top, for the usual run of one policy. */
+    public String json() {
+        Replay base = study.base();
+        Summary first = results.get(0).summary();
+        ObjectNode json = Json.object()
+                .put("version", JSON_VERSION)
+                .put("policy", first.contender().label())
+                .put("allocatedAt100", rounded(first.percentAt100()))
+                .put("allocatedAtEnd", rounded(first.percentAtEnd().getAverage()))
+                .put("nodes", base.nodes().size())
+                .put("pods", base.workload().pods().size())
+                .put("load", base.load())
+                .put("cpuPods", base.schedulerPlacesCpuPods() ? "scheduler" : "policy");
+        study.seeds().forEach(json.putArray("seeds")::add);
+        ArrayNode array = json.putArray("results");
+        for (Study.Result result : results) {
+            Summary summary = result.summary();
+            array.addObject()
+                    .put("policy", summary.contender().label())
+                    .put("addedNodes", result.addedNodes())
+                    .put("gpus", summary.capacity())
+                    .put("allocatedAt100", rounded(summary.percentAt100()))
+                    .put("allocatedAtEnd", rounded(summary.percentAtEnd().getAverage()))
+                    .put("minAllocatedAtEnd", rounded(summary.percentAtEnd().getMin()))
+                    .put("maxAllocatedAtEnd", rounded(summary.percentAtEnd().getMax()))
+                    .put("gpusAllocated", rounded(summary.devicesAtEnd()))
+                    .put("podsOffered", rounded(summary.offered()))
+                    .put("gpuPodsRefused", rounded(summary.refused()))
+                    .put("cpuPodsRefused", rounded(summary.refusedCpuPods()));
+        }
+        return json.toPrettyString() + "\n";
+    }
+
+    private String heading() {
+        Replay base = study.base();
+        Workload workload = base.workload();
+        Double load = base.load();
+        return format(
+                "Nodes: %d, with %d GPUs. Pods: %d, asking for %.1f GPUs, %s.\nSeeds: %d. Pods without GPUs are placed by %s.",
+                base.nodes().size(),
+                workload.capacity(),
+                workload.pods().size(),
+                workload.demand(),
+                load == null ? "offered once in order" : format("drawn to %.0f%% of capacity", 100 * load),
+                study.seeds().size(),
+                base.schedulerPlacesCpuPods() ? "kube-scheduler's default scores" : "the policy");
+    }
+
+    private static String aligned(List<List<String>> rows) {
+        StringBuilder text = new StringBuilder();
+        for (List<String> row : rows) {
+            for (int column = 0; column < row.size(); column++) {
+                int at = column;
+                int width =
+                        rows.stream().mapToInt(each -> each.get(at).length()).reduce(0, Math::max);
+                String padding = " ".repeat(width - row.get(at).length());
+                text.append(at == 0 ? row.get(at) + padding : "  " + padding + row.get(at));
+            }
+            text.append('\n');
+        }
+        return text.toString();
+    }
+
+    private static @Nullable Double rounded(@Nullable Double figure) {
+        return figure == null ? null : Math.round(figure * 1000) / 1000.0;
+    }
+
+    @SuppressWarnings("AnnotateFormatMethod")
+    static String format(String pattern, Object... values) {
+        return String.format(Locale.ROOT, pattern, values);
+    }
+}

@@ -1,0 +1,103 @@
+package io.gpuberth.report.ui;
+
+import io.gpuberth.device.ManagedResource;
+import io.gpuberth.device.PodInfo;
+import io.gpuberth.model.Device;
+import io.gpuberth.model.Pool;
+import io.gpuberth.report.ItemList;
+import io.gpuberth.report.explain.Waiting;
+import io.gpuberth.scheduler.cache.ClusterCache;
+import io.gpuberth.scheduler.cache.NodeView;
+import io.gpuberth.scheduler.cache.ShareQuota;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+
+/**
+ * The whole cluster in a few figures.
+ *
+ * @param stale why the view cannot be trusted, or empty
+ * @param namespaces those with device pods
+ */
+record Overview(
+        String apiVersion,
+        String stale,
+        int nodes,
+        int pending,
+        List<VendorTotals> vendors,
+        List<String> namespaces,
+        List<QuotaUse> quotas) {
+
+    /** {@code fill} is the mean share of a device that is allocated, from 0 to 1. */
+    record VendorTotals(String name, int nodes, int devices, int devicesInUse, int devicesOutOfService, double fill) {}
+
+    /** In the resource's own unit. */
+    record QuotaUse(String namespace, String name, String resource, long used, long hard) {}
+
+    private static final class Sum {
+        final Set<String> nodes = new HashSet<>();
+        int devices;
+        int inUse;
+        int outOfService;
+        double filled;
+
+        void add(NodeView node, Pool pool) {
+            nodes.add(node.name());
+            devices += pool.devices().size();
+            filled += pool.fill() * pool.devices().size();
+            for (int at = 0; at < pool.devices().size(); at++) {
+                inUse += pool.loads().get(at).slots() > 0 ? 1 : 0;
+                outOfService += pool.closed() != null || pool.devices().get(at).status() != Device.Status.OPEN ? 1 : 0;
+            }
+        }
+
+        VendorTotals totals(String name) {
+            return new VendorTotals(
+                    name, nodes.size(), devices, inUse, outOfService, NodeCell.rounded(filled / Math.max(1, devices)));
+        }
+    }
+
+    static Overview of(ClusterCache cache, List<NodeView> nodes) {
+        Map<String, Sum> sums = new TreeMap<>();
+        for (NodeView node : nodes) {
+            for (Pool pool : node.offered().pools()) {
+                sums.computeIfAbsent(cache.vendors().of(pool.resource()).name(), unused -> new Sum())
+                        .add(node, pool);
+            }
+        }
+        return new Overview(
+                ItemList.API_VERSION,
+                cache.watches().unready().orElse(""),
+                nodes.size(),
+                Waiting.pods(cache).size(),
+                sums.entrySet().stream()
+                        .map(each -> each.getValue().totals(each.getKey()))
+                        .toList(),
+                cache.pods().stream()
+                        .filter(PodInfo::managed)
+                        .map(pod -> pod.facts().namespace())
+                        .distinct()
+                        .sorted()
+                        .toList(),
+                quotas(cache));
+    }
+
+    private static List<QuotaUse> quotas(ClusterCache cache) {
+        List<QuotaUse> uses = new ArrayList<>();
+        for (ShareQuota quota : cache.quotas().all()) {
+            for (ManagedResource resource : cache.vendors().resources()) {
+                Long hard = quota.hard().get(resource.name());
+                if (hard != null) {
+                    long used = cache.quotas().used(quota, resource, assumed -> true);
+                    uses.add(new QuotaUse(quota.namespace(), quota.name(), resource.name(), used, hard));
+                }
+            }
+        }
+        uses.sort(Comparator.comparing(QuotaUse::namespace).thenComparing(QuotaUse::name));
+        return uses;
+    }
+}

@@ -1,0 +1,103 @@
+package io.gpuberth.scheduler.cache;
+
+import io.gpuberth.device.PodInfo;
+import io.gpuberth.model.Allocation;
+import io.gpuberth.model.NodeState;
+import io.gpuberth.model.Outcome;
+import io.gpuberth.model.Refusal;
+import io.gpuberth.model.policy.Policies;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
+
+/** Where the pods that are on their way to a node are expected to go. */
+final class AssumedPods {
+    record Planned(List<AssumedPod> assumedPods, NodeState state) {}
+
+    private AssumedPods() {}
+
+    /**
+     * A plan stands for as long as it fits, so that binds which arrive out of order still leave each other the room
+     * that filter saw. A pod that no longer fits gets no claim: its bind is about to fail.
+     */
+    static Planned claims(NodeState bound, Collection<PodInfo> pods, List<AssumedPod> earlier, Policies policies) {
+        if (pods.isEmpty()) {
+            return new Planned(List.of(), bound);
+        }
+        Map<String, AssumedPod> earlierByUid = new HashMap<>();
+        earlier.forEach(assumed -> earlierByUid.put(assumed.pod().uid(), assumed));
+        List<AssumedPod> assumedPods = new ArrayList<>();
+        List<PodInfo> unplanned = new ArrayList<>();
+        NodeState state = bound;
+        for (PodInfo pod : pods) {
+            AssumedPod old = earlierByUid.get(pod.uid());
+            if (old != null && old.pod().demand().equals(pod.demand()) && state.holds(old.plan())) {
+                assumedPods.add(new AssumedPod(pod, old.plan()));
+                state = old.addTo(state);
+            } else {
+                unplanned.add(pod);
+            }
+        }
+        state = plan(state, unplanned, policies, assumedPods);
+        return new Planned(List.copyOf(assumedPods), state);
+    }
+
+    /**
+     * A nominated pod's room includes what terminating pods still hold. It keeps clear of claims where it can, but
+     * gives way only to those of higher priority: the others are the very binds that it must be kept from.
+     */
+    static List<AssumedPod> reservations(
+            NodeState idle,
+            List<BoundPod> boundPods,
+            List<AssumedPod> assumedPods,
+            Collection<PodInfo> nominated,
+            Policies policies) {
+        if (nominated.isEmpty()) {
+            return List.of();
+        }
+        NodeState state = NodeView.settle(
+                idle,
+                boundPods.stream()
+                        .filter(boundPod -> !boundPod.pod().facts().deleting())
+                        .toList());
+        List<AssumedPod> reservations = new ArrayList<>();
+        for (PodInfo pod : nominated.stream()
+                .sorted(Comparator.comparingInt(PodInfo::priority).reversed())
+                .toList()) {
+            Outcome outcome = policies.place(with(state, assumedPods, assumed -> true), pod.demand());
+            if (outcome instanceof Refusal) {
+                outcome = policies.place(
+                        with(state, assumedPods, assumed -> assumed.pod().priority() > pod.priority()), pod.demand());
+            }
+            if (outcome instanceof Allocation plan) {
+                reservations.add(new AssumedPod(pod, plan));
+                state = state.with(plan, pod.demand().host());
+            }
+        }
+        return List.copyOf(reservations);
+    }
+
+    private static NodeState with(NodeState start, List<AssumedPod> assumedPods, Predicate<AssumedPod> counted) {
+        NodeState state = start;
+        for (AssumedPod assumed : assumedPods) {
+            state = counted.test(assumed) ? assumed.addTo(state) : state;
+        }
+        return state;
+    }
+
+    private static NodeState plan(
+            NodeState start, List<PodInfo> pods, Policies policies, List<AssumedPod> assumedPods) {
+        NodeState state = start;
+        for (PodInfo pod : pods) {
+            if (policies.place(state, pod.demand()) instanceof Allocation plan) {
+                assumedPods.add(new AssumedPod(pod, plan));
+                state = state.with(plan, pod.demand().host());
+            }
+        }
+        return state;
+    }
+}

@@ -1,0 +1,356 @@
+package io.gpuberth.scheduler.cache;
+
+import io.gpuberth.device.PodInfo;
+import io.gpuberth.device.Vendor;
+import io.gpuberth.device.Vendors;
+import io.gpuberth.kube.Cluster;
+import io.gpuberth.kube.DisruptionBudget;
+import io.gpuberth.kube.EventLoop;
+import io.gpuberth.kube.NodeFacts;
+import io.gpuberth.kube.ObjectRef;
+import io.gpuberth.kube.PodFacts;
+import io.gpuberth.kube.WatchSource;
+import io.gpuberth.kube.WatchedObjects;
+import io.gpuberth.model.Demand;
+import io.gpuberth.model.policy.Census;
+import io.gpuberth.model.policy.Policies;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/**
+ * This replica's view of the cluster. It changes on the loop alone; readers on other threads take no lock, and may
+ * use every method that does not say otherwise.
+ */
+public final class ClusterCache {
+    /** Told of changes on the loop, after the views show them. */
+    public interface Listener {
+        /** Null stands for a pod that is absent or finished. */
+        default void podChanged(@Nullable PodInfo before, @Nullable PodInfo after) {}
+
+        default void nodeChanged(NodeView node) {}
+
+        /** A pod that carries Berth's finalizer has changed. It may be finished. */
+        default void finalizerSeen(PodFacts pod) {}
+    }
+
+    private static final Duration REFRESH = Duration.ofMillis(500);
+
+    private record PodChange(
+            @Nullable PodInfo before, @Nullable PodInfo after) {}
+
+    private final EventLoop loop;
+    private final Vendors vendors;
+    private final Census census = new Census();
+    private final Watches watches;
+    private final PodIndex podIndex;
+    private final HandOffOutcomes outcomes;
+    private final Quotas quotas;
+    private final Reflector<PodInfo> podMirror;
+    private final Map<String, NodeViewRef> refs = new ConcurrentHashMap<>();
+    private final BitSet indexes = new BitSet();
+    private final Map<String, DisruptionBudget> budgets = new ConcurrentHashMap<>();
+    private final List<Listener> listeners = new CopyOnWriteArrayList<>();
+    private final Map<ObjectRef, JsonNode> documentsByRef = new HashMap<>();
+    private final Map<String, PodFacts> withFinalizer = new LinkedHashMap<>();
+    private final Set<String> refreshing = new HashSet<>();
+    private List<PodChange> untold = new ArrayList<>();
+    private List<PodFacts> untoldFinalizers = new ArrayList<>();
+    private boolean documentsChanged;
+    private boolean nodesCameOrWent;
+    private long lastGeneration;
+    private volatile NodeNameIndex nameIndex = new NodeNameIndex(List.of());
+    private volatile Policies policies;
+    private volatile WatchedObjects documents = WatchedObjects.NONE;
+    private volatile long revision;
+
+    public ClusterCache(Cluster cluster, EventLoop loop, Vendors vendors, Policies policies, Duration staleAfter) {
+        this.loop = loop;
+        this.vendors = vendors;
+        this.policies = policies;
+        this.watches = new Watches(cluster, loop, staleAfter);
+        this.podIndex = new PodIndex(vendors);
+        this.outcomes = new HandOffOutcomes(loop, podIndex);
+        this.quotas = new Quotas(vendors.resources());
+        this.podMirror =
+                new Reflector<>(WatchSource.PODS, loop, new PodReader(vendors)::read, this::setPod, this::publish);
+    }
+
+    public void listen(Listener listener) {
+        listeners.add(listener);
+    }
+
+    public void start() {
+        loop.execute(() -> {
+            watches.add(WatchSource.PODS, podMirror);
+            watch(
+                    WatchSource.NODES,
+                    vendors.facts()::node,
+                    (name, node) -> podIndex.setNode(name, node, documents, loop.nanos()));
+            watch(WatchSource.QUOTAS, quotas::read, quotas::set);
+            watch(
+                    WatchSource.BUDGETS,
+                    DisruptionBudget::read,
+                    (key, budget) -> budgets.compute(key, (unused, old) -> budget));
+            watchDocuments();
+            watches.markStarted();
+        });
+    }
+
+    public Vendors vendors() {
+        return vendors;
+    }
+
+    /** With the mix of the pods that are bound now. The same object until that changes, which is seldom. */
+    public Policies policies() {
+        return policies;
+    }
+
+    public Watches watches() {
+        return watches;
+    }
+
+    public Quotas quotas() {
+        return quotas;
+    }
+
+    public Collection<DisruptionBudget> budgets() {
+        return Collections.unmodifiableCollection(budgets.values());
+    }
+
+    public WatchedObjects documents() {
+        return documents;
+    }
+
+    /** Grows with every change. */
+    public long revision() {
+        return revision;
+    }
+
+    public @Nullable NodeViewRef viewRef(String node) {
+        return refs.get(node);
+    }
+
+    public NodeNameIndex nameIndex() {
+        return nameIndex;
+    }
+
+    public Collection<NodeViewRef> refs() {
+        return Collections.unmodifiableCollection(refs.values());
+    }
+
+    public @Nullable NodeView view(String node) {
+        NodeViewRef ref = refs.get(node);
+        return ref == null ? null : ref.view();
+    }
+
+    /** Sorted by name. */
+    public List<NodeView> views() {
+        return refs.values().stream()
+                .map(NodeViewRef::view)
+                .sorted(Comparator.comparing(NodeView::name))
+                .toList();
+    }
+
+    /** A Node object judged as it was sent, with the pods that are known on a node of its name. */
+    public NodeView viewOf(NodeFacts sent) {
+        NodeView known = view(sent.name());
+        if (known != null && known.facts().equals(sent)) {
+            return known;
+        }
+        NodeEntry entry = known == null ? new NodeEntry(vendors) : new NodeEntry(vendors).withPodsOf(known);
+        entry.setNode(sent, documents, loop.nanos());
+        return entry.build(null, policies(), loop.nanos(), 0);
+    }
+
+    /** The live pod of that name, whatever its UID. */
+    public @Nullable PodInfo pod(ObjectRef pod) {
+        return podIndex.pods().get(pod.key());
+    }
+
+    public @Nullable PodInfo pod(ObjectRef pod, String uid) {
+        PodInfo known = pod(pod);
+        return known != null && known.uid().equals(uid) ? known : null;
+    }
+
+    public Collection<PodInfo> pods() {
+        return podIndex.pods().values();
+    }
+
+    /** Whether the views are whole and fresh. On the loop only. */
+    public boolean settled() {
+        return !watches.anyListing() && watches.unready().isEmpty();
+    }
+
+    /** Whether the views show every write to a pod up to this version. On the loop only. */
+    public boolean reached(long version) {
+        return podMirror.reached() >= version && settled();
+    }
+
+    /** Unbound pods with an intent for the node. On the loop only. */
+    public Collection<PodInfo> intents(String node) {
+        return podIndex.intents(node);
+    }
+
+    /** Unbound pods with an intent for any node. On the loop only. */
+    public Stream<PodInfo> intents() {
+        return podIndex.intents();
+    }
+
+    /** By key, the pods that carry Berth's finalizer, finished ones too. On the loop only. */
+    public Map<String, PodFacts> podsWithFinalizer() {
+        return Collections.unmodifiableMap(withFinalizer);
+    }
+
+    /** The lanes that a new pod must find empty on the node. */
+    public Set<String> lanes(PodInfo pod, NodeView node) {
+        Set<String> lanes = new HashSet<>(vendors.lanes(pod.demand(), node.idle()));
+        pod.demand().needs().forEach(need -> lanes.add(need.resource()));
+        return lanes;
+    }
+
+    /** Counts a bind of this replica's against its node; a null node ends that. On the loop only. */
+    public void queue(PodInfo pod, @Nullable String node) {
+        podIndex.setQueued(pod, node);
+        publish();
+    }
+
+    private <T> void watch(WatchSource source, Function<JsonNode, T> reader, Reflector.Sink<T> sink) {
+        watches.add(source, new Reflector<>(source, loop, reader, sink, this::publish));
+    }
+
+    private void watchDocuments() {
+        for (Vendor vendor : vendors.all()) {
+            for (WatchSource source : vendor.sources(documents)) {
+                if (!watches.has(source)) {
+                    watch(source, ClusterCache::trimmed, (key, document) -> setDocument(source, key, document));
+                }
+            }
+        }
+    }
+
+    private static JsonNode trimmed(JsonNode document) {
+        JsonNode copy = document.deepCopy();
+        if (copy.path("metadata") instanceof ObjectNode metadata) {
+            metadata.remove(List.of("managedFields", "annotations"));
+        }
+        return copy;
+    }
+
+    private void setDocument(WatchSource source, String key, @Nullable JsonNode document) {
+        int slash = key.indexOf('/');
+        documentsByRef.compute(
+                new ObjectRef(source.kind(), key.substring(0, Math.max(0, slash)), key.substring(slash + 1)),
+                (unused, old) -> document);
+        documentsChanged = true;
+    }
+
+    private void setPod(String key, @Nullable PodInfo read) {
+        PodInfo before = podIndex.pods().get(key);
+        PodInfo after = read == null || read.facts().phase() == PodFacts.Phase.FINISHED ? null : read;
+        podIndex.setPod(key, after);
+        outcomes.podChanged(key, before, read);
+        if (read != null && read.facts().hasFinalizer()) {
+            withFinalizer.put(key, read.facts());
+            untoldFinalizers.add(read.facts());
+        } else {
+            withFinalizer.remove(key);
+        }
+        census.replacePod(placed(before), placed(after));
+        if (before != null || after != null) {
+            untold.add(new PodChange(before, after));
+        }
+    }
+
+    private static @Nullable Demand placed(@Nullable PodInfo pod) {
+        return pod != null && pod.facts().bound() ? pod.demand() : null;
+    }
+
+    /** Rebuilds the views of the nodes that changed. While a list comes in, readers keep the last whole ones. */
+    private void publish() {
+        if (documentsChanged) {
+            documentsChanged = false;
+            documents = new WatchedObjects(Map.copyOf(documentsByRef));
+            podIndex.readDevices(documents);
+            watchDocuments();
+        }
+        if (watches.anyListing()) {
+            return;
+        }
+        List<NodeView> published = new ArrayList<>();
+        podIndex.drainChanged((name, entry) -> publish(name, entry).ifPresent(published::add));
+        if (nodesCameOrWent) {
+            nodesCameOrWent = false;
+            nameIndex = new NodeNameIndex(refs.values());
+        }
+        adoptMix();
+        // The revision moves only once the views show, so a reader never takes an old view for a new one.
+        revision = ++lastGeneration;
+        List<PodChange> changes = untold;
+        untold = new ArrayList<>();
+        List<PodFacts> finalizers = untoldFinalizers;
+        untoldFinalizers = new ArrayList<>();
+        for (Listener listener : listeners) {
+            published.forEach(listener::nodeChanged);
+            changes.forEach(change -> listener.podChanged(change.before(), change.after()));
+            finalizers.forEach(listener::finalizerSeen);
+        }
+    }
+
+    @SuppressWarnings("NonAtomicVolatileUpdate") // only the loop writes it
+    private void adoptMix() {
+        policies = policies.with(census.mix());
+    }
+
+    private Optional<NodeView> publish(String name, NodeEntry entry) {
+        NodeViewRef ref = refs.get(name);
+        NodeView before = ref == null ? null : ref.view();
+        long next = ++lastGeneration;
+        NodeView after = entry.hasNode() ? entry.build(before, policies(), loop.nanos(), next) : null;
+        if (after != null && ref != null) {
+            ref.publish(after, next);
+        } else if (after != null) {
+            int index = indexes.nextClearBit(0);
+            indexes.set(index);
+            refs.put(name, new NodeViewRef(index, after, next));
+        } else if (ref != null) {
+            indexes.clear(ref.index());
+            refs.remove(name);
+        }
+        nodesCameOrWent |= (after == null) != (ref == null);
+        quotas.nodeChanged(name, after, entry.bound.values());
+        census.replaceNode(before == null ? null : before.idle(), after == null ? null : after.idle());
+        if (entry.changesWithTime(loop.nanos())) {
+            refreshLater(name);
+        }
+        return Optional.ofNullable(after);
+    }
+
+    /** At short intervals, so that one timer for a node will do whatever happens to it meanwhile. */
+    private void refreshLater(String name) {
+        if (refreshing.add(name)) {
+            loop.schedule(REFRESH, () -> {
+                refreshing.remove(name);
+                podIndex.open(name);
+                publish();
+            });
+        }
+    }
+}

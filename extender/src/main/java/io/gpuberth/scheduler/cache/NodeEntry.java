@@ -1,0 +1,227 @@
+package io.gpuberth.scheduler.cache;
+
+import static java.util.Objects.requireNonNull;
+
+import io.gpuberth.device.CrossCheck;
+import io.gpuberth.device.PodInfo;
+import io.gpuberth.device.Pools;
+import io.gpuberth.device.Vendor;
+import io.gpuberth.device.Vendors;
+import io.gpuberth.kube.NodeFacts;
+import io.gpuberth.kube.WatchedObjects;
+import io.gpuberth.model.Host;
+import io.gpuberth.model.NodeState;
+import io.gpuberth.model.Plugin;
+import io.gpuberth.model.Pool;
+import io.gpuberth.model.policy.Policies;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Everything filed under one node's name, from which its view is built afresh. On the loop only. */
+final class NodeEntry {
+    private static final Logger LOG = LoggerFactory.getLogger(NodeEntry.class);
+
+    /** By UID, as are the two below. Sorted, so that the view does not depend on the order of events. */
+    final Map<String, PodInfo> bound = new TreeMap<>();
+    /** In order of arrival. */
+    final Map<String, PodInfo> claiming = new LinkedHashMap<>();
+
+    final Map<String, PodInfo> nominated = new TreeMap<>();
+
+    private final Vendors vendors;
+    private final CrossCheck crossCheck;
+    private final Map<String, Map<String, String>> seenByVendor = new HashMap<>();
+    private @Nullable NodeFacts facts;
+    private NodeState idle = new NodeState(List.of(), Host.NONE, Host.NONE, null);
+    private List<String> faults = List.of();
+    private Map<String, String> notes = Map.of();
+    private Map<String, BoundPod> located = Map.of();
+    private HandOffTracker handOffs;
+    private @Nullable RuntimeException unreadable;
+
+    NodeEntry(Vendors vendors) {
+        this.vendors = vendors;
+        this.crossCheck = new CrossCheck(vendors);
+        this.handOffs = new HandOffTracker(vendors);
+    }
+
+    /** A book for a Node object sent in a request, with the pods of the known node of that name. */
+    NodeEntry withPodsOf(NodeView known) {
+        known.boundPods().forEach(boundPod -> bound.put(boundPod.pod().uid(), boundPod.pod()));
+        known.assumedPods().forEach(assumed -> claiming.put(assumed.pod().uid(), assumed.pod()));
+        known.reservations().forEach(assumed -> nominated.put(assumed.pod().uid(), assumed.pod()));
+        return this;
+    }
+
+    boolean hasNode() {
+        return facts != null;
+    }
+
+    boolean isEmpty() {
+        return facts == null && bound.isEmpty() && claiming.isEmpty() && nominated.isEmpty();
+    }
+
+    void setNode(@Nullable NodeFacts node, WatchedObjects documents, long now) {
+        if (node != null && facts != null && facts.uid().equals(node.uid())) {
+            handOffs.backoff.nodeChanged(facts, node, now);
+        } else if (facts != null) {
+            seenByVendor.clear();
+            handOffs = new HandOffTracker(vendors);
+        }
+        facts = node;
+        unreadable = null;
+        if (node != null) {
+            try {
+                recall(node);
+                readDevices(documents);
+            } catch (RuntimeException e) {
+                unreadable = e;
+            }
+        }
+    }
+
+    /** Returns whether the node's view must be built again. */
+    boolean setDocuments(WatchedObjects documents) {
+        if (unreadable != null) {
+            setNode(facts, documents, 0);
+            return true;
+        }
+        try {
+            return readDevices(documents);
+        } catch (RuntimeException e) {
+            unreadable = e;
+            return true;
+        }
+    }
+
+    private void recall(NodeFacts node) {
+        Map<String, String> wanted = new HashMap<>();
+        for (Vendor vendor : vendors.all()) {
+            Vendor.Recollection recalled = vendor.recall(node, seenByVendor.getOrDefault(vendor.name(), Map.of()));
+            if (!recalled.seen().isEmpty()) {
+                seenByVendor.put(vendor.name(), recalled.seen());
+            }
+            wanted.putAll(recalled.annotations());
+        }
+        wanted.entrySet().removeIf(note -> note.getValue().equals(node.annotation(note.getKey())));
+        notes = Map.copyOf(wanted);
+    }
+
+    /** Returns whether the node's devices or faults have changed. */
+    private boolean readDevices(WatchedObjects documents) {
+        if (facts == null) {
+            return false;
+        }
+        Set<String> found = new LinkedHashSet<>();
+        NodeState read = vendors.node(notes.isEmpty() ? facts : facts.annotated(notes), documents, found::add);
+        boolean changed = !read.equals(idle) || !faults.equals(List.copyOf(found));
+        if (changed) {
+            idle = read;
+            faults = List.copyOf(found);
+            located = Map.of();
+        }
+        return changed;
+    }
+
+    HandOffTracker handOffs() {
+        return handOffs;
+    }
+
+    /** Whether a pause is running, at whose end the view must be built again. */
+    boolean changesWithTime(long now) {
+        return facts != null && (handOffs.changesWithTime(now) || crossCheck.nextChange(now) > 0);
+    }
+
+    NodeState idle() {
+        return idle;
+    }
+
+    NodeView build(@Nullable NodeView before, Policies policies, long now, long newStamp) {
+        try {
+            return unreadable == null ? view(before, policies, now, newStamp) : closed(unreadable, newStamp);
+        } catch (RuntimeException e) {
+            return closed(e, newStamp);
+        }
+    }
+
+    private NodeView view(@Nullable NodeView before, Policies policies, long now, long newStamp) {
+        List<BoundPod> boundPods = new ArrayList<>(bound.size());
+        Map<String, BoundPod> nowLocated = new HashMap<>();
+        CrossCheck.Result checked = crossCheck.apply(requireNonNull(facts), idle, faults, bound.values(), now);
+        NodeState state = checked.idle();
+        for (PodInfo pod : bound.values()) {
+            BoundPod known = located.get(pod.uid());
+            BoundPod boundPod = known != null && known.pod().equals(pod) ? known : BoundPod.of(pod, idle, vendors);
+            if (pod.demand().wantsDevices()) {
+                nowLocated.put(pod.uid(), boundPod);
+                boundPod = boundPod.withAnonymousDevices(state);
+            }
+            boundPods.add(boundPod);
+            state = boundPod.addTo(state);
+        }
+        located = Map.copyOf(nowLocated);
+        AssumedPods.Planned claimed = AssumedPods.claims(
+                state, claiming.values(), before == null ? List.of() : before.assumedPods(), policies);
+        boolean same = before != null && before.offered().equals(claimed.state());
+        NodeState offered = before != null && same ? before.offered() : claimed.state();
+        return new NodeView(
+                requireNonNull(facts),
+                checked.idle(),
+                claimed.assumedPods().isEmpty() ? offered : state,
+                offered,
+                before != null && same ? before.generation() : newStamp,
+                List.copyOf(boundPods),
+                claimed.assumedPods(),
+                AssumedPods.reservations(
+                        checked.idle(), boundPods, claimed.assumedPods(), reserving(claimed.assumedPods()), policies),
+                handOffs.lanes(bound.values(), claiming.values(), idle, now),
+                checked.faults(),
+                notes);
+    }
+
+    /** A nominated pod whose bind has begun still needs its room kept, if earlier binds' claims left it none. */
+    private List<PodInfo> reserving(List<AssumedPod> assumedPods) {
+        List<PodInfo> pods = new ArrayList<>(nominated.values());
+        for (PodInfo pod : claiming.values()) {
+            if (pod.facts().nominatedNode().equals(requireNonNull(facts).name())
+                    && assumedPods.stream()
+                            .noneMatch(assumed -> assumed.pod().uid().equals(pod.uid()))) {
+                pods.add(pod);
+            }
+        }
+        return pods;
+    }
+
+    /** In place of a view that a fault of Berth's own kept from being built. It offers nothing. */
+    private NodeView closed(RuntimeException cause, long stamp) {
+        NodeFacts node = requireNonNull(facts);
+        LOG.error("Internal fault on {}, which is closed for it", node.ref(), cause);
+        String sentence = "Berth met an internal fault on the node, and gives out nothing there; see its log";
+        List<Pool> pools = vendors.resources().stream()
+                .filter(resource -> node.capacity(resource.name()) > 0)
+                .map(resource -> Pools.unreadable(resource.name(), Plugin.of(Plugin.MIB), sentence))
+                .toList();
+        NodeState state = new NodeState(pools, node.host(), Host.NONE, null);
+        return new NodeView(
+                node,
+                state,
+                state,
+                state,
+                stamp,
+                List.of(),
+                List.of(),
+                List.of(),
+                PendingHandOffs.CLEAR,
+                List.of(sentence),
+                Map.of());
+    }
+}

@@ -1,0 +1,122 @@
+package io.gpuberth.scheduler.cache;
+
+import io.gpuberth.device.PodInfo;
+import io.gpuberth.kube.NodeFacts;
+import io.gpuberth.model.Device;
+import io.gpuberth.model.Load;
+import io.gpuberth.model.NodeState;
+import io.gpuberth.model.Pool;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+
+/**
+ * One node at one moment. Immutable.
+ *
+ * @param idle with no pods
+ * @param bound with its tenants
+ * @param offered with its tenants and claims
+ * @param generation changes exactly when {@code offered} does, and is unique across nodes; 0 for a view that is not kept
+ * @param assumedPods pods whose bind is under way
+ * @param reservations pods that were nominated for the node after a preemption
+ * @param faults what is wrong with the node's own inventory
+ * @param notes annotations that the node should carry and does not; empty text removes one
+ */
+public record NodeView(
+        NodeFacts facts,
+        NodeState idle,
+        NodeState bound,
+        NodeState offered,
+        long generation,
+        List<BoundPod> boundPods,
+        List<AssumedPod> assumedPods,
+        List<AssumedPod> reservations,
+        PendingHandOffs handOffs,
+        List<String> faults,
+        Map<String, String> notes) {
+
+    public String name() {
+        return facts.name();
+    }
+
+    /** Whether nothing is under way, so that the node looks the same to every pod. */
+    public boolean noBindInFlight() {
+        return assumedPods.isEmpty() && reservations.isEmpty() && handOffs.isClear();
+    }
+
+    /** The node as offered to this pod, whose own claim is not in its way. */
+    public NodeState offeredTo(PodInfo pod) {
+        return assumedPods.stream().anyMatch(assumed -> isOf(assumed, pod)) ? withClaims(bound, pod) : offered;
+    }
+
+    /** The state with every other pod's claim added. */
+    public NodeState withClaims(NodeState state, PodInfo except) {
+        return add(state, assumedPods.stream().filter(assumed -> !isOf(assumed, except)));
+    }
+
+    /** The state with the room added that nominated pods keep from this one, which yield only to higher priority. */
+    public NodeState withReservations(NodeState state, PodInfo against) {
+        // Of equals that were both nominated, neither shuts the other out.
+        long least = against.priority() + (against.facts().nominatedNode().equals(name()) ? 1L : 0L);
+        return add(
+                state,
+                reservations.stream()
+                        .filter(assumed ->
+                                !isOf(assumed, against) && assumed.pod().priority() >= least));
+    }
+
+    /** The pods on one device, and what each holds there. */
+    public Map<PodInfo, Load> tenantsOn(Pool pool, Device device) {
+        Map<PodInfo, Load> loads = new LinkedHashMap<>();
+        for (BoundPod boundPod : boundPods) {
+            Load load = boundPod.allocation().footprint(pool.resource()).get(device.id());
+            if (load != null) {
+                loads.put(boundPod.pod(), load);
+            }
+        }
+        return loads;
+    }
+
+    /** The node with only some of its tenants. */
+    public NodeState boundWith(Predicate<BoundPod> staying) {
+        return settle(idle, boundPods.stream().filter(staying).toList());
+    }
+
+    /** The advertised resources whose totals, as the scheduler counts them, leave no room for the pod. Sorted. */
+    public List<String> lacking(PodInfo pod, Predicate<BoundPod> staying, List<PodInfo> coming) {
+        List<PodInfo> all = new ArrayList<>(coming);
+        all.add(pod);
+        boundPods.stream().filter(staying).forEach(boundPod -> all.add(boundPod.pod()));
+        return facts.allocatable().keySet().stream()
+                .filter(resource -> pod.facts().spec().request(resource) > 0)
+                .filter(resource -> all.stream()
+                                .mapToLong(each -> each.facts().spec().request(resource))
+                                .sum()
+                        > facts.allocatable(resource))
+                .sorted()
+                .toList();
+    }
+
+    static NodeState settle(NodeState idle, List<BoundPod> boundPods) {
+        NodeState state = idle;
+        for (BoundPod boundPod : boundPods) {
+            state = boundPod.addTo(state);
+        }
+        return state;
+    }
+
+    private static NodeState add(NodeState state, Stream<AssumedPod> assumedPods) {
+        NodeState sum = state;
+        for (AssumedPod assumed : assumedPods.toList()) {
+            sum = assumed.addTo(sum);
+        }
+        return sum;
+    }
+
+    private static boolean isOf(AssumedPod assumed, PodInfo pod) {
+        return assumed.pod().uid().equals(pod.uid());
+    }
+}

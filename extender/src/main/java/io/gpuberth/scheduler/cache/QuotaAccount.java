@@ -1,0 +1,97 @@
+package io.gpuberth.scheduler.cache;
+
+import io.gpuberth.device.ManagedResource;
+import io.gpuberth.device.PodInfo;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** The running total of one resource under one quota. Safe on any thread. */
+final class QuotaAccount {
+    /**
+     * What counts against quotas on one node.
+     *
+     * @param view null for a node that is not in the inventory: the node watch may be behind the pod watch
+     * @param strays bound pods that the view does not hold
+     */
+    record NodePods(@Nullable NodeView view, List<PodInfo> strays) {
+        static final NodePods NONE = new NodePods(null, List.of());
+    }
+
+    private record Charged(AssumedPod assumed, long amount) {}
+
+    final ShareQuota quota;
+    final ManagedResource resource;
+    /** By node and UID. Only the loop uses it. */
+    private final Map<String, Map<String, Long>> boundByNode = new HashMap<>();
+
+    private final Map<String, List<Charged>> claimsByNode = new HashMap<>();
+    private long bound;
+
+    QuotaAccount(ShareQuota quota, ManagedResource resource) {
+        this.quota = quota;
+        this.resource = resource;
+    }
+
+    boolean limits(PodInfo pod) {
+        return quota.covers(pod.facts())
+                && pod.demand().needs().stream()
+                        .anyMatch(need -> need.resource().equals(resource.pool()));
+    }
+
+    long left(Predicate<AssumedPod> counted) {
+        return quota.hard().getOrDefault(resource.name(), 0L) - used(counted);
+    }
+
+    synchronized long used(Predicate<AssumedPod> counted) {
+        long used = bound;
+        for (List<Charged> claims : claimsByNode.values()) {
+            for (Charged each : claims) {
+                used += counted.test(each.assumed()) ? each.amount() : 0;
+            }
+        }
+        return used;
+    }
+
+    void setNode(String name, NodePods pods) {
+        Map<String, Long> before = boundByNode.getOrDefault(name, Map.of());
+        Map<String, Long> held = new HashMap<>();
+        List<Charged> claims = new ArrayList<>();
+        NodeView view = pods.view();
+        if (view != null) {
+            for (BoundPod boundPod : view.boundPods()) {
+                if (limits(boundPod.pod())) {
+                    held.put(boundPod.pod().uid(), QuotaCharges.held(boundPod, resource, view.idle()));
+                }
+            }
+            for (AssumedPod assumed : view.assumedPods()) {
+                if (limits(assumed.pod())) {
+                    claims.add(new Charged(assumed, QuotaCharges.of(assumed.plan(), resource)));
+                }
+            }
+        }
+        for (PodInfo pod : pods.strays()) {
+            if (limits(pod)) {
+                held.put(pod.uid(), QuotaCharges.recorded(pod, resource));
+            }
+        }
+        // A pod that took a percentage of a card holds no less while the card's size is unknown.
+        if (view == null || QuotaCharges.devices(view.idle(), resource).isEmpty()) {
+            held.replaceAll((uid, amount) -> Math.max(amount, before.getOrDefault(uid, 0L)));
+        }
+        boundByNode.compute(name, (unused, old) -> held.isEmpty() ? null : Map.copyOf(held));
+        replace(name, sum(held) - sum(before), claims);
+    }
+
+    private static long sum(Map<String, Long> amounts) {
+        return amounts.values().stream().mapToLong(Long::longValue).sum();
+    }
+
+    private synchronized void replace(String name, long growth, List<Charged> claims) {
+        bound += growth;
+        claimsByNode.compute(name, (unused, old) -> claims.isEmpty() ? null : claims);
+    }
+}

@@ -1,0 +1,187 @@
+package io.gpuberth.scheduler.cache;
+
+import io.gpuberth.device.ManagedResource;
+import io.gpuberth.device.PodInfo;
+import io.gpuberth.model.Allocation;
+import io.gpuberth.model.Demand;
+import io.gpuberth.model.NodeState;
+import io.gpuberth.model.Reason;
+import io.gpuberth.model.Refusal;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.function.ToLongFunction;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+
+/** Namespace quotas on device memory and cores, charged for each card taken. Safe to read on any thread. */
+public final class Quotas {
+    /** What a pod may still take, by the memory or cores resource that limits it. */
+    public record Headroom(Map<ManagedResource, Long> left) {
+        public static final Headroom UNLIMITED = new Headroom(Map.of());
+
+        public boolean limited() {
+            return !left.isEmpty();
+        }
+
+        public @Nullable Refusal check(Allocation allocation) {
+            return refusal(resource -> QuotaCharges.of(allocation, resource));
+        }
+
+        /** The refusal that holds whichever devices the pod gets on the node, or with none on any node. */
+        public @Nullable Refusal checkLeast(Demand demand, @Nullable NodeState node) {
+            return refusal(resource -> QuotaCharges.least(demand, resource, node));
+        }
+
+        /** Whether it is enough whichever devices the pod gets on the node, or with none on any node. */
+        public boolean covers(Demand demand, @Nullable NodeState node) {
+            return refusal(resource -> QuotaCharges.most(demand, resource, node)) == null;
+        }
+
+        public boolean exceeds(Headroom other) {
+            return other.left.entrySet().stream()
+                    .anyMatch(limit -> left.getOrDefault(limit.getKey(), Long.MAX_VALUE) > limit.getValue());
+        }
+
+        private @Nullable Refusal refusal(ToLongFunction<ManagedResource> charge) {
+            for (Map.Entry<ManagedResource, Long> limit : left.entrySet()) {
+                if (charge.applyAsLong(limit.getKey()) > Math.max(0, limit.getValue())) {
+                    return Refusal.never(Reason.QUOTA, limit.getKey().name());
+                }
+            }
+            return null;
+        }
+    }
+
+    private final List<ManagedResource> managed;
+    private final Map<String, List<QuotaAccount>> byNamespace = new ConcurrentHashMap<>();
+
+    /** From which a new quota is counted. On the loop only. */
+    private final Map<String, QuotaAccount.NodePods> podsByNode = new HashMap<>();
+
+    Quotas(List<ManagedResource> managed) {
+        this.managed = managed;
+    }
+
+    public List<ShareQuota> all() {
+        return byNamespace.values().stream()
+                .flatMap(List::stream)
+                .map(account -> account.quota)
+                .distinct()
+                .toList();
+    }
+
+    /** Whether a quota limits the pod. */
+    public boolean meter(PodInfo pod) {
+        return accounts(pod.facts().namespace()).stream().anyMatch(account -> account.limits(pod));
+    }
+
+    /** With {@code claims}, other pods' binds that are under way count as used. */
+    public Headroom headroom(PodInfo pod, boolean claims) {
+        Map<ManagedResource, Long> left = new LinkedHashMap<>();
+        for (QuotaAccount account : accounts(pod.facts().namespace())) {
+            if (account.limits(pod)) {
+                left.merge(
+                        account.resource,
+                        account.left(assumed -> claims && !assumed.pod().uid().equals(pod.uid())),
+                        Math::min);
+            }
+        }
+        return left.isEmpty() ? Headroom.UNLIMITED : new Headroom(left);
+    }
+
+    public long used(ShareQuota quota, ManagedResource resource, Predicate<AssumedPod> counted) {
+        return accounts(quota.namespace()).stream()
+                .filter(account -> account.quota.name().equals(quota.name()) && account.resource.equals(resource))
+                .mapToLong(account -> account.used(counted))
+                .sum();
+    }
+
+    /**
+     * Which of a namespace's binds must take turns. A bind need not wait while a quota covers the bound pods, the most
+     * that each earlier bind could be charged, and the most that it could itself.
+     *
+     * @param binds pods with an intent, oldest first
+     * @param nodeOf the node that a pod's intent names, if it is known
+     * @return by UID of a bind that must wait, the oldest one under the quota that it waits for
+     */
+    public Map<String, PodInfo> turns(
+            String namespace, List<PodInfo> binds, Function<PodInfo, Optional<NodeState>> nodeOf) {
+        Map<String, PodInfo> waitsFor = new HashMap<>();
+        for (QuotaAccount account : accounts(namespace)) {
+            long left = Math.max(0, account.left(assumed -> false));
+            PodInfo oldest = null;
+            for (PodInfo pod : binds) {
+                if (account.limits(pod)) {
+                    left -= QuotaCharges.most(
+                            pod.demand(), account.resource, nodeOf.apply(pod).orElse(null));
+                    if (oldest == null) {
+                        oldest = pod;
+                    } else if (left < 0) {
+                        waitsFor.putIfAbsent(pod.uid(), oldest);
+                    }
+                }
+            }
+        }
+        return waitsFor;
+    }
+
+    ShareQuota read(JsonNode quota) {
+        return ShareQuota.read(quota, managed);
+    }
+
+    void set(String key, @Nullable ShareQuota quota) {
+        String namespace = key.substring(0, Math.max(0, key.indexOf('/')));
+        List<QuotaAccount> accounts = new ArrayList<>(accounts(namespace));
+        // The API server writes a quota's status for every pod, which changes nothing here.
+        if (accounts.stream().anyMatch(account -> account.quota.equals(quota))) {
+            return;
+        }
+        accounts.removeIf(account -> account.quota.name().equals(key.substring(key.indexOf('/') + 1)));
+        for (ManagedResource resource : managed) {
+            if (quota != null && quota.hard().containsKey(resource.name())) {
+                QuotaAccount account = new QuotaAccount(quota, resource);
+                podsByNode.forEach(account::setNode);
+                accounts.add(account);
+            }
+        }
+        byNamespace.compute(namespace, (unused, old) -> accounts.isEmpty() ? null : List.copyOf(accounts));
+    }
+
+    void nodeChanged(String name, @Nullable NodeView view, Collection<PodInfo> bound) {
+        QuotaAccount.NodePods before = podsByNode.getOrDefault(name, QuotaAccount.NodePods.NONE);
+        QuotaAccount.NodePods after = new QuotaAccount.NodePods(
+                view, view == null || view.boundPods().isEmpty() ? List.copyOf(bound) : List.of());
+        podsByNode.compute(name, (unused, old) -> after.equals(QuotaAccount.NodePods.NONE) ? null : after);
+        if (!byNamespace.isEmpty()) {
+            Set<String> namespaces = new HashSet<>();
+            addNamespaces(before, namespaces);
+            addNamespaces(after, namespaces);
+            namespaces.forEach(namespace -> accounts(namespace).forEach(account -> account.setNode(name, after)));
+        }
+    }
+
+    private List<QuotaAccount> accounts(String namespace) {
+        return byNamespace.getOrDefault(namespace, List.of());
+    }
+
+    private static void addNamespaces(QuotaAccount.NodePods pods, Set<String> namespaces) {
+        pods.strays().forEach(pod -> namespaces.add(pod.facts().namespace()));
+        NodeView view = pods.view();
+        if (view != null) {
+            view.boundPods()
+                    .forEach(boundPod -> namespaces.add(boundPod.pod().facts().namespace()));
+            view.assumedPods()
+                    .forEach(assumed -> namespaces.add(assumed.pod().facts().namespace()));
+        }
+    }
+}

@@ -1,0 +1,78 @@
+package io.gpuberth.scheduler.cache;
+
+import io.gpuberth.device.ManagedResource;
+import io.gpuberth.input.BadInput;
+import io.gpuberth.input.Json;
+import io.gpuberth.input.Quantity;
+import io.gpuberth.kube.ObjectRef;
+import io.gpuberth.kube.PodFacts;
+import io.gpuberth.kube.PodSpec;
+import io.gpuberth.kube.SelectorRequirement;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+import tools.jackson.databind.JsonNode;
+
+/**
+ * A ResourceQuota's limits on shares of devices, such as {@code limits.nvidia.com/gpumem}.
+ *
+ * @param hard by resource name
+ */
+public record ShareQuota(String namespace, String name, Map<String, Long> hard, List<Scope> scopes) {
+    record Scope(String name, String operator, Set<String> values) {
+        /** A scope that Berth cannot judge covers every pod, which errs on the side of the limit. */
+        boolean covers(PodSpec pod) {
+            return switch (name) {
+                case "Terminating" -> pod.hasDeadline();
+                case "NotTerminating" -> !pod.hasDeadline();
+                case "PriorityClass" ->
+                    SelectorRequirement.holds(
+                            operator, values, pod.priorityClass().isEmpty() ? null : pod.priorityClass());
+                default -> true;
+            };
+        }
+    }
+
+    static ShareQuota read(JsonNode quota, List<ManagedResource> managed) {
+        JsonNode spec = quota.path("spec");
+        Map<String, Long> hard = new HashMap<>();
+        for (ManagedResource resource : managed) {
+            JsonNode limit = spec.path("hard").path("limits." + resource.name());
+            if (!limit.isMissingNode()
+                    && (resource.role() == ManagedResource.Role.MEMORY
+                            || resource.role() == ManagedResource.Role.CORES)) {
+                hard.put(resource.name(), amount(limit));
+            }
+        }
+        Stream<Scope> plain =
+                spec.path("scopes").valueStream().map(scope -> new Scope(Json.text(scope), "Exists", Set.of()));
+        Stream<Scope> selected = spec.path("scopeSelector")
+                .path("matchExpressions")
+                .valueStream()
+                .map(each -> new Scope(
+                        Json.text(each.path("scopeName")),
+                        Json.text(each.path("operator")),
+                        SelectorRequirement.values(each)));
+        ObjectRef ref = ObjectRef.of("ResourceQuota", quota);
+        return new ShareQuota(
+                ref.namespace(),
+                ref.name(),
+                Map.copyOf(hard),
+                Stream.concat(plain, selected).toList());
+    }
+
+    /** A limit that cannot be read allows nothing. */
+    private static long amount(JsonNode limit) {
+        try {
+            return Quantity.units(Json.text(limit));
+        } catch (BadInput e) {
+            return 0;
+        }
+    }
+
+    public boolean covers(PodFacts pod) {
+        return pod.namespace().equals(namespace) && scopes.stream().allMatch(scope -> scope.covers(pod.spec()));
+    }
+}

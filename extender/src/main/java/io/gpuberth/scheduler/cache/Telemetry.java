@@ -1,0 +1,36 @@
+package io.gpuberth.scheduler.cache;
+
+import io.gpuberth.kube.WatchSource;
+import io.gpuberth.model.Reason;
+
+/** What the serving code counts. Every label is from a fixed set. */
+public interface Telemetry {
+    Telemetry NONE = new Telemetry() {};
+
+    /** What a bind waits for. */
+    enum Wait {
+        API,
+        WATCH,
+        RIVAL,
+        HAND_OFF,
+        NODE_LOCK
+    }
+
+    /** A write that no bind of this replica's asked for. */
+    enum Repair {
+        FENCED_INTENT,
+        EXPIRED_INTENT,
+        DEAD_LOCK,
+        WOKEN_POD
+    }
+
+    default void answered(String verb, long nanos, boolean error) {}
+
+    default void refused(Reason reason, int nodes) {}
+
+    default void waited(Wait cause, long nanos) {}
+
+    default void repaired(Repair repair) {}
+
+    default void audited(WatchSource source, int differences) {}
+}

@@ -1,0 +1,113 @@
+package io.gpuberth.scheduler.evaluate;
+
+import io.gpuberth.device.PodInfo;
+import io.gpuberth.input.Json;
+import io.gpuberth.kube.PodFacts;
+import io.gpuberth.model.Preemption;
+import io.gpuberth.scheduler.cache.ClusterCache;
+import io.gpuberth.scheduler.cache.NodeView;
+import io.gpuberth.scheduler.evaluate.EvictionTrial.Occupant;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ArrayNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/**
+ * The preempt verb for one pod. The scheduler chose victims by node totals, which may free nothing on any one device,
+ * and it checks nothing of the reply. So each answer must also free all that the scheduler's own victims did.
+ */
+public final class VictimSearch {
+    /** No budget has this key, so it allows no disruption. */
+    private static final String UNKNOWN_BUDGET = "";
+
+    private final ClusterCache cache;
+    private final DisruptionBudgetIndex budgets;
+    private final NodeEvaluator.PodEvaluation evaluation;
+    private final PodInfo pod;
+
+    public VictimSearch(ClusterCache cache, NodeEvaluator.PodEvaluation evaluation, PodInfo pod) {
+        this.cache = cache;
+        this.budgets = new DisruptionBudgetIndex(cache.budgets());
+        this.evaluation = evaluation;
+        this.pod = pod;
+    }
+
+    /** Nodes where no eviction helps, or none is needed, are left out. */
+    public JsonNode answer(Map<String, List<String>> proposed) {
+        ObjectNode reply = Json.object();
+        ObjectNode byNode = reply.putObject("NodeNameToMetaVictims");
+        proposed.forEach((name, uids) -> Optional.ofNullable(cache.view(name))
+                .flatMap(node -> choose(node, new LinkedHashSet<>(uids)))
+                .filter(eviction -> !eviction.victims().isEmpty())
+                .ifPresent(eviction -> {
+                    ObjectNode victims = byNode.putObject(name).put("NumPDBViolations", eviction.budgetViolations());
+                    ArrayNode pods = victims.putArray("Pods");
+                    eviction.victims().forEach(victim -> pods.addObject().put("UID", victim.uid()));
+                }));
+        return reply;
+    }
+
+    private Optional<Preemption.Eviction> choose(NodeView node, Set<String> proposed) {
+        Set<String> unknown = new LinkedHashSet<>(proposed);
+        List<Occupant> lower = new ArrayList<>();
+        // Berth cannot tell what else the scheduler's victims were in the way of, so then it only adds to them.
+        boolean keepProposed = !pod.managed() || pod.facts().spec().entangled();
+        boolean proposedMustStay = false;
+        for (Occupant occupant : occupants(node, proposed)) {
+            boolean isProposed = unknown.remove(occupant.pod().uid());
+            keepProposed |= isProposed && occupant.pod().facts().spec().repels();
+            if (occupant.pod().priority() < pod.priority()) {
+                lower.add(occupant);
+            } else {
+                proposedMustStay |= isProposed;
+            }
+        }
+        // A victim that this replica has not seen shows that its totals are not the scheduler's.
+        keepProposed |= !unknown.isEmpty();
+        if (keepProposed && proposedMustStay) {
+            return Optional.empty();
+        }
+        List<Preemption.Candidate> candidates = new ArrayList<>();
+        lower.forEach(occupant -> candidates.add(candidate(occupant)));
+        unknown.forEach(uid -> candidates.add(atWorst(uid)));
+        BitSet required = new BitSet();
+        for (int at = 0; keepProposed && at < candidates.size(); at++) {
+            required.set(at, proposed.contains(candidates.get(at).uid()));
+        }
+        return Preemption.chooseByPosition(
+                candidates, required, budgets.disruptionsAllowed(), new EvictionTrial(node, evaluation, pod, lower));
+    }
+
+    /** A pod whose bind is under way can be a victim only if the scheduler has shown that it knows it. */
+    private List<Occupant> occupants(NodeView node, Set<String> proposed) {
+        List<Occupant> occupants = new ArrayList<>();
+        node.boundPods()
+                .forEach(boundPod ->
+                        occupants.add(new Occupant(boundPod.pod(), boundPod.allocation(), boundPod.unlocated())));
+        node.assumedPods().stream()
+                .filter(assumed -> proposed.contains(assumed.pod().uid())
+                        && !assumed.pod().uid().equals(pod.uid()))
+                .forEach(assumed -> occupants.add(new Occupant(assumed.pod(), assumed.plan(), List.of())));
+        return occupants;
+    }
+
+    private Preemption.Candidate candidate(Occupant occupant) {
+        PodFacts facts = occupant.pod().facts();
+        Set<String> devices = new HashSet<>();
+        occupant.allocation().grants().forEach(grant -> devices.add(grant.resource() + "/" + grant.device()));
+        return new Preemption.Candidate(
+                facts.uid(), occupant.pod().priority(), facts.deleting(), budgets.covering(facts), devices);
+    }
+
+    /** An unknown victim is listed first and counts as breaking a budget, so that other nodes are preferred. */
+    private Preemption.Candidate atWorst(String uid) {
+        return new Preemption.Candidate(uid, pod.priority(), false, Set.of(UNKNOWN_BUDGET), Set.of());
+    }
+}

@@ -1,0 +1,201 @@
+package io.gpuberth.scheduler.upkeep;
+
+import io.gpuberth.device.PodInfo;
+import io.gpuberth.device.RefusalMessages;
+import io.gpuberth.kube.Cluster;
+import io.gpuberth.kube.EventLoop;
+import io.gpuberth.kube.MetadataPatch;
+import io.gpuberth.kube.ObjectRef;
+import io.gpuberth.scheduler.bind.stored.Intent;
+import io.gpuberth.scheduler.cache.ClusterCache;
+import io.gpuberth.scheduler.cache.NodeViewRef;
+import io.gpuberth.scheduler.cache.Quotas;
+import io.gpuberth.scheduler.cache.Telemetry;
+import io.gpuberth.scheduler.evaluate.NodeEvaluator;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.BitSet;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Has the scheduler try a refused pod again when it comes to fit.
+ *
+ * <p>The scheduler does not see what frees a device (a ConfigMap, a withdrawn intent), or sees it before Berth does,
+ * and would then leave the pod for 5 minutes. A change to one of the pod's annotations wakes it.
+ */
+public final class PodRequeuer implements ClusterCache.Listener {
+    public static final String TOUCH = "gpuberth.io/woken";
+
+    private static final Duration TICK = Duration.ofMillis(250);
+    /** The scheduler's own retry often comes first, and then no write is needed. */
+    private static final Duration HEAD_START = Duration.ofMillis(500);
+
+    private static final int NODES_PER_TURN = 500;
+    private static final Duration BETWEEN_TURNS = Duration.ofMillis(2);
+
+    private static final class Refused {
+        final ObjectRef pod;
+        /** The nodes that refused it. Any that appear after {@code at} count too. */
+        final BitSet nodes;
+
+        final long at;
+        long checkedAt;
+        Quotas.Headroom headroom;
+
+        Refused(ObjectRef pod, BitSet nodes, Quotas.Headroom headroom, long at) {
+            this.headroom = headroom;
+            this.pod = pod;
+            this.nodes = nodes;
+            this.at = at;
+            this.checkedAt = at;
+        }
+
+        boolean concerns(NodeViewRef ref) {
+            return nodes.get(ref.index()) || ref.createdAt() > at;
+        }
+    }
+
+    private final Cluster cluster;
+    private final EventLoop loop;
+    private final ClusterCache cache;
+    private final NodeEvaluator evaluator;
+    private final WorkQueue workQueue;
+    private final Telemetry telemetry;
+    private final Map<String, Refused> byUid = new LinkedHashMap<>();
+    private boolean checking;
+
+    public PodRequeuer(
+            Cluster cluster,
+            EventLoop loop,
+            ClusterCache cache,
+            NodeEvaluator evaluator,
+            WorkQueue workQueue,
+            Telemetry telemetry) {
+        this.cluster = cluster;
+        this.loop = loop;
+        this.cache = cache;
+        this.evaluator = evaluator;
+        this.workQueue = workQueue;
+        this.telemetry = telemetry;
+        loop.every(TICK, this::check);
+    }
+
+    /** Filter passed no node, judging from views no older than this revision. Safe on any thread. */
+    public void refused(PodInfo pod, BitSet nodes, Quotas.Headroom headroom, long revision) {
+        loop.execute(() -> {
+            // A pod that the watch has yet to show is taken up from its condition, as another replica's is.
+            if (cache.pod(pod.facts().ref(), pod.uid()) != null) {
+                byUid.put(pod.uid(), new Refused(pod.facts().ref(), nodes, headroom, revision));
+            }
+        });
+    }
+
+    @Override
+    public void podChanged(@Nullable PodInfo before, @Nullable PodInfo after) {
+        if (before != null
+                && (after == null || after.facts().bound() || !after.uid().equals(before.uid()))) {
+            byUid.remove(before.uid());
+        }
+        // Whichever replica refused it may be gone, and which nodes it was offered is unknown: any will do.
+        if (after != null
+                && !after.facts().bound()
+                && after.facts().unschedulable().contains(RefusalMessages.SIGNATURE)) {
+            byUid.computeIfAbsent(
+                    after.uid(), uid -> new Refused(after.facts().ref(), new BitSet(), Quotas.Headroom.UNLIMITED, 0));
+        }
+    }
+
+    private void check() {
+        long revision = cache.revision();
+        long oldest = byUid.values().stream()
+                .mapToLong(refused -> refused.checkedAt)
+                .min()
+                .orElse(revision);
+        if (checking || oldest == revision || !cache.settled()) {
+            return;
+        }
+        List<NodeViewRef> changed =
+                cache.refs().stream().filter(ref -> ref.changedAt() > oldest).toList();
+        checkSome(new ArrayDeque<>(new LinkedHashMap<>(byUid).entrySet()), changed, revision);
+    }
+
+    /** A little at a time, so that however many pods wait, binds get the loop in between. */
+    private void checkSome(Queue<Map.Entry<String, Refused>> due, List<NodeViewRef> changed, long revision) {
+        int work = 0;
+        while (work < NODES_PER_TURN && !due.isEmpty()) {
+            Map.Entry<String, Refused> next = due.remove();
+            work += 1
+                    + (next.getValue().checkedAt >= revision
+                            ? 0
+                            : check(next.getKey(), next.getValue(), changed, revision));
+        }
+        checking = !due.isEmpty();
+        if (checking) {
+            loop.schedule(BETWEEN_TURNS, () -> checkSome(due, changed, revision));
+        }
+    }
+
+    /** Returns how many nodes it looked at. */
+    private int check(String uid, Refused refused, List<NodeViewRef> changed, long revision) {
+        refused.checkedAt = revision;
+        PodInfo pod = cache.pod(refused.pod, uid);
+        if (pod == null) {
+            return 0;
+        }
+        NodeEvaluator.PodEvaluation evaluation = evaluator.hear(pod);
+        // Quota that is freed on one node makes room on all.
+        boolean everywhere =
+                evaluation.headroom().exceeds(refused.headroom) && !refused.headroom.covers(pod.demand(), null);
+        refused.headroom = evaluation.headroom();
+        if (evaluation.overQuota()) {
+            return 0;
+        }
+        Collection<NodeViewRef> refs = everywhere ? cache.refs() : changed;
+        if (fitsAny(evaluation, refused, refs)) {
+            workQueue.add(refused, HEAD_START, () -> touch(uid, refused));
+        }
+        return refs.size();
+    }
+
+    private Optional<CompletableFuture<?>> touch(String uid, Refused refused) {
+        PodInfo pod = cache.pod(refused.pod, uid);
+        if (pod == null || !refused.equals(byUid.get(uid))) {
+            return Optional.empty();
+        }
+        // A write would fence its bind. If that fails, the scheduler tries again by itself.
+        if (Intent.of(pod.facts()).isPresent()) {
+            return Optional.of(CompletableFuture.completedFuture(false));
+        }
+        NodeEvaluator.PodEvaluation evaluation = evaluator.hear(pod);
+        refused.headroom = evaluation.headroom();
+        if (evaluation.overQuota() || !fitsAny(evaluation, refused, cache.refs())) {
+            return Optional.empty();
+        }
+        BitSet stillRefusing = new BitSet();
+        cache.refs().forEach(ref -> stillRefusing.set(ref.index(), !evaluation.fits(ref)));
+        Refused next = new Refused(refused.pod, stillRefusing, evaluation.headroom(), cache.revision());
+        MetadataPatch touch = pod.facts()
+                .patch()
+                .at(pod.facts().version())
+                .annotate(Map.of(TOUCH, loop.now().toString()));
+        return Optional.of(cluster.patch(touch)
+                .thenRunAsync(
+                        () -> {
+                            telemetry.repaired(Telemetry.Repair.WOKEN_POD);
+                            byUid.replace(uid, refused, next);
+                        },
+                        loop));
+    }
+
+    private static boolean fitsAny(
+            NodeEvaluator.PodEvaluation evaluation, Refused refused, Collection<NodeViewRef> refs) {
+        return refs.stream().anyMatch(ref -> refused.concerns(ref) && evaluation.fits(ref));
+    }
+}

@@ -1,0 +1,178 @@
+package io.gpuberth.scheduler.upkeep;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import io.gpuberth.device.ManagedResource;
+import io.gpuberth.device.PodInfo;
+import io.gpuberth.device.RefusalMessages;
+import io.gpuberth.input.Text;
+import io.gpuberth.kube.ApiException;
+import io.gpuberth.kube.Cluster;
+import io.gpuberth.kube.EventLoop;
+import io.gpuberth.kube.ObjectRef;
+import io.gpuberth.model.Fit;
+import io.gpuberth.model.Pool;
+import io.gpuberth.model.Reason;
+import io.gpuberth.model.Refusal;
+import io.gpuberth.scheduler.cache.BoundPod;
+import io.gpuberth.scheduler.cache.ClusterCache;
+import io.gpuberth.scheduler.cache.NodeView;
+import io.gpuberth.scheduler.cache.NodeViewRef;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Tells of faults that no verb's answer can carry, by a Warning Event and one line in the log. */
+public final class WarningReporter implements ClusterCache.Listener {
+    private static final Logger LOG = LoggerFactory.getLogger(WarningReporter.class);
+    /** As long as the API server keeps an Event. */
+    private static final Duration REPEAT_AFTER = Duration.ofHours(1);
+    /** A plugin's list and the node's capacity arrive apart, so a fault gets this long to pass. */
+    private static final Duration SETTLE = Duration.ofSeconds(1);
+
+    private final Cluster cluster;
+    private final ClusterCache cache;
+    private final WorkQueue workQueue;
+    private final List<String> managed;
+    private final Cache<Cluster.Warning, Boolean> told;
+
+    public WarningReporter(Cluster cluster, EventLoop loop, ClusterCache cache, WorkQueue workQueue) {
+        this.cluster = cluster;
+        this.cache = cache;
+        this.workQueue = workQueue;
+        this.managed =
+                cache.vendors().resources().stream().map(ManagedResource::name).toList();
+        this.told = Caffeine.newBuilder()
+                .maximumSize(20_000)
+                .expireAfterWrite(REPEAT_AFTER)
+                .ticker(loop::nanos)
+                .executor(Runnable::run)
+                .build();
+    }
+
+    @Override
+    public void podChanged(@Nullable PodInfo before, @Nullable PodInfo after) {
+        if (after != null && !after.facts().bound()) {
+            pending(after)
+                    .ifPresent(message -> tell(
+                            new Cluster.Warning(after.facts().ref(), after.uid(), "InvalidDeviceRequest", message),
+                            Duration.ZERO,
+                            () -> true));
+        }
+    }
+
+    @Override
+    public void nodeChanged(NodeView node) {
+        String name = node.name();
+        for (Cluster.Warning warning : warnings(node)) {
+            tell(
+                    warning,
+                    SETTLE,
+                    () -> Optional.ofNullable(cache.view(name))
+                            .filter(now -> warnings(now).contains(warning))
+                            .isPresent());
+        }
+    }
+
+    /** The faults of pods that the scheduler may turn away before any extender sees them. */
+    private Optional<String> pending(PodInfo pod) {
+        if (!pod.fault().isEmpty()) {
+            return Optional.of(pod.fault());
+        }
+        for (String resource : pod.facts().spec().extendedResources()) {
+            Optional<String> meant = managed.contains(resource) ? Optional.empty() : Text.nearest(resource, managed);
+            if (meant.isPresent()
+                    && cache.refs().stream()
+                            .noneMatch(ref -> ref.view().facts().capacity().containsKey(resource))) {
+                return Optional.of("no node has the resource " + resource + "; did you mean " + meant.get() + "?");
+            }
+        }
+        String said = pod.facts().unschedulable();
+        return said.isEmpty() || said.contains(RefusalMessages.SIGNATURE) ? Optional.empty() : tooLargeEverywhere(pod);
+    }
+
+    private Optional<String> tooLargeEverywhere(PodInfo pod) {
+        Refusal found = null;
+        for (NodeViewRef ref : cache.refs()) {
+            Refusal refusal = Fit.check(ref.view().idle(), pod.demand());
+            if (refusal != null
+                    && (refusal.reason() == Reason.LARGER_THAN_DEVICE || refusal.reason() == Reason.TOO_FEW_DEVICES)) {
+                found = refusal;
+            } else if (refusal == null || refusal.reason() != Reason.NO_DEVICES) {
+                return Optional.empty();
+            }
+        }
+        return Optional.ofNullable(found)
+                .map(refusal -> "no node could hold this pod even if it were empty: " + RefusalMessages.of(refusal));
+    }
+
+    private static List<Cluster.Warning> warnings(NodeView node) {
+        List<Cluster.Warning> warnings = new ArrayList<>();
+        ObjectRef ref = node.facts().ref();
+        node.faults()
+                .forEach(fault ->
+                        warnings.add(new Cluster.Warning(ref, node.facts().uid(), "InvalidDeviceInventory", fault)));
+        for (String resource : node.handOffs().retryAt().keySet()) {
+            warnings.add(new Cluster.Warning(
+                    ref,
+                    node.facts().uid(),
+                    "DeviceAdmissionFailed",
+                    RefusalMessages.of(Refusal.never(Reason.ADMISSION_FAILED, resource))));
+        }
+        for (BoundPod boundPod : node.boundPods()) {
+            if (!boundPod.fault().isEmpty()) {
+                warnings.add(new Cluster.Warning(
+                        boundPod.pod().facts().ref(),
+                        boundPod.pod().uid(),
+                        "UnknownDevice",
+                        boundPod.fault() + ". Until this pod ends, it is " + boundPod.counted() + " on node "
+                                + node.name() + "."));
+            }
+        }
+        for (Pool pool : node.bound().pools()) {
+            for (int i = 0; i < pool.devices().size(); i++) {
+                if (pool.overfilled(i)) {
+                    warnings.add(new Cluster.Warning(
+                            ref,
+                            node.facts().uid(),
+                            "DeviceOverfilled",
+                            "the pods on " + pool.resource() + " device "
+                                    + pool.devices().get(i).id() + " hold more than it has"));
+                }
+            }
+        }
+        return warnings;
+    }
+
+    private void tell(Cluster.Warning warning, Duration delay, BooleanSupplier stillTrue) {
+        if (told.getIfPresent(warning) != null) {
+            return;
+        }
+        workQueue.add(warning, delay, () -> {
+            if (told.getIfPresent(warning) != null || !stillTrue.getAsBoolean()) {
+                return Optional.empty();
+            }
+            return Optional.of(cluster.warn(warning).handle((created, failure) -> {
+                if (failure != null && ApiException.of(failure).isRetryable()) {
+                    throw ApiException.of(failure);
+                }
+                told.put(warning, true);
+                LOG.atWarn()
+                        .addKeyValue("object", warning.object())
+                        .addKeyValue("reason", warning.reason())
+                        .log(warning.message());
+                if (failure != null && !ApiException.of(failure).isConflict()) {
+                    LOG.warn(
+                            "Cannot record an Event: {}",
+                            ApiException.of(failure).getMessage());
+                }
+                return true;
+            }));
+        });
+    }
+}

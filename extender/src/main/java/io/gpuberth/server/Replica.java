@@ -1,0 +1,56 @@
+package io.gpuberth.server;
+
+import io.gpuberth.device.Vendors;
+import io.gpuberth.kube.Cluster;
+import io.gpuberth.kube.EventLoop;
+import io.gpuberth.scheduler.bind.Binder;
+import io.gpuberth.scheduler.cache.ClusterCache;
+import io.gpuberth.scheduler.cache.Telemetry;
+import io.gpuberth.scheduler.evaluate.NodeEvaluator;
+import io.gpuberth.scheduler.extender.Verbs;
+import io.gpuberth.scheduler.upkeep.FinalizerRemover;
+import io.gpuberth.scheduler.upkeep.LeftoverCleaner;
+import io.gpuberth.scheduler.upkeep.PodRequeuer;
+import io.gpuberth.scheduler.upkeep.WarningReporter;
+import io.gpuberth.scheduler.upkeep.WorkQueue;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.random.RandomGenerator;
+
+/** One replica without its HTTP: the inventory, the verbs and the background work, on any cluster and loop. */
+public record Replica(
+        EventLoop loop,
+        ClusterCache cache,
+        NodeEvaluator evaluator,
+        Binder binder,
+        FinalizerRemover finalizers,
+        Verbs verbs) {
+    public static Replica start(
+            Cluster cluster,
+            EventLoop loop,
+            Vendors vendors,
+            ReplicaOptions options,
+            Telemetry telemetry,
+            RandomGenerator random) {
+        ClusterCache cache = new ClusterCache(cluster, loop, vendors, options.policies(), options.staleAfter());
+        NodeEvaluator evaluator =
+                new NodeEvaluator(cache, loop, options.schedulerTimeout().dividedBy(3));
+        Binder binder = new Binder(cluster, loop, cache, telemetry, random, options.schedulerTimeout());
+        WorkQueue workQueue = new WorkQueue(loop, cache);
+        PodRequeuer requeuer = new PodRequeuer(cluster, loop, cache, evaluator, workQueue, telemetry);
+        FinalizerRemover finalizers = new FinalizerRemover(cluster, loop, cache, workQueue);
+        cache.listen(finalizers);
+        cache.listen(requeuer);
+        cache.listen(new LeftoverCleaner(cluster, cache, workQueue, telemetry, options.schedulerTimeout()));
+        cache.listen(new WarningReporter(cluster, loop, cache, workQueue));
+        loop.every(options.auditInterval(), () -> cache.watches().audit(telemetry));
+        cache.start();
+        return new Replica(
+                loop, cache, evaluator, binder, finalizers, new Verbs(cache, evaluator, binder, requeuer, telemetry));
+    }
+
+    /** Ends or withdraws the binds in flight, and then leaves no finalizer behind. Safe on any thread. */
+    public CompletableFuture<?> drain(Duration grace) {
+        return binder.drain(grace).thenCompose(drained -> finalizers.drain(grace));
+    }
+}

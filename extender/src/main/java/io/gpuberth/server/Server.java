@@ -1,0 +1,164 @@
+package io.gpuberth.server;
+
+import io.gpuberth.device.Vendors;
+import io.gpuberth.device.amd.AmdVendor;
+import io.gpuberth.device.amd.partition.AmdNodeClient;
+import io.gpuberth.device.amd.partition.OnDemandController;
+import io.gpuberth.device.amd.partition.PartitionGauges;
+import io.gpuberth.input.BadInput;
+import io.gpuberth.input.Text;
+import io.gpuberth.kube.Cluster;
+import io.gpuberth.kube.ThreadLoop;
+import io.gpuberth.kube.file.MemoryCluster;
+import io.gpuberth.report.ui.Ui;
+import io.gpuberth.server.http.GpuShareRoutes;
+import io.gpuberth.server.http.StatusRoutes;
+import io.gpuberth.server.http.Tls;
+import io.gpuberth.server.http.VerbHandler;
+import io.gpuberth.server.http.WebServer;
+import io.gpuberth.server.metrics.HamiGauges;
+import io.gpuberth.server.metrics.Metrics;
+import io.gpuberth.server.metrics.ViewGauges;
+import io.gpuberth.settings.Address;
+import io.gpuberth.settings.Catalog;
+import io.gpuberth.settings.Settings;
+import java.nio.file.Path;
+import java.security.SecureRandom;
+import java.time.Clock;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.Optional;
+import java.util.SplittableRandom;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A running replica with its listeners. */
+public final class Server implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Server.class);
+
+    private final ThreadLoop loop = new ThreadLoop();
+    private final Metrics metrics = new Metrics();
+    private final Deque<AutoCloseable> parts = new ArrayDeque<>(List.of(loop, metrics));
+    private final Duration grace;
+    private final Replica replica;
+    private final WebServer verbs;
+    private volatile boolean stopping;
+
+    public Server(Settings settings, Vendors vendors, Cluster cluster, Address listen) {
+        parts.push(cluster);
+        Tls tls = verbTls(settings, listen);
+        grace = settings.get(Catalog.SHUTDOWN_GRACE);
+        if (cluster instanceof MemoryCluster memory) {
+            loop.every(Duration.ofSeconds(1), memory::heartbeat);
+        }
+        replica = Replica.start(
+                cluster,
+                loop,
+                vendors,
+                Wiring.tuning(settings),
+                metrics,
+                new SplittableRandom(new SecureRandom().nextLong()));
+        metrics.add(new ViewGauges(replica, Version.number(), settings.get(Catalog.POD_METRICS)));
+        if (settings.get(Catalog.HAMI_METRICS)) {
+            metrics.add(new HamiGauges(replica.cache()));
+        }
+        AmdVendor amd = Wiring.amd(settings);
+        metrics.add(new PartitionGauges(replica.cache(), amd));
+        // A cluster in memory has no DCM, and the credentials at hand would be for some other cluster.
+        if (settings.get(Catalog.REPARTITION_ON_DEMAND) && !(cluster instanceof MemoryCluster)) {
+            parts.push(autopilot(settings, amd).start());
+        }
+        StatusRoutes status = new StatusRoutes(this::unready, metrics);
+        settings.find(Catalog.STATUS_LISTEN)
+                .ifPresent(address -> parts.push(WebServer.start(address, null, status::addTo)));
+        settings.find(Catalog.UI_LISTEN).ifPresent(address -> {
+            WebServer ui = Ui.start(
+                    address,
+                    settings.get(Catalog.INSECURE_PLAIN_HTTP),
+                    Text.list(settings.find(Catalog.UI_HOSTS).orElse("")),
+                    cluster,
+                    replica.cache(),
+                    loop);
+            parts.push(ui);
+            LOG.atInfo().addKeyValue("url", ui.url() + "/ui/").log("Serving the page");
+        });
+        WebhookListener.start(settings, vendors, metrics).ifPresent(parts::push);
+        verbs = WebServer.start(listen, tls, new VerbHandler(replica.verbs(), metrics), routes -> {
+            new GpuShareRoutes(replica.cache(), Version.number()).addTo(routes);
+            status.addTo(routes);
+        });
+        parts.push(verbs);
+    }
+
+    public String url() {
+        return verbs.url();
+    }
+
+    /** Waits up to this long for an internal fault, after which the replica is of no use. */
+    public boolean failsWithin(Duration time) throws InterruptedException {
+        return loop.failsWithin(time);
+    }
+
+    public Replica replica() {
+        return replica;
+    }
+
+    /** Lets the binds in flight end or withdraw, so that they leave nothing for another replica to clear. */
+    @Override
+    public void close() {
+        stopping = true;
+        try {
+            replica.drain(grace).get(grace.toSeconds() + 17, TimeUnit.SECONDS);
+            while (!parts.isEmpty()) {
+                parts.pop().close();
+            }
+        } catch (Exception e) {
+            LOG.warn("Did not stop cleanly: {}", e.toString());
+        }
+    }
+
+    private OnDemandController autopilot(Settings settings, AmdVendor amd) {
+        OnDemandController.Rules rules = new OnDemandController.Rules(
+                settings.get(Catalog.REPARTITION_AFTER),
+                settings.get(Catalog.REPARTITION_COOL_DOWN),
+                settings.get(Catalog.REPARTITION_MAX_NODES),
+                settings.get(Catalog.REPARTITION_TIMEOUT));
+        return new OnDemandController(
+                new AmdNodeClient(Wiring.credentials(settings), amd),
+                replica.cache(),
+                amd,
+                rules,
+                Clock.systemUTC(),
+                metrics.registry());
+    }
+
+    private Optional<String> unready() {
+        return stopping
+                ? Optional.of("this replica is shutting down")
+                : replica.cache().watches().unready();
+    }
+
+    /** Whoever reaches bind can place pods with Berth's rights. */
+    public static @Nullable Tls verbTls(Settings settings, Address listen) {
+        List<Path> files = Stream.of(Catalog.TLS_CERT, Catalog.TLS_KEY, Catalog.TLS_CLIENT_CA)
+                .flatMap(each -> settings.find(each).stream())
+                .toList();
+        if (files.size() == 3) {
+            return new Tls(files.get(0), files.get(1), files.get(2));
+        }
+        if (!files.isEmpty()) {
+            throw new BadInput("tls-cert, tls-key and tls-client-ca go together: give all three, or none");
+        }
+        if (!listen.isLoopback() && !settings.get(Catalog.INSECURE_PLAIN_HTTP)) {
+            throw new BadInput(
+                    "listen: " + listen + " is not a loopback address, and whoever reaches it could place pods. "
+                            + "Give --tls-cert, --tls-key and --tls-client-ca, or ask for --insecure-plain-http");
+        }
+        return null;
+    }
+}

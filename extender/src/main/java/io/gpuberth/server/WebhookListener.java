@@ -1,0 +1,39 @@
+package io.gpuberth.server;
+
+import io.gpuberth.admission.Webhook;
+import io.gpuberth.device.Vendors;
+import io.gpuberth.input.BadInput;
+import io.gpuberth.server.http.AdmissionRoutes;
+import io.gpuberth.server.http.Tls;
+import io.gpuberth.server.http.WebServer;
+import io.gpuberth.server.metrics.Metrics;
+import io.gpuberth.settings.Address;
+import io.gpuberth.settings.Catalog;
+import io.gpuberth.settings.Settings;
+import java.nio.file.Path;
+import java.util.Optional;
+
+/** Starts the admission webhook that the settings ask for. */
+final class WebhookListener {
+    private WebhookListener() {}
+
+    static Optional<WebServer> start(Settings settings, Vendors vendors, Metrics metrics) {
+        Optional<Address> listen = settings.find(Catalog.WEBHOOK_LISTEN);
+        Optional<Path> certificate = settings.find(Catalog.WEBHOOK_TLS_CERT);
+        Optional<Path> key = settings.find(Catalog.WEBHOOK_TLS_KEY);
+        if (listen.isEmpty() && certificate.isEmpty() && key.isEmpty()) {
+            return Optional.empty();
+        }
+        if (listen.isEmpty() || certificate.isEmpty() || key.isEmpty()) {
+            throw new BadInput(
+                    "webhook-listen, webhook-tls-cert and webhook-tls-key go together: give all three, or none");
+        }
+        Webhook.Options options = new Webhook.Options(
+                settings.get(Catalog.WEBHOOK_SCHEDULERS),
+                settings.find(Catalog.NVIDIA_RUNTIME_CLASS).orElse(""),
+                settings.get(Catalog.NVIDIA_CORE_POLICY),
+                settings.get(Catalog.NVIDIA_OVERWRITE_ENV));
+        AdmissionRoutes routes = new AdmissionRoutes(new Webhook(vendors, options, metrics.registry()));
+        return Optional.of(routes.listen(listen.get(), new Tls(certificate.get(), key.get(), null)));
+    }
+}

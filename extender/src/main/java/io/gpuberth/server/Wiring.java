@@ -1,0 +1,77 @@
+package io.gpuberth.server;
+
+import io.fabric8.kubernetes.client.Config;
+import io.gpuberth.device.Vendor;
+import io.gpuberth.device.Vendors;
+import io.gpuberth.device.amd.AmdVendor;
+import io.gpuberth.device.gpushare.GpuShareVendor;
+import io.gpuberth.device.hami.Declarations;
+import io.gpuberth.kube.ApiException;
+import io.gpuberth.kube.Cluster;
+import io.gpuberth.kube.file.ClusterFile;
+import io.gpuberth.kube.file.MemoryCluster;
+import io.gpuberth.kube.live.KubeCluster;
+import io.gpuberth.kube.live.KubeConfigs;
+import io.gpuberth.model.policy.Policies;
+import io.gpuberth.scheduler.cache.ClusterCache;
+import io.gpuberth.settings.Catalog;
+import io.gpuberth.settings.Settings;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/** Turns settings into the parts that commands share. */
+public final class Wiring {
+    private Wiring() {}
+
+    public static Vendors vendors(Settings settings) {
+        List<Vendor> all = new ArrayList<>(Declarations.vendors(settings.section(Catalog.VENDORS)));
+        all.add(new GpuShareVendor());
+        all.add(amd(settings));
+        return new Vendors(all);
+    }
+
+    public static AmdVendor amd(Settings settings) {
+        return new AmdVendor(settings.section(Catalog.AMD_MODELS), settings.find(Catalog.AMD_PROFILES));
+    }
+
+    public static ReplicaOptions tuning(Settings settings) {
+        return new ReplicaOptions(
+                new Policies(settings.get(Catalog.NODE_POLICY), settings.get(Catalog.DEVICE_POLICY)),
+                settings.get(Catalog.SCHEDULER_TIMEOUT),
+                settings.get(Catalog.STALE_AFTER),
+                settings.get(Catalog.AUDIT_INTERVAL));
+    }
+
+    /** The cluster of the cluster file if there is one, else the live one. */
+    public static Cluster cluster(Settings settings, Vendors vendors) {
+        Optional<Path> file = settings.find(Catalog.CLUSTER_FILE);
+        if (file.isEmpty()) {
+            return new KubeCluster(credentials(settings));
+        }
+        MemoryCluster cluster = new MemoryCluster(true);
+        ClusterFile.read(file.get(), vendors.facts()).forEach(cluster::put);
+        return cluster;
+    }
+
+    /** Blocks until the first sync is complete; an {@link ApiException} if that takes too long. */
+    public static void awaitReady(ClusterCache cache, Duration patience) throws InterruptedException {
+        long began = System.nanoTime();
+        for (Optional<String> why = cache.watches().unready();
+                why.isPresent();
+                why = cache.watches().unready()) {
+            if (Duration.ofNanos(System.nanoTime() - began).compareTo(patience) > 0) {
+                throw new ApiException(ApiException.NO_REPLY, why.get());
+            }
+            Thread.sleep(20);
+        }
+    }
+
+    public static Config credentials(Settings settings) {
+        return KubeConfigs.load(
+                settings.find(Catalog.KUBECONFIG).orElse(null),
+                settings.find(Catalog.CONTEXT).orElse(null));
+    }
+}

@@ -1,0 +1,5 @@
+/** Prometheus metrics. docs/metrics.md lists them. */
+@NullMarked
+package io.gpuberth.server.metrics;
+
+import org.jspecify.annotations.NullMarked;

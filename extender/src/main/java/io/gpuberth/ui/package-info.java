@@ -1,5 +1,0 @@
-/** The web page and its JSON API. Nothing here writes. */
-@NullMarked
-package io.gpuberth.ui;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,7 +1,0 @@
-package io.gpuberth.verb;
-
-import io.gpuberth.model.policy.Policies;
-import java.time.Duration;
-
-/** The settings that shape a replica's behaviour. */
-public record Tuning(Policies policies, Duration schedulerTimeout, Duration staleAfter, Duration auditInterval) {}

@@ -1,0 +1,103 @@
+package io.gpuberth.report.doctor;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.params.provider.Arguments.arguments;
+
+import io.gpuberth.cli.CommandRun;
+import io.gpuberth.cli.InspectAndExplainTest;
+import io.gpuberth.input.Json;
+import io.gpuberth.testkit.Keys;
+import io.gpuberth.testkit.NodeFixture;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.MethodSource;
+
+public class DoctorTest {
+    @TempDir
+    Path folder;
+
+    @ParameterizedTest(name = "{0}")
+    @CsvSource(delimiter = '|', textBlock = """
+            as printed      | weight: 1                | weight: 1                 | ok      | has safe settings
+            a long timeout  | 30s                      | 1m0s                      | ok      | has safe settings
+            ignorable       | ignorable: false         | ignorable: true           | problem | ignorable: false
+            no bind         | bindVerb: bind           | bindVerb: ""              | problem | Set bindVerb
+            no filter       | filterVerb: filter       | filterVerb: ""            | problem | Set filterVerb
+            no preempt      | preemptVerb: preempt     | preemptVerb: ""           | warning | Set preemptVerb
+            a short timeout | 30s                      | 500ms                     | problem | httpTimeout: 30s
+            a sample        | Score: 100               | Score: 50                 | warning | only a sample
+            whole nodes     | nodeCacheCapable: true   | nodeCacheCapable: false   | warning | whole Node objects
+            heavy           | weight: 1                | weight: 5                 | warning | preferred affinity
+            one left out    | aliyun.com/gpu-mem       | example.com/other         | warning | only for: aliyun.com/gpu-mem
+            not ignored     | ignoredByScheduler: true | ignoredByScheduler: false | problem | hygon.com/dcumem
+            no resources    | managedResources         | resources                 | problem | is empty
+            no extender     | extenders                | others                    | problem | never calls Berth
+            """)
+    void judgesSchedulerSettings(String name, String printed, String edited, String severity, String said)
+            throws IOException {
+        Path file = Files.writeString(
+                folder.resolve("scheduler.yaml"),
+                CommandRun.berth("scheduler-config").out().replace(printed, edited));
+
+        CommandRun run = CommandRun.berth(
+                "doctor", InspectAndExplainTest.CLUSTER, "--scheduler-config", file.toString(), "-o", "json");
+
+        assertThat(findings(run, "scheduler-settings"))
+                .singleElement()
+                .asString()
+                .startsWith(severity)
+                .contains(said);
+        assertThat(run.exitCode()).isEqualTo(severity.equals("problem") ? 3 : 0);
+    }
+
+    static Stream<Arguments> nodes() {
+        return Stream.of(
+                arguments(NodeFixture.plain("n").label("biren", "on"), "problem", "birentech.com=gpu"),
+                arguments(NodeFixture.plain("n").label("gpu", "on"), "problem", "no nvidia devices"),
+                arguments(NodeFixture.plain("n").label("dcu", "on"), "problem", "no hygon devices"),
+                arguments(NodeFixture.plain("n").label("vastai", "on"), "problem", "no vastai devices"),
+                arguments(
+                        NodeFixture.plain("n").label("feature.node.kubernetes.io/amd-gpu", "true"),
+                        "problem",
+                        "no amd devices"),
+                arguments(NodeFixture.gpushare("n", 2, 16).label("gpu", "on"), "ok", "2 devices on 1 node"),
+                arguments(
+                        NodeFixture.biren("n", 2).annotate(Keys.BIREN_REGISTER, "[{"), "problem", Keys.BIREN_REGISTER),
+                arguments(NodeFixture.plain("n").resource(Keys.BIREN, 2), "warning", "has not listed"),
+                arguments(NodeFixture.plain("n"), "warning", "no node advertises"));
+    }
+
+    @ParameterizedTest(name = "{2}")
+    @MethodSource
+    void nodes(NodeFixture node, String severity, String said) throws IOException {
+        Path file =
+                Files.writeString(folder.resolve("cluster.json"), node.build().toString());
+
+        assertThat(findings(CommandRun.berth("doctor", "--cluster-file", file.toString(), "-o", "json"), "inventory"))
+                .singleElement()
+                .asString()
+                .startsWith(severity)
+                .contains(said);
+    }
+
+    /** Each as "severity message remedy". */
+    public static List<String> findings(CommandRun run, String check) {
+        assertThat(run.out()).as(run.err()).isNotEmpty();
+        return Json.parse(run.out())
+                .path("items")
+                .valueStream()
+                .filter(each -> each.path("check").asString().equals(check))
+                .map(each -> Stream.of("severity", "message", "remedy")
+                        .map(field -> each.path(field).asString())
+                        .collect(Collectors.joining(" ")))
+                .toList();
+    }
+}

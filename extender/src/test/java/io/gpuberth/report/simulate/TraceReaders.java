@@ -1,0 +1,11 @@
+package io.gpuberth.report.simulate;
+
+import java.util.List;
+import java.util.function.Function;
+
+/** Opens this package's readers to the fuzzer. */
+public final class TraceReaders {
+    public static final List<Function<String, List<?>>> ALL = List.of(Trace::nodes, Trace::pods);
+
+    private TraceReaders() {}
+}

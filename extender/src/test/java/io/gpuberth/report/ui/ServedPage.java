@@ -1,0 +1,66 @@
+package io.gpuberth.report.ui;
+
+import static org.awaitility.Awaitility.await;
+
+import io.gpuberth.device.Vendor;
+import io.gpuberth.device.Vendors;
+import io.gpuberth.device.amd.AmdVendor;
+import io.gpuberth.device.gpushare.GpuShareVendor;
+import io.gpuberth.device.hami.Declarations;
+import io.gpuberth.input.Json;
+import io.gpuberth.kube.ThreadLoop;
+import io.gpuberth.kube.file.ClusterFile;
+import io.gpuberth.kube.file.MemoryCluster;
+import io.gpuberth.model.Strategy;
+import io.gpuberth.model.policy.Policies;
+import io.gpuberth.scheduler.cache.ClusterCache;
+import io.gpuberth.server.http.WebServer;
+import io.gpuberth.settings.Address;
+import io.gpuberth.testkit.PodFixture;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/** The page on loopback, over the mixed cluster in memory. */
+final class ServedPage implements AutoCloseable {
+    final MemoryCluster cluster = new MemoryCluster(true);
+    final ThreadLoop loop = new ThreadLoop();
+    final ClusterCache cache;
+    private final WebServer server;
+
+    ServedPage() {
+        JsonNode none = Json.MAPPER.missingNode();
+        List<Vendor> all = new ArrayList<>(Declarations.vendors(none));
+        all.addAll(List.of(new GpuShareVendor(), new AmdVendor(none, Optional.empty())));
+        Vendors vendors = new Vendors(all);
+        ClusterFile.read(Path.of("src/test/resources/mixed-cluster.yaml"), vendors.facts())
+                .forEach(cluster::put);
+        cache = new ClusterCache(
+                cluster, loop, vendors, new Policies(Strategy.BINPACK, Strategy.BINPACK), Duration.ofDays(1));
+        cache.start();
+        await().atMost(Duration.ofMinutes(1))
+                .until(() -> cache.watches().unready().isEmpty());
+        server = Ui.start(new Address("127.0.0.1", 0), false, Set.of("berth.example"), cluster, cache, loop);
+    }
+
+    String url() {
+        return server.url();
+    }
+
+    void add(PodFixture pod) {
+        ObjectNode built = pod.build();
+        built.withObjectProperty("metadata").put("namespace", "default");
+        cluster.put(built);
+    }
+
+    @Override
+    public void close() {
+        server.close();
+        loop.close();
+    }
+}

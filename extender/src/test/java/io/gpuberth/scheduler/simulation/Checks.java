@@ -1,0 +1,121 @@
+package io.gpuberth.scheduler.simulation;
+
+import io.gpuberth.device.PodInfo;
+import io.gpuberth.scheduler.cache.ClusterCache;
+import io.gpuberth.scheduler.cache.NodeView;
+import io.gpuberth.scheduler.evaluate.NodeEvaluator;
+import io.gpuberth.testkit.Keys;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import tools.jackson.databind.JsonNode;
+
+/** What must hold at every Binding, and once the faults have stopped. {@link Kubelet} checks the devices. */
+final class Checks {
+    private final World world;
+    private final Store store;
+
+    Checks(World world) {
+        this.world = world;
+        this.store = world.store;
+    }
+
+    /** Fails the run at the Binding that takes the namespace over its quota, counted from the pods' own limits. */
+    void enforceQuota(String namespace, long mebibytes) {
+        store.observePods((before, bound) -> {
+            if (Store.nodeOf(before).isEmpty() && !Store.nodeOf(bound).isEmpty()) {
+                long used = store.pods().stream()
+                        .filter(pod -> Store.ref(pod).namespace().equals(namespace))
+                        .filter(pod -> !Store.nodeOf(pod).isEmpty() && !Store.isFinished(pod))
+                        .flatMap(pod -> pod.path("spec").path("containers").valueStream())
+                        .map(container -> container.path("resources").path("limits"))
+                        .mapToLong(limits -> limits.path(Keys.NVIDIA).asLong(0)
+                                * limits.path(Keys.NVIDIA_MEMORY).asLong(0))
+                        .sum();
+                if (used > mebibytes) {
+                    throw new AssertionError(Store.ref(bound) + " takes its namespace to " + used
+                            + " MiB, over the quota of " + mebibytes);
+                }
+            }
+        });
+    }
+
+    /** The first thing that has yet to come to rest; empty when all has. */
+    Optional<String> unsettled() {
+        if (world.expectsMore()) {
+            return Optional.of("requests or retries are still under way");
+        }
+        return leftover().or(this::differenceFromFreshStart);
+    }
+
+    private Optional<String> leftover() {
+        for (JsonNode pod : store.pods()) {
+            if (Store.hasFinalizers(pod)) {
+                return Optional.of(Store.ref(pod) + " still has the finalizer");
+            }
+            if (!Store.isFinished(pod) && !Store.annotation(pod, Keys.INTENT).isEmpty()) {
+                return Optional.of(Store.ref(pod) + " still has an intent");
+            }
+            if (!Store.isFinished(pod) && Store.annotation(pod, Keys.BIND_PHASE).equals("allocating")) {
+                return Optional.of(Store.ref(pod) + " is still in the bind phase allocating");
+            }
+        }
+        for (JsonNode node : store.nodes()) {
+            if (!Store.annotation(node, Keys.NODE_LOCK).isEmpty()) {
+                return Optional.of(Store.ref(node) + " is still locked");
+            }
+        }
+        return world.replicas.stream()
+                .filter(each -> each.replica.binder().inFlight() > 0
+                        || each.cache().watches().unready().isPresent())
+                .map(each -> each.name + " is still binding, or not ready")
+                .findFirst();
+    }
+
+    /** The fresh inventory has a timeline of its own and no background work, so it changes nothing. */
+    private Optional<String> differenceFromFreshStart() {
+        Timeline aside = new Timeline();
+        // Past the pause that follows a failed admission, which would hide a pod that fits.
+        aside.run(world.time.now() + 10_000);
+        VirtualLoop loop = new VirtualLoop(aside);
+        ClusterCache fresh = new ClusterCache(
+                store.cluster, loop, World.VENDORS, World.TUNING.policies(), World.TUNING.staleAfter());
+        fresh.start();
+        aside.run(0);
+        loop.kill();
+        for (Instance each : world.replicas) {
+            if (!contents(each.cache()).equals(contents(fresh))) {
+                return Optional.of(each.name + "'s view differs from a fresh replica's");
+            }
+        }
+        NodeEvaluator evaluator = new NodeEvaluator(fresh, loop, World.TUNING.schedulerTimeout());
+        return fresh.pods().stream()
+                .filter(pod -> !pod.facts().bound())
+                .filter(pod -> fresh.refs().stream()
+                        .anyMatch(ref -> evaluator.hear(pod).refusal(ref) == null))
+                .map(pod -> pod.facts().ref() + " fits, and is not bound")
+                .findFirst();
+    }
+
+    /** All of a view but its stamps and times. */
+    private static List<Object> contents(ClusterCache cache) {
+        List<Object> contents = new ArrayList<>();
+        contents.add(
+                cache.pods().stream().sorted(Comparator.comparing(PodInfo::uid)).toList());
+        contents.add(cache.intents().toList());
+        for (NodeView node : cache.views()) {
+            contents.addAll(List.of(
+                    node.facts(),
+                    node.bound(),
+                    node.offered(),
+                    node.boundPods(),
+                    node.assumedPods(),
+                    node.reservations(),
+                    node.handOffs().stallsAt().keySet(),
+                    node.faults(),
+                    node.notes()));
+        }
+        return contents;
+    }
+}

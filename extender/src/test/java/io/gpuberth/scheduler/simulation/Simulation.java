@@ -1,0 +1,44 @@
+package io.gpuberth.scheduler.simulation;
+
+import java.util.Optional;
+
+/** One run, wholly decided by its seed: a while of faults, then calm until everything has come to rest. */
+final class Simulation {
+    private static final long FAULTS_FOR = Workload.SPAN + 8_000;
+
+    /** Room for the longest delay, an audit and an intent's expiry, and less than a refused pod's sleep. */
+    private static final long SETTLES_WITHIN = 240_000;
+
+    private Simulation() {}
+
+    /** Throws an {@link AssertionError} with the seed and the trace if a promise is broken. */
+    static World run(long seed) {
+        World world = new World(seed);
+        try {
+            play(world);
+            return world;
+        } catch (AssertionError | RuntimeException e) {
+            throw new AssertionError("seed " + seed + ": " + e.getMessage() + "\n" + world.time.trace(), e);
+        }
+    }
+
+    private static void play(World world) {
+        world.time.note("faults: {}", world.dice.allowSomeFaults());
+        Checks checks = new Checks(world);
+        checks.enforceQuota(Workload.LIMITED_NAMESPACE, Workload.QUOTA_MIB);
+        new Scheduler(world).start();
+        new Workload(world).start();
+        for (int i = world.dice.chance(0.3) ? 3 : 2; i > 0; i--) {
+            world.startReplica();
+        }
+        world.time.run(FAULTS_FOR);
+        world.dice.stopFaults();
+        world.time.note("the faults stop");
+        for (Optional<String> why = checks.unsettled(); why.isPresent(); why = checks.unsettled()) {
+            if (world.time.now() > FAULTS_FOR + SETTLES_WITHIN) {
+                throw new AssertionError("long after the faults, " + why.get());
+            }
+            world.time.run(12_000);
+        }
+    }
+}
