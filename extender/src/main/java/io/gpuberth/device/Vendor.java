@@ -36,6 +36,11 @@ public interface Vendor {
      */
     List<Need> needs(PodFacts pod, Consumer<String> faults);
 
+    /** The objects that implement its {@link Hook}s. */
+    default List<Object> hookProviders() {
+        return List.of(this);
+    }
+
     /** Used only for pools whose plugin can be steered. */
     default HandOff handOff() {
         return HandOff.NONE;

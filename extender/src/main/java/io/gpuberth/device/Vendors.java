@@ -32,6 +32,7 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 
 /** Every vendor in use, and what holds for all of them. Safe on any thread. */
@@ -40,6 +41,7 @@ public final class Vendors {
     public static final String PLACEMENT = "ack.node.gpu.placement";
 
     private final List<Vendor> all;
+    private final List<Object> hookProviders;
     private final List<ManagedResource> resources;
     private final Map<String, Vendor> byResource = new LinkedHashMap<>();
     /** By position in {@code all}. */
@@ -49,6 +51,15 @@ public final class Vendors {
     private final Interner<Demand> demands = Interner.newWeakInterner();
 
     public Vendors(List<Vendor> all) {
+        this(all, List.of());
+    }
+
+    /** @param moreHooks those that the wiring makes, because they depend on a setting or serve several vendors */
+    public Vendors(List<Vendor> all, List<Hook> moreHooks) {
+        this.hookProviders = Stream.concat(
+                        all.stream().flatMap(vendor -> vendor.hookProviders().stream()), moreHooks.stream())
+                .distinct()
+                .toList();
         this.all = List.copyOf(all);
         this.resources =
                 all.stream().flatMap(vendor -> vendor.resources().stream()).toList();
@@ -71,6 +82,11 @@ public final class Vendors {
 
     public List<Vendor> all() {
         return all;
+    }
+
+    /** Every hook of one kind, in the order of the vendors. */
+    public <H extends Hook> List<H> hooks(Class<H> kind) {
+        return hookProviders.stream().filter(kind::isInstance).map(kind::cast).toList();
     }
 
     public List<ManagedResource> resources() {

@@ -10,13 +10,13 @@ import io.gpuberth.input.Text;
 import io.gpuberth.kube.Cluster;
 import io.gpuberth.kube.ThreadLoop;
 import io.gpuberth.kube.file.MemoryCluster;
+import io.gpuberth.report.GaugeHook;
+import io.gpuberth.report.RouteHook;
 import io.gpuberth.report.ui.Ui;
-import io.gpuberth.server.http.GpuShareRoutes;
 import io.gpuberth.server.http.StatusRoutes;
 import io.gpuberth.server.http.Tls;
 import io.gpuberth.server.http.VerbHandler;
 import io.gpuberth.server.http.WebServer;
-import io.gpuberth.server.metrics.HamiGauges;
 import io.gpuberth.server.metrics.Metrics;
 import io.gpuberth.server.metrics.ViewGauges;
 import io.gpuberth.settings.Address;
@@ -64,9 +64,7 @@ public final class Server implements AutoCloseable {
                 metrics,
                 new SplittableRandom(new SecureRandom().nextLong()));
         metrics.add(new ViewGauges(replica, Version.number(), settings.get(Catalog.POD_METRICS)));
-        if (settings.get(Catalog.HAMI_METRICS)) {
-            metrics.add(new HamiGauges(replica.cache()));
-        }
+        vendors.hooks(GaugeHook.class).forEach(hook -> metrics.add(gauges -> hook.addGauges(replica.cache(), gauges)));
         AmdVendor amd = Wiring.amd(settings);
         metrics.add(new PartitionGauges(replica.cache(), amd));
         // A cluster in memory has no DCM, and the credentials at hand would be for some other cluster.
@@ -89,7 +87,7 @@ public final class Server implements AutoCloseable {
         });
         WebhookListener.start(settings, vendors, metrics).ifPresent(parts::push);
         verbs = WebServer.start(listen, tls, new VerbHandler(replica.verbs(), metrics), routes -> {
-            new GpuShareRoutes(replica.cache(), Version.number()).addTo(routes);
+            vendors.hooks(RouteHook.class).forEach(hook -> hook.addRoutes(replica.cache(), routes));
             status.addTo(routes);
         });
         parts.push(verbs);

@@ -1,11 +1,14 @@
 package io.gpuberth.server;
 
 import io.fabric8.kubernetes.client.Config;
+import io.gpuberth.device.Hook;
 import io.gpuberth.device.Vendor;
 import io.gpuberth.device.Vendors;
 import io.gpuberth.device.amd.AmdVendor;
+import io.gpuberth.device.gpushare.GpuShareRoutes;
 import io.gpuberth.device.gpushare.GpuShareVendor;
 import io.gpuberth.device.hami.Declarations;
+import io.gpuberth.device.hami.HamiGauges;
 import io.gpuberth.kube.ApiException;
 import io.gpuberth.kube.Cluster;
 import io.gpuberth.kube.file.ClusterFile;
@@ -24,13 +27,20 @@ import java.util.Optional;
 
 /** Turns settings into the parts that commands share. */
 public final class Wiring {
+    /** The paths under which the verbs are served. */
+    public static final List<String> VERB_PREFIXES = List.of("", GpuShareRoutes.PREFIX);
+
     private Wiring() {}
 
     public static Vendors vendors(Settings settings) {
         List<Vendor> all = new ArrayList<>(Declarations.vendors(settings.section(Catalog.VENDORS)));
         all.add(new GpuShareVendor());
         all.add(amd(settings));
-        return new Vendors(all);
+        List<Hook> hooks = new ArrayList<>(List.of(new GpuShareRoutes(Version.number())));
+        if (settings.get(Catalog.HAMI_METRICS)) {
+            hooks.add(new HamiGauges());
+        }
+        return new Vendors(all, hooks);
     }
 
     public static AmdVendor amd(Settings settings) {

@@ -3,6 +3,7 @@ package io.gpuberth.server.http;
 import io.gpuberth.scheduler.cache.Telemetry;
 import io.gpuberth.scheduler.extender.VerbResponse;
 import io.gpuberth.scheduler.extender.Verbs;
+import io.gpuberth.server.Wiring;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.HashMap;
@@ -37,7 +38,7 @@ public final class VerbHandler extends Handler.Wrapper {
     public VerbHandler(Verbs verbs, Telemetry telemetry) {
         this.verbs = verbs;
         this.telemetry = telemetry;
-        for (String prefix : List.of("", GpuShareRoutes.PREFIX)) {
+        for (String prefix : Wiring.VERB_PREFIXES) {
             for (String verb : List.of("filter", "prioritize", "preempt", "bind")) {
                 verbsByPath.put(prefix + "/" + verb, verb);
                 verbsByPath.put(prefix + "/" + verb + "/", verb);

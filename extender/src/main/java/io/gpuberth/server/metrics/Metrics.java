@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.gpuberth.kube.WatchSource;
 import io.gpuberth.model.Reason;
+import io.gpuberth.report.Gauges;
 import io.gpuberth.scheduler.cache.Telemetry;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;

@@ -3,6 +3,7 @@ package io.gpuberth.server.metrics;
 import io.gpuberth.model.Device;
 import io.gpuberth.model.Load;
 import io.gpuberth.model.Pool;
+import io.gpuberth.report.Gauges;
 import io.gpuberth.scheduler.cache.ClusterCache;
 import io.gpuberth.scheduler.cache.NodeView;
 import io.gpuberth.server.Replica;

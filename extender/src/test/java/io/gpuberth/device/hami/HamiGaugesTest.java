@@ -1,4 +1,4 @@
-package io.gpuberth.server.metrics;
+package io.gpuberth.device.hami;
 
 import static io.gpuberth.testkit.Keys.NVIDIA;
 import static io.gpuberth.testkit.Keys.NVIDIA_ALLOCATED;
@@ -8,6 +8,7 @@ import static io.gpuberth.testkit.PodFixture.pod;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.gpuberth.server.metrics.Metrics;
 import io.gpuberth.testkit.Keys;
 import io.gpuberth.testkit.NodeFixture;
 import io.gpuberth.testkit.PodFixture;
@@ -90,7 +91,7 @@ class HamiGaugesTest {
     private List<String> scrape() throws IOException {
         ByteArrayOutputStream out = new ByteArrayOutputStream();
         try (Metrics metrics = new Metrics()) {
-            metrics.add(new HamiGauges(cluster.cache()));
+            metrics.add(gauges -> new HamiGauges().addGauges(cluster.cache(), gauges));
             metrics.scrape(out);
         }
         return out.toString(UTF_8)

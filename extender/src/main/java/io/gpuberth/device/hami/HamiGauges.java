@@ -1,12 +1,13 @@
-package io.gpuberth.server.metrics;
+package io.gpuberth.device.hami;
 
 import io.gpuberth.device.ManagedResource;
-import io.gpuberth.device.hami.HamiVendor;
 import io.gpuberth.kube.PodFacts;
 import io.gpuberth.model.Device;
 import io.gpuberth.model.Load;
 import io.gpuberth.model.Plugin;
 import io.gpuberth.model.Pool;
+import io.gpuberth.report.GaugeHook;
+import io.gpuberth.report.Gauges;
 import io.gpuberth.scheduler.cache.BoundPod;
 import io.gpuberth.scheduler.cache.ClusterCache;
 import io.gpuberth.scheduler.cache.NodeView;
@@ -15,11 +16,10 @@ import io.prometheus.metrics.model.snapshots.Labels;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 /** The gauges of HAMi 2.10's scheduler, under its names and under those that it had up to 2.8. */
-public final class HamiGauges implements Consumer<Gauges> {
+public final class HamiGauges implements GaugeHook {
     /** HAMi's label names, each with its older one. */
     private enum Label {
         NODE("node", "nodeid"),
@@ -61,14 +61,8 @@ public final class HamiGauges implements Consumer<Gauges> {
 
     private record Account(String namespace, String resource) {}
 
-    private final ClusterCache cache;
-
-    public HamiGauges(ClusterCache cache) {
-        this.cache = cache;
-    }
-
     @Override
-    public void accept(Gauges gauges) {
+    public void addGauges(ClusterCache cache, Gauges gauges) {
         if (cache.watches().unready().isPresent()) {
             return;
         }
@@ -90,7 +84,7 @@ public final class HamiGauges implements Consumer<Gauges> {
                 }
             }
         }
-        quotas(gauges, used);
+        quotas(cache, gauges, used);
     }
 
     private static void device(Gauges gauges, NodeView node, Device device, HamiVendor.Listing listing, Load load) {
@@ -184,7 +178,7 @@ public final class HamiGauges implements Consumer<Gauges> {
     }
 
     /** The labels cannot tell a namespace's quotas apart, so the tightest stands for them. */
-    private void quotas(Gauges gauges, Map<Account, Long> used) {
+    private static void quotas(ClusterCache cache, Gauges gauges, Map<Account, Long> used) {
         Map<Account, Long> limits = new HashMap<>();
         for (ShareQuota quota : cache.quotas().all()) {
             quota.hard()

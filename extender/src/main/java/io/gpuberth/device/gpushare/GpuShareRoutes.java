@@ -1,11 +1,11 @@
-package io.gpuberth.server.http;
+package io.gpuberth.device.gpushare;
 
-import io.gpuberth.device.gpushare.GpuShareVendor;
 import io.gpuberth.input.Json;
 import io.gpuberth.input.Text;
 import io.gpuberth.model.Device;
 import io.gpuberth.model.Load;
 import io.gpuberth.model.Pool;
+import io.gpuberth.report.RouteHook;
 import io.gpuberth.scheduler.cache.ClusterCache;
 import io.gpuberth.scheduler.cache.NodeView;
 import io.javalin.config.RoutesConfig;
@@ -16,31 +16,26 @@ import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** The gpushare extender's read-only routes, in its own JSON, for the tools that were written against it. */
-public final class GpuShareRoutes {
-    static final String PREFIX = "/gpushare-scheduler";
+public record GpuShareRoutes(String version) implements RouteHook {
+    /** That extender's verbs lie under it too. */
+    public static final String PREFIX = "/gpushare-scheduler";
 
-    private final ClusterCache cache;
-    private final String version;
-
-    public GpuShareRoutes(ClusterCache cache, String version) {
-        this.cache = cache;
-        this.version = version;
-    }
-
-    public void addTo(RoutesConfig routes) {
+    @Override
+    public void addRoutes(ClusterCache cache, RoutesConfig routes) {
         routes.get("/version", context -> context.result(version));
         routes.get(PREFIX + "/version", context -> context.result(version));
-        routes.get(PREFIX + "/inspect", context -> inspect(context, cache.views(), ""));
+        routes.get(PREFIX + "/inspect", context -> inspect(cache, context, cache.views(), ""));
         routes.get(PREFIX + "/inspect/{node}", context -> {
             NodeView node = cache.view(context.pathParam("node"));
             inspect(
+                    cache,
                     context,
                     Stream.ofNullable(node).toList(),
                     node == null ? "node " + Text.quote(context.pathParam("node")) + " not found" : "");
         });
     }
 
-    private void inspect(Context context, List<NodeView> views, String notFound) {
+    private static void inspect(ClusterCache cache, Context context, List<NodeView> views, String notFound) {
         ObjectNode reply = Json.object();
         ArrayNode nodes = reply.putArray("nodes");
         String error = cache.watches().unready().orElse(notFound);

@@ -1,4 +1,4 @@
-package io.gpuberth.server.metrics;
+package io.gpuberth.report;
 
 import io.prometheus.metrics.model.snapshots.GaugeSnapshot;
 import io.prometheus.metrics.model.snapshots.InfoSnapshot;
@@ -23,7 +23,7 @@ public final class Gauges {
                 .merge(labels, value, Double::sum);
     }
 
-    MetricSnapshots snapshots() {
+    public MetricSnapshots snapshots() {
         return new MetricSnapshots(families.entrySet().stream()
                 .map(each -> snapshot(each.getKey(), each.getValue()))
                 .toList());
