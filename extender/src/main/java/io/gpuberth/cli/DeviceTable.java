@@ -1,10 +1,14 @@
 package io.gpuberth.cli;
 
-import static io.gpuberth.cli.Terminal.plain;
+import static io.gpuberth.report.StyledText.Style.BAD;
+import static io.gpuberth.report.StyledText.Style.BOLD;
+import static io.gpuberth.report.StyledText.Style.FAINT;
+import static io.gpuberth.report.StyledText.Style.GOOD;
+import static io.gpuberth.report.StyledText.Style.WARN;
+import static io.gpuberth.report.StyledText.plain;
 
-import io.gpuberth.cli.Terminal.Span;
-import io.gpuberth.cli.Terminal.Tone;
 import io.gpuberth.model.Plugin;
+import io.gpuberth.report.StyledText;
 import io.gpuberth.report.inspect.DeviceAmount;
 import io.gpuberth.report.inspect.NodeReport;
 import io.gpuberth.report.inspect.NodeReport.DeviceReport;
@@ -36,12 +40,12 @@ final class DeviceTable {
             if (i > 0) {
                 out.line("");
             }
-            out.line(new Span(Tone.BOLD, node.name()), new Span(Tone.WARN, node.cordoned() ? "  cordoned" : ""));
+            out.line(BOLD.of(node.name()), WARN.of(node.cordoned() ? "  cordoned" : ""));
             NodeReport.Partitioning partition = node.partition();
             if (partition != null) {
                 out.line(
                         plain("  partitions: "),
-                        new Span(partition.state().equals("ready") ? Tone.GOOD : Tone.WARN, partition.state()),
+                        new StyledText(partition.state().equals("ready") ? GOOD : WARN, partition.state()),
                         plain((partition.profile().isEmpty() ? "" : ", profile " + partition.profile())
                                 + (partition.step().isEmpty()
                                         ? ""
@@ -53,15 +57,13 @@ final class DeviceTable {
                 printDevices(pool, true, out);
                 if (pool.closed().isEmpty()) {
                     String largest = pool.largest().text();
-                    out.line(
-                            new Span(Tone.FAINT, "    largest request that fits: "),
-                            plain(largest.isEmpty() ? "none" : largest));
+                    out.line(FAINT.of("    largest request that fits: "), plain(largest.isEmpty() ? "none" : largest));
                 }
             }
             if (node.pools().isEmpty()) {
                 out.line("  no devices that Berth manages");
             }
-            node.faults().forEach(fault -> out.line(new Span(Tone.BAD, "  fault: "), plain(fault)));
+            node.faults().forEach(fault -> out.line(BAD.of("  fault: "), plain(fault)));
         }
     }
 
@@ -76,7 +78,7 @@ final class DeviceTable {
 
     private static void printDevices(PoolReport pool, boolean full, Terminal out) {
         if (!pool.closed().isEmpty()) {
-            out.line(new Span(Tone.WARN, "    closed: "), plain(pool.closed()));
+            out.line(WARN.of("    closed: "), plain(pool.closed()));
         }
         if (!pool.steered()) {
             printCount(pool, out);
@@ -87,7 +89,7 @@ final class DeviceTable {
                         .distinct()
                         .count()
                 > 1;
-        List<List<Span>> rows = new ArrayList<>();
+        List<List<StyledText>> rows = new ArrayList<>();
         for (DeviceReport device : pool.devices()) {
             DeviceAmount has = device.capacity();
             DeviceAmount used = device.used();
@@ -103,10 +105,9 @@ final class DeviceTable {
                     plain(full && pool.shared() && has.cores() > 0 ? used.cores() + "/" + has.cores() + " cores" : ""),
                     plain(full && sized && slots != null && slots > 1 ? inSlots : ""),
                     plain(full && mixed ? (device.type() + " " + device.mode()).strip() : ""),
-                    new Span(Tone.BAD, device.overfilled() ? "OVERFILLED" : ""),
-                    new Span(
-                            well ? Tone.FAINT : Tone.BAD,
-                            full || !device.health().equals("healthy") ? device.health() : ""),
+                    BAD.of(device.overfilled() ? "OVERFILLED" : ""),
+                    new StyledText(
+                            well ? FAINT : BAD, full || !device.health().equals("healthy") ? device.health() : ""),
                     plain(device.pods().stream()
                             .map(pod -> name(pod) + (full ? details(pod, pool) : ""))
                             .collect(Collectors.joining(", ")))));
@@ -130,7 +131,7 @@ final class DeviceTable {
                 bar((double) used / devices.size(), true),
                 plain("  " + used + "/" + devices.size() + " devices" + (size > 0 ? " of " + gib(size) + " GiB" : "")
                         + "  "),
-                new Span(Tone.BAD, unhealthy > 0 ? unhealthy + " unhealthy  " : ""),
+                BAD.of(unhealthy > 0 ? unhealthy + " unhealthy  " : ""),
                 plain(devices.stream()
                         .flatMap(device -> device.pods().stream())
                         .map(DeviceTable::name)
@@ -152,10 +153,10 @@ final class DeviceTable {
         return details.isEmpty() ? "" : " (" + details + ")";
     }
 
-    private static Span bar(double share, boolean well) {
+    private static StyledText bar(double share, boolean well) {
         int filled = (int) Math.min(BAR_WIDTH, Math.ceil(share * BAR_WIDTH));
-        return new Span(
-                !well ? Tone.BAD : share >= 1 ? Tone.WARN : Tone.GOOD,
+        return new StyledText(
+                !well ? BAD : share >= 1 ? WARN : GOOD,
                 "[" + "#".repeat(filled) + ".".repeat(BAR_WIDTH - filled) + "]");
     }
 

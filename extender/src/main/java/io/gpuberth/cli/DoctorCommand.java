@@ -1,13 +1,18 @@
 package io.gpuberth.cli;
 
+import static io.gpuberth.report.StyledText.Style.BAD;
+import static io.gpuberth.report.StyledText.Style.BOLD;
+import static io.gpuberth.report.StyledText.Style.FAINT;
+import static io.gpuberth.report.StyledText.Style.GOOD;
+import static io.gpuberth.report.StyledText.Style.WARN;
+import static io.gpuberth.report.StyledText.plain;
 import static java.util.Objects.requireNonNull;
 
-import io.gpuberth.cli.Terminal.Span;
-import io.gpuberth.cli.Terminal.Tone;
 import io.gpuberth.input.BadInput;
 import io.gpuberth.input.Text;
 import io.gpuberth.kube.ObjectRef;
 import io.gpuberth.report.ItemList;
+import io.gpuberth.report.StyledText;
 import io.gpuberth.report.doctor.Doctor;
 import io.gpuberth.report.doctor.Finding;
 import io.gpuberth.report.doctor.PodScan;
@@ -92,20 +97,18 @@ final class DoctorCommand implements Callable<Integer> {
     }
 
     private static void print(List<Finding> findings, Terminal out) {
-        List<List<Span>> rows = new ArrayList<>();
+        List<List<StyledText>> rows = new ArrayList<>();
         for (Finding finding : findings) {
-            Tone tone = switch (finding.severity()) {
-                case Finding.PROBLEM -> Tone.BAD;
-                case Finding.WARNING -> Tone.WARN;
-                case Finding.OK -> Tone.GOOD;
-                default -> Tone.FAINT;
+            StyledText.Style style = switch (finding.severity()) {
+                case Finding.PROBLEM -> BAD;
+                case Finding.WARNING -> WARN;
+                case Finding.OK -> GOOD;
+                default -> FAINT;
             };
             rows.add(List.of(
-                    new Span(tone, finding.severity()),
-                    new Span(Tone.BOLD, finding.check()),
-                    Terminal.plain(finding.message())));
+                    new StyledText(style, finding.severity()), BOLD.of(finding.check()), plain(finding.message())));
             if (!finding.remedy().isEmpty()) {
-                rows.add(List.of(Terminal.plain(""), Terminal.plain(""), Terminal.plain("-> " + finding.remedy())));
+                rows.add(List.of(plain(""), plain(""), plain("-> " + finding.remedy())));
             }
         }
         out.table("", rows);

@@ -1,10 +1,14 @@
 package io.gpuberth.cli;
 
-import static io.gpuberth.cli.Terminal.plain;
+import static io.gpuberth.report.StyledText.Style.BAD;
+import static io.gpuberth.report.StyledText.Style.BOLD;
+import static io.gpuberth.report.StyledText.Style.FAINT;
+import static io.gpuberth.report.StyledText.Style.GOOD;
+import static io.gpuberth.report.StyledText.Style.WARN;
+import static io.gpuberth.report.StyledText.plain;
 
-import io.gpuberth.cli.Terminal.Span;
-import io.gpuberth.cli.Terminal.Tone;
 import io.gpuberth.model.Plugin;
+import io.gpuberth.report.StyledText;
 import io.gpuberth.report.explain.Explanation;
 import io.gpuberth.report.explain.Spelling;
 import io.gpuberth.report.inspect.DeviceAmount;
@@ -22,7 +26,7 @@ final class ExplanationText {
     private ExplanationText() {}
 
     static void printList(List<Explanation> explanations, Terminal out) {
-        List<List<Span>> rows = new ArrayList<>(List.of(header("NAMESPACE", "NAME", "WHY")));
+        List<List<StyledText>> rows = new ArrayList<>(List.of(header("NAMESPACE", "NAME", "WHY")));
         explanations.forEach(
                 each -> rows.add(List.of(plain(each.namespace()), plain(each.name()), plain(each.summary()))));
         out.table("", rows);
@@ -40,9 +44,9 @@ final class ExplanationText {
     private static void print(Explanation pod, Terminal out) {
         boolean blocked = pod.verdict().equals(Explanation.BLOCKED);
         out.line(
-                new Span(Tone.BOLD, pod.namespace() + "/" + pod.name()),
+                BOLD.of(pod.namespace() + "/" + pod.name()),
                 plain(": "),
-                new Span(blocked ? Tone.BAD : Tone.GOOD, pod.summary()));
+                new StyledText(blocked ? BAD : GOOD, pod.summary()));
 
         List<String> asks = new ArrayList<>();
         pod.asks().forEach(ask -> asks.add(ask.container() + ": " + Spelling.text(ask.limits())));
@@ -79,10 +83,10 @@ final class ExplanationText {
     private static void print(Explanation.NodeVerdict node, Explanation pod, Terminal out) {
         out.line("");
         out.line(
-                new Span(Tone.BOLD, node.name()),
+                BOLD.of(node.name()),
                 plain(node.name().equals(pod.nearestMiss()) ? " (nearest miss): " : ": "),
                 node.fits()
-                        ? new Span(Tone.GOOD, "fits")
+                        ? GOOD.of("fits")
                         : plain(node.barriers().stream()
                                 .map(Explanation.Barrier::message)
                                 .collect(Collectors.joining("; and "))));
@@ -93,16 +97,17 @@ final class ExplanationText {
                                 .count()
                         > 1;
         // Devices that answer alike share a row, which matters at 64 partitions.
-        Map<List<Span>, List<String>> idsByRow = new LinkedHashMap<>();
+        Map<List<StyledText>, List<String>> idsByRow = new LinkedHashMap<>();
         for (Explanation.DeviceVerdict device : node.devices()) {
-            List<Span> row = List.of(
+            List<StyledText> row = List.of(
                     plain(several ? device.container() + ", " + device.resource() : ""),
                     plain(amount(device.asked(), device.asked())),
                     plain(amount(device.free(), device.asked())),
-                    new Span(device.reason().isEmpty() ? Tone.GOOD : Tone.WARN, device.message()));
+                    new StyledText(device.reason().isEmpty() ? GOOD : WARN, device.message()));
             idsByRow.computeIfAbsent(row, unused -> new ArrayList<>()).add(device.id());
         }
-        List<List<Span>> rows = new ArrayList<>(List.of(header("DEVICE", several ? "FOR" : "", "ASKED", "FREE", "")));
+        List<List<StyledText>> rows =
+                new ArrayList<>(List.of(header("DEVICE", several ? "FOR" : "", "ASKED", "FREE", "")));
         idsByRow.forEach((row, ids) -> rows.add(Stream.concat(
                         Stream.of(plain(Spelling.some(ids, ids.get(0).length() > 10 ? 1 : 4))), row.stream())
                 .toList()));
@@ -120,8 +125,8 @@ final class ExplanationText {
                 + (asked.cores() > 0 ? ", " + amount.cores() + "% cores" : "");
     }
 
-    private static List<Span> header(String... titles) {
-        return Arrays.stream(titles).map(title -> new Span(Tone.FAINT, title)).toList();
+    private static List<StyledText> header(String... titles) {
+        return Arrays.stream(titles).map(title -> FAINT.of(title)).toList();
     }
 
     private static void section(String title, List<String> lines, Terminal out) {
@@ -133,6 +138,6 @@ final class ExplanationText {
 
     private static void heading(String title, Terminal out) {
         out.line("");
-        out.line(new Span(Tone.BOLD, title));
+        out.line(BOLD.of(title));
     }
 }

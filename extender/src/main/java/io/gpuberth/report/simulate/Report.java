@@ -4,6 +4,7 @@ import io.gpuberth.input.Json;
 import io.gpuberth.model.replay.Replay;
 import io.gpuberth.model.replay.Summary;
 import io.gpuberth.model.replay.Workload;
+import io.gpuberth.report.TextTable;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -32,7 +33,8 @@ public record Report(Study study, List<Study.Result> results) {
                     format("%.1f", summary.refused()),
                     format("%.1f", summary.refusedCpuPods())));
         }
-        return heading() + "\n\n" + aligned(rows);
+        return heading() + "\n\n"
+                + String.join("\n", TextTable.plain(rows).rightAlignedFrom(1).lines("", false)) + "\n";
     }
 
     /** The first result's two main figures are repeated at the top, for the usual run of one policy. */
@@ -81,21 +83,6 @@ public record Report(Study study, List<Study.Result> results) {
                 load == null ? "offered once in order" : format("drawn to %.0f%% of capacity", 100 * load),
                 study.seeds().size(),
                 base.schedulerPlacesCpuPods() ? "kube-scheduler's default scores" : "the policy");
-    }
-
-    private static String aligned(List<List<String>> rows) {
-        StringBuilder text = new StringBuilder();
-        for (List<String> row : rows) {
-            for (int column = 0; column < row.size(); column++) {
-                int at = column;
-                int width =
-                        rows.stream().mapToInt(each -> each.get(at).length()).reduce(0, Math::max);
-                String padding = " ".repeat(width - row.get(at).length());
-                text.append(at == 0 ? row.get(at) + padding : "  " + padding + row.get(at));
-            }
-            text.append('\n');
-        }
-        return text.toString();
     }
 
     private static @Nullable Double rounded(@Nullable Double figure) {
