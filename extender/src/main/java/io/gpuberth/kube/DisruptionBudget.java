@@ -7,11 +7,13 @@ import tools.jackson.databind.JsonNode;
 /**
  * A PodDisruptionBudget.
  *
+ * @param hasSelector without one it covers no pod, and with an empty one every pod of its namespace. That is the rule
+ *     of the Eviction API; the scheduler's own preemption overlooks an empty selector
  * @param disrupted pods whose eviction it has already counted
  */
 public record DisruptionBudget(
         ObjectRef ref,
-        boolean selects,
+        boolean hasSelector,
         List<SelectorRequirement> selector,
         int disruptionsAllowed,
         Set<String> disrupted) {
@@ -27,7 +29,7 @@ public record DisruptionBudget(
     }
 
     public boolean covers(PodFacts pod) {
-        return selects
+        return hasSelector
                 && pod.namespace().equals(ref.namespace())
                 && !disrupted.contains(pod.name())
                 && SelectorRequirement.allHold(selector, pod.labels());

@@ -89,11 +89,10 @@ public final class FactsReader {
                 share(Map.copyOf(amounts(node.path("status").path("capacity"), FactsReader::refuse)));
         Map<String, Long> allocatable =
                 share(Map.copyOf(amounts(node.path("status").path("allocatable"), FactsReader::refuse)));
-        List<NodeFacts.Taint> taints = node.path("spec")
+        List<NodeTaint> taints = node.path("spec")
                 .path("taints")
                 .valueStream()
-                .map(taint -> new NodeFacts.Taint(
-                        shareText(taint.path("key")), shareText(taint.path("value")), shareText(taint.path("effect"))))
+                .map(taint -> share(NodeTaint.read(taint)))
                 .toList();
         // The API server defaults allocatable to capacity; a node written by hand may give only one of them.
         return new NodeFacts(

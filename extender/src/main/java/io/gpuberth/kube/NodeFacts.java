@@ -20,11 +20,9 @@ public record NodeFacts(
         Map<String, String> annotations,
         Map<String, Long> capacity,
         Map<String, Long> allocatable,
-        List<Taint> taints,
+        List<NodeTaint> taints,
         boolean cordoned,
         String kubeletVersion) {
-
-    public record Taint(String key, String value, String effect) {}
 
     public ObjectRef ref() {
         return ObjectRef.node(name);

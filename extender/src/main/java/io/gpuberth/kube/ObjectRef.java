@@ -43,9 +43,23 @@ public record ObjectRef(String kind, String namespace, String name) {
         return namespace.isEmpty() ? name : namespace + "/" + name;
     }
 
-    /** The API path of a pod or node. */
+    /** Of the built-in kinds that Berth names. */
+    public String apiVersion() {
+        return switch (kind) {
+            case "DaemonSet", "Deployment" -> "apps/v1";
+            case "Lease" -> "coordination.k8s.io/v1";
+            case "PodDisruptionBudget" -> "policy/v1";
+            default -> "v1";
+        };
+    }
+
+    /** All the objects of its kind in its namespace. */
+    public WatchSource source() {
+        return new WatchSource(apiVersion(), kind, kind.toLowerCase(Locale.ROOT) + "s", namespace, "", "", false);
+    }
+
     public String path() {
-        return namespace.isEmpty() ? "/api/v1/nodes/" + name : "/api/v1/namespaces/" + namespace + "/pods/" + name;
+        return source().path() + "/" + name;
     }
 
     @Override

@@ -9,9 +9,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
-/** One term of a label or node selector. */
+/** One requirement of a label selector or a node selector, such as {@code zone In (a, b)}. */
 public record SelectorRequirement(String key, String operator, Set<String> values) {
-    /** The terms of a selector with {@code matchLabels} and {@code matchExpressions}. */
+    /** The requirements of a selector with {@code matchLabels} and {@code matchExpressions}. */
     public static List<SelectorRequirement> of(JsonNode selector) {
         return Stream.concat(
                         equalities(selector.path("matchLabels")).stream(),
@@ -25,7 +25,7 @@ public record SelectorRequirement(String key, String operator, Set<String> value
                 .toList();
     }
 
-    public static List<SelectorRequirement> expressions(JsonNode list) {
+    static List<SelectorRequirement> expressions(JsonNode list) {
         return list.valueStream()
                 .map(each -> new SelectorRequirement(
                         Json.text(each.path("key")), Json.text(each.path("operator")), values(each)))
@@ -36,28 +36,34 @@ public record SelectorRequirement(String key, String operator, Set<String> value
         return expression.path("values").valueStream().map(Json::text).collect(Collectors.toSet());
     }
 
-    public static boolean allHold(List<SelectorRequirement> terms, Map<String, String> labels) {
-        return terms.stream().allMatch(term -> holds(term.operator, term.values, labels.get(term.key)));
+    public static boolean allHold(List<SelectorRequirement> requirements, Map<String, String> labels) {
+        return requirements.stream().allMatch(each -> holds(each.operator, each.values, labels.get(each.key)));
     }
 
+    /** As in Kubernetes, a requirement with the wrong number of values for its operator holds for nothing. */
     public static boolean holds(String operator, Set<String> values, @Nullable String actual) {
         return switch (operator) {
             case "In" -> actual != null && values.contains(actual);
-            case "NotIn" -> actual == null || !values.contains(actual);
-            case "Exists" -> actual != null;
-            case "DoesNotExist" -> actual == null;
-            case "Gt", "Lt" ->
+            case "NotIn" -> !values.isEmpty() && (actual == null || !values.contains(actual));
+            case "Exists" -> values.isEmpty() && actual != null;
+            case "DoesNotExist" -> values.isEmpty() && actual == null;
+            case "Gt" ->
                 actual != null
-                        && isNumber(actual)
-                        && values.stream()
-                                .filter(SelectorRequirement::isNumber)
-                                .anyMatch(bound -> Long.signum(Long.parseLong(actual) - Long.parseLong(bound))
-                                        == (operator.equals("Gt") ? 1 : -1));
+                        && values.size() == 1
+                        && exceeds(actual, values.iterator().next());
+            case "Lt" ->
+                actual != null
+                        && values.size() == 1
+                        && exceeds(values.iterator().next(), actual);
             default -> false;
         };
     }
 
-    private static boolean isNumber(String text) {
-        return text.matches("-?\\d{1,18}");
+    private static boolean exceeds(String larger, String smaller) {
+        try {
+            return Long.parseLong(larger) > Long.parseLong(smaller);
+        } catch (NumberFormatException notNumbers) {
+            return false;
+        }
     }
 }

@@ -1,7 +1,11 @@
 package io.gpuberth.kube;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.net.URLEncoder;
+
 /**
- * A set of objects to watch.
+ * A set of objects to list or watch.
  *
  * @param namespace empty for all
  * @param namePrefix other objects are not kept
@@ -14,7 +18,19 @@ public record WatchSource(
         String namespace,
         String namePrefix,
         String fieldSelector,
+        String labelSelector,
         boolean optional) {
+
+    public WatchSource(
+            String apiVersion,
+            String kind,
+            String plural,
+            String namespace,
+            String namePrefix,
+            String fieldSelector,
+            boolean optional) {
+        this(apiVersion, kind, plural, namespace, namePrefix, fieldSelector, "", optional);
+    }
 
     /**
      * All in one watch, because bind relies on its order. Finished pods hold nothing, but may show a failed admission or
@@ -30,6 +46,25 @@ public record WatchSource(
 
     public static WatchSource configMaps(String namespace, String namePrefix, boolean optional) {
         return new WatchSource("v1", "ConfigMap", "configmaps", namespace, namePrefix, "", optional);
+    }
+
+    /** The objects of a built-in kind in one namespace, or in all for an empty one. */
+    public static WatchSource of(String kind, String namespace) {
+        return new ObjectRef(kind, namespace, "").source();
+    }
+
+    public WatchSource withFields(String selector) {
+        return new WatchSource(apiVersion, kind, plural, namespace, namePrefix, selector, labelSelector, optional);
+    }
+
+    public WatchSource withLabels(String selector) {
+        return new WatchSource(apiVersion, kind, plural, namespace, namePrefix, fieldSelector, selector, optional);
+    }
+
+    /** The path with the selectors. More parameters may follow after an {@code &}. */
+    public String query() {
+        return path() + "?fieldSelector=" + URLEncoder.encode(fieldSelector, UTF_8)
+                + (labelSelector.isEmpty() ? "" : "&labelSelector=" + URLEncoder.encode(labelSelector, UTF_8));
     }
 
     public String path() {

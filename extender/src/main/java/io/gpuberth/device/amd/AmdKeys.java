@@ -1,6 +1,6 @@
 package io.gpuberth.device.amd;
 
-import io.gpuberth.kube.NodeFacts;
+import io.gpuberth.kube.NodeTaint;
 import io.gpuberth.model.amd.Mode;
 
 /** The names on nodes and pods: AMD's, and Berth's own for them. */
@@ -10,7 +10,7 @@ public final class AmdKeys {
     public static final String DEVICE_ID = "amd.com/gpu.device-id";
     public static final String PROFILE = "dcm.amd.com/gpu-config-profile";
     public static final String PROFILE_STATE = "dcm.amd.com/gpu-config-profile-state";
-    public static final NodeFacts.Taint DCM_TAINT = new NodeFacts.Taint("amd-dcm", "up", "NoExecute");
+    public static final NodeTaint DCM_TAINT = new NodeTaint("amd-dcm", "up", "NoExecute");
 
     public static final String PARTITION = "gpuberth.io/amd-partition";
     public static final String RUN = "gpuberth.io/repartition";

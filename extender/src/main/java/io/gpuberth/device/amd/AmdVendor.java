@@ -8,6 +8,7 @@ import io.gpuberth.input.BadInput;
 import io.gpuberth.input.Limits;
 import io.gpuberth.input.Text;
 import io.gpuberth.kube.NodeFacts;
+import io.gpuberth.kube.NodeTaint;
 import io.gpuberth.kube.ObjectRef;
 import io.gpuberth.kube.PodFacts;
 import io.gpuberth.kube.WatchSource;
@@ -125,7 +126,7 @@ public final class AmdVendor implements Vendor {
                 obstacle));
     }
 
-    public static boolean isDcmTaint(NodeFacts.Taint taint) {
+    public static boolean isDcmTaint(NodeTaint taint) {
         return taint.key().equals(AmdKeys.DCM_TAINT.key()) && taint.effect().equals(AmdKeys.DCM_TAINT.effect());
     }
 

@@ -3,14 +3,12 @@ package io.gpuberth.report.explain;
 import io.gpuberth.device.ManagedResource;
 import io.gpuberth.device.PodInfo;
 import io.gpuberth.device.Vendors;
-import io.gpuberth.input.Json;
 import io.gpuberth.input.Text;
 import io.gpuberth.kube.NodeFacts;
-import io.gpuberth.kube.SelectorRequirement;
+import io.gpuberth.kube.NodeMatcher;
 import io.gpuberth.scheduler.cache.NodeView;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import tools.jackson.databind.JsonNode;
 
 /**
@@ -29,37 +27,13 @@ public final class Obstacles {
     /** The sentence is the same for every node with this obstacle. */
     public record Obstacle(Cause cause, String sentence) {}
 
-    private static final NodeFacts.Taint UNSCHEDULABLE =
-            new NodeFacts.Taint("node.kubernetes.io/unschedulable", "", "NoSchedule");
-
     private Obstacles() {}
 
     /** Totals of the resources that Berth manages are left to its own, more exact, verdict. */
     public static List<Obstacle> of(JsonNode manifest, PodInfo pod, NodeView node, Vendors vendors) {
-        JsonNode spec = manifest.path("spec");
         NodeFacts facts = node.facts();
         List<Obstacle> found = new ArrayList<>();
-        if (facts.cordoned() && !tolerated(UNSCHEDULABLE, spec)) {
-            found.add(new Obstacle(Cause.CORDON, "the node is cordoned"));
-        }
-        for (NodeFacts.Taint taint : facts.taints()) {
-            if (!taint.effect().equals("PreferNoSchedule") && !taint.equals(UNSCHEDULABLE) && !tolerated(taint, spec)) {
-                String value = taint.value().isEmpty() ? "" : "=" + taint.value();
-                found.add(new Obstacle(
-                        Cause.TAINT,
-                        "the pod does not tolerate the taint "
-                                + Text.line(taint.key() + value + ":" + taint.effect(), 200)));
-            }
-        }
-        if (!SelectorRequirement.allHold(SelectorRequirement.equalities(spec.path("nodeSelector")), facts.labels())) {
-            found.add(new Obstacle(Cause.NODE_SELECTOR, "the node's labels do not match the pod's nodeSelector"));
-        }
-        JsonNode terms =
-                spec.at("/affinity/nodeAffinity/requiredDuringSchedulingIgnoredDuringExecution/nodeSelectorTerms");
-        if (!terms.isEmpty() && terms.valueStream().noneMatch(term -> matches(term, facts))) {
-            found.add(new Obstacle(Cause.NODE_AFFINITY, "the node does not match the pod's required node affinity"));
-        }
-
+        new NodeMatcher(manifest.path("spec")).mismatches(facts).forEach(each -> found.add(obstacle(each)));
         for (String resource :
                 node.lacking(pod, boundPod -> !boundPod.pod().uid().equals(pod.uid()), List.of())) {
             if (!vendors.manages(resource)) {
@@ -81,22 +55,17 @@ public final class Obstacles {
         return found;
     }
 
-    private static boolean tolerated(NodeFacts.Taint taint, JsonNode spec) {
-        return spec.path("tolerations").valueStream().anyMatch(toleration -> {
-            String key = Json.text(toleration.path("key"));
-            String effect = Json.text(toleration.path("effect"));
-            return (effect.isEmpty() || effect.equals(taint.effect()))
-                    && (key.isEmpty() || key.equals(taint.key()))
-                    && (Json.text(toleration.path("operator")).equals("Exists")
-                            || Json.text(toleration.path("value")).equals(taint.value()));
-        });
-    }
-
-    private static boolean matches(JsonNode term, NodeFacts node) {
-        List<SelectorRequirement> labels = SelectorRequirement.expressions(term.path("matchExpressions"));
-        List<SelectorRequirement> fields = SelectorRequirement.expressions(term.path("matchFields"));
-        return !(labels.isEmpty() && fields.isEmpty())
-                && SelectorRequirement.allHold(labels, node.labels())
-                && SelectorRequirement.allHold(fields, Map.of("metadata.name", node.name()));
+    private static Obstacle obstacle(NodeMatcher.Mismatch mismatch) {
+        return switch (mismatch.rule()) {
+            case CORDON -> new Obstacle(Cause.CORDON, "the node is cordoned");
+            case TAINT ->
+                new Obstacle(
+                        Cause.TAINT,
+                        "the pod does not tolerate the taint " + Text.line(String.valueOf(mismatch.taint()), 200));
+            case NODE_SELECTOR ->
+                new Obstacle(Cause.NODE_SELECTOR, "the node's labels do not match the pod's nodeSelector");
+            case NODE_AFFINITY ->
+                new Obstacle(Cause.NODE_AFFINITY, "the node does not match the pod's required node affinity");
+        };
     }
 }

@@ -16,32 +16,32 @@ import org.jspecify.annotations.Nullable;
 /** The disruption budgets of one moment, each filed under a label that its pods must have. */
 final class DisruptionBudgetIndex {
     /** A null value stands for any value, and a null key for any pod of the namespace. */
-    private record Label(
+    private record RequiredLabel(
             String namespace,
             @Nullable String key,
             @Nullable String value) {}
 
-    private final Map<Label, List<DisruptionBudget>> byLabel = new HashMap<>();
+    private final Map<RequiredLabel, List<DisruptionBudget>> byLabel = new HashMap<>();
     private final Map<String, Integer> allowed = new HashMap<>();
 
     DisruptionBudgetIndex(Collection<DisruptionBudget> live) {
         List<DisruptionBudget> budgets = List.copyOf(live);
-        Map<Label, Integer> uses = new HashMap<>();
+        Map<RequiredLabel, Integer> uses = new HashMap<>();
         for (DisruptionBudget budget : budgets) {
             allowed.put(budget.ref().key(), budget.disruptionsAllowed());
-            for (SelectorRequirement term : budget.selector()) {
-                labels(budget, term).forEach(label -> uses.merge(label, 1, Integer::sum));
+            for (SelectorRequirement requirement : budget.selector()) {
+                labels(budget, requirement).forEach(label -> uses.merge(label, 1, Integer::sum));
             }
         }
-        // Many budgets share a term, such as the name of a chart, so each goes under its rarest.
-        Comparator<List<Label>> rarest = Comparator.comparingInt(labels ->
+        // Many budgets share a requirement, such as the name of a chart, so each goes under its rarest.
+        Comparator<List<RequiredLabel>> rarest = Comparator.comparingInt(labels ->
                 labels.stream().mapToInt(label -> uses.getOrDefault(label, 0)).sum());
         for (DisruptionBudget budget : budgets) {
             budget.selector().stream()
-                    .map(term -> labels(budget, term))
+                    .map(requirement -> labels(budget, requirement))
                     .filter(labels -> !labels.isEmpty())
                     .min(rarest)
-                    .orElse(List.of(new Label(budget.ref().namespace(), null, null)))
+                    .orElse(List.of(new RequiredLabel(budget.ref().namespace(), null, null)))
                     .forEach(label -> byLabel.computeIfAbsent(label, unused -> new ArrayList<>())
                             .add(budget));
         }
@@ -57,15 +57,15 @@ final class DisruptionBudgetIndex {
             return Set.of();
         }
         Set<String> keys = new HashSet<>();
-        collect(new Label(pod.namespace(), null, null), pod, keys);
+        collect(new RequiredLabel(pod.namespace(), null, null), pod, keys);
         pod.labels().forEach((key, value) -> {
-            collect(new Label(pod.namespace(), key, value), pod, keys);
-            collect(new Label(pod.namespace(), key, null), pod, keys);
+            collect(new RequiredLabel(pod.namespace(), key, value), pod, keys);
+            collect(new RequiredLabel(pod.namespace(), key, null), pod, keys);
         });
         return keys;
     }
 
-    private void collect(Label label, PodFacts pod, Set<String> keys) {
+    private void collect(RequiredLabel label, PodFacts pod, Set<String> keys) {
         for (DisruptionBudget budget : byLabel.getOrDefault(label, List.of())) {
             if (budget.covers(pod)) {
                 keys.add(budget.ref().key());
@@ -73,15 +73,15 @@ final class DisruptionBudgetIndex {
         }
     }
 
-    /** A pod that meets the term has one of these. Empty if it need not have any. */
-    private static List<Label> labels(DisruptionBudget budget, SelectorRequirement term) {
+    /** A pod that meets the requirement has one of these. Empty if it need not have any. */
+    private static List<RequiredLabel> labels(DisruptionBudget budget, SelectorRequirement requirement) {
         String namespace = budget.ref().namespace();
-        return switch (term.operator()) {
+        return switch (requirement.operator()) {
             case "In" ->
-                term.values().stream()
-                        .map(value -> new Label(namespace, term.key(), value))
+                requirement.values().stream()
+                        .map(value -> new RequiredLabel(namespace, requirement.key(), value))
                         .toList();
-            case "Exists" -> List.of(new Label(namespace, term.key(), null));
+            case "Exists" -> List.of(new RequiredLabel(namespace, requirement.key(), null));
             default -> List.of();
         };
     }

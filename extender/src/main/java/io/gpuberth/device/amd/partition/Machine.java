@@ -4,6 +4,7 @@ import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.Taint;
 import io.gpuberth.device.amd.AmdVendor;
 import io.gpuberth.kube.NodeFacts;
+import io.gpuberth.kube.NodeTaint;
 import io.gpuberth.model.amd.AmdNode;
 import io.gpuberth.model.amd.Sight;
 import java.time.Instant;
@@ -33,6 +34,6 @@ public record Machine(Node object, NodeFacts facts, AmdNode amd) {
     }
 
     private static boolean isDcmTaint(Taint taint) {
-        return AmdVendor.isDcmTaint(new NodeFacts.Taint(taint.getKey(), "", taint.getEffect()));
+        return AmdVendor.isDcmTaint(new NodeTaint(taint.getKey(), "", taint.getEffect()));
     }
 }

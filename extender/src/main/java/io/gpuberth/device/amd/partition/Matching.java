@@ -8,6 +8,7 @@ import io.fabric8.kubernetes.api.model.PodSpec;
 import io.fabric8.kubernetes.api.model.Toleration;
 import io.gpuberth.device.amd.AmdKeys;
 import io.gpuberth.kube.NodeFacts;
+import io.gpuberth.kube.NodeTaint;
 import io.gpuberth.kube.SelectorRequirement;
 import java.util.List;
 import java.util.Map;
@@ -23,8 +24,8 @@ final class Matching {
 
     /** Whether the scheduler would consider the node, going by labels, taints and cordon. */
     static boolean admits(PodSpec pod, NodeFacts node) {
-        Stream<NodeFacts.Taint> cordon = node.cordoned()
-                ? Stream.of(new NodeFacts.Taint("node.kubernetes.io/unschedulable", "", "NoSchedule"))
+        Stream<NodeTaint> cordon = node.cordoned()
+                ? Stream.of(new NodeTaint("node.kubernetes.io/unschedulable", "", "NoSchedule"))
                 : Stream.empty();
         return selects(pod, node)
                 && Stream.concat(cordon, node.taints().stream())
@@ -60,7 +61,7 @@ final class Matching {
                 .isPresent();
     }
 
-    static boolean tolerates(Toleration toleration, NodeFacts.Taint taint) {
+    static boolean tolerates(Toleration toleration, NodeTaint taint) {
         String key = Objects.toString(toleration.getKey(), "");
         String effect = Objects.toString(toleration.getEffect(), "");
         return (key.isEmpty() || key.equals(taint.key()))

@@ -4,7 +4,7 @@ import io.fabric8.kubernetes.api.model.Taint;
 import io.gpuberth.device.amd.AmdKeys;
 import io.gpuberth.device.amd.RunRecord;
 import io.gpuberth.input.Json;
-import io.gpuberth.kube.NodeFacts;
+import io.gpuberth.kube.NodeTaint;
 import io.gpuberth.model.amd.Move;
 import io.gpuberth.model.amd.Run;
 import java.time.Instant;
@@ -63,7 +63,7 @@ final class NodePatch {
             taints.add(new Taint("NoSchedule", AmdKeys.REPARTITIONING, null, null));
         }
         if (changes && wanted != null) {
-            NodeFacts.Taint dcm = AmdKeys.DCM_TAINT;
+            NodeTaint dcm = AmdKeys.DCM_TAINT;
             taints.add(new Taint(dcm.effect(), dcm.key(), wanted.toString(), dcm.value()));
         }
         return Json.MAPPER.valueToTree(taints);

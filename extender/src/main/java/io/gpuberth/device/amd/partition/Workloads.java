@@ -10,7 +10,7 @@ import io.gpuberth.input.BadInput;
 import io.gpuberth.input.Json;
 import io.gpuberth.input.Text;
 import io.gpuberth.kube.ApiException;
-import io.gpuberth.kube.NodeFacts;
+import io.gpuberth.kube.NodeTaint;
 import io.gpuberth.kube.ObjectRef;
 import io.gpuberth.model.amd.Tenant;
 import java.util.ArrayList;
@@ -135,7 +135,7 @@ public final class Workloads {
     }
 
     private static Toleration toleration() {
-        NodeFacts.Taint taint = AmdKeys.DCM_TAINT;
+        NodeTaint taint = AmdKeys.DCM_TAINT;
         return new Toleration(taint.effect(), taint.key(), "Equal", null, taint.value());
     }
 }

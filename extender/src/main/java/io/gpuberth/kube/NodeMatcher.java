@@ -1,0 +1,104 @@
+package io.gpuberth.kube;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+
+/**
+ * Which nodes a pod may run on, as the scheduler's NodeUnschedulable, TaintToleration and NodeAffinity plugins decide.
+ * Read it once for a pod, and ask it about any number of nodes. Immutable.
+ */
+public final class NodeMatcher {
+    public enum NodeRule {
+        CORDON,
+        TAINT,
+        NODE_SELECTOR,
+        NODE_AFFINITY
+    }
+
+    /** A rule that keeps the pod off a node. Only {@link NodeRule#TAINT} comes with a taint. */
+    public record Mismatch(NodeRule rule, @Nullable NodeTaint taint) {}
+
+    private record AffinityTerm(List<SelectorRequirement> labels, List<SelectorRequirement> fields) {
+        boolean matches(NodeFacts node) {
+            return !(labels.isEmpty() && fields.isEmpty())
+                    && SelectorRequirement.allHold(labels, node.labels())
+                    && fields.stream().allMatch(field -> field.values().size() == 1)
+                    && SelectorRequirement.allHold(fields, Map.of("metadata.name", node.name()));
+        }
+    }
+
+    private static final NodeTaint UNSCHEDULABLE = new NodeTaint("node.kubernetes.io/unschedulable", "", "NoSchedule");
+
+    private final List<Toleration> tolerations;
+    private final List<SelectorRequirement> nodeSelector;
+
+    /** Null without required affinity, whereas an empty list matches no node. */
+    private final @Nullable List<AffinityTerm> affinity;
+
+    /** From the {@code spec} of a pod or of a pod template. */
+    public NodeMatcher(JsonNode podSpec) {
+        tolerations =
+                podSpec.path("tolerations").valueStream().map(Toleration::read).toList();
+        nodeSelector = SelectorRequirement.equalities(podSpec.path("nodeSelector"));
+        JsonNode required = podSpec.at("/affinity/nodeAffinity/requiredDuringSchedulingIgnoredDuringExecution");
+        affinity = required.isObject()
+                ? required.path("nodeSelectorTerms")
+                        .valueStream()
+                        .map(term -> new AffinityTerm(
+                                SelectorRequirement.expressions(term.path("matchExpressions")),
+                                SelectorRequirement.expressions(term.path("matchFields"))))
+                        .toList()
+                : null;
+    }
+
+    public boolean matches(NodeFacts node) {
+        return mismatches(node).isEmpty();
+    }
+
+    /** All that keeps the pod off the node, in the order of {@link NodeRule}. */
+    public List<Mismatch> mismatches(NodeFacts node) {
+        List<Mismatch> found = new ArrayList<>();
+        if (node.cordoned() && !tolerates(UNSCHEDULABLE)) {
+            found.add(new Mismatch(NodeRule.CORDON, null));
+        }
+        for (NodeTaint taint : node.taints()) {
+            boolean bars = taint.effect().equals("NoSchedule") || taint.effect().equals("NoExecute");
+            boolean repeatsCordon = node.cordoned() && taint.equals(UNSCHEDULABLE);
+            if (bars && !repeatsCordon && !tolerates(taint)) {
+                found.add(new Mismatch(NodeRule.TAINT, taint));
+            }
+        }
+        if (!SelectorRequirement.allHold(nodeSelector, node.labels())) {
+            found.add(new Mismatch(NodeRule.NODE_SELECTOR, null));
+        }
+        if (!matchesAffinity(node)) {
+            found.add(new Mismatch(NodeRule.NODE_AFFINITY, null));
+        }
+        return found;
+    }
+
+    /** By node selector and required node affinity alone. */
+    public boolean selects(NodeFacts node) {
+        return SelectorRequirement.allHold(nodeSelector, node.labels()) && matchesAffinity(node);
+    }
+
+    public boolean tolerates(NodeTaint taint) {
+        return tolerations.stream().anyMatch(each -> each.tolerates(taint));
+    }
+
+    /** Whether a running pod stays under a NoExecute taint. Kubernetes goes by the first toleration that matches. */
+    public boolean toleratesForever(NodeTaint taint) {
+        return tolerations.stream()
+                .filter(each -> each.tolerates(taint))
+                .findFirst()
+                .filter(each -> !each.expires())
+                .isPresent();
+    }
+
+    private boolean matchesAffinity(NodeFacts node) {
+        return affinity == null || affinity.stream().anyMatch(term -> term.matches(node));
+    }
+}
