@@ -5,6 +5,7 @@ import io.gpuberth.device.PodInfo;
 import io.gpuberth.device.Vendors;
 import io.gpuberth.input.BadInput;
 import io.gpuberth.input.Json;
+import io.gpuberth.kube.PodSpec;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -14,7 +15,7 @@ import tools.jackson.databind.node.ObjectNode;
 /** Decides from the pod alone, never from the nodes: one that fits it may join later. Safe on any thread. */
 final class PodReviewer {
     private static final List<String> OPT_OUT_LABELS = List.of("gpuberth.io/webhook", "hami.io/webhook");
-    private static final Set<String> UNCHOSEN = Set.of("", "default-scheduler");
+    private static final Set<String> UNCHOSEN = Set.of("", PodSpec.DEFAULT_SCHEDULER);
     private static final Set<String> NO_DEVICES = Set.of("none", "void");
 
     private final Vendors vendors;

@@ -128,14 +128,10 @@ final class Reading {
         if (node == null) {
             throw new ApiException(
                     404,
-                    ObjectRef.node(name) + " was not found"
-                            + Text.nearest(
-                                            name,
-                                            cache.views().stream()
-                                                    .map(NodeView::name)
-                                                    .toList())
-                                    .map(meant -> "; did you mean " + meant + "?")
-                                    .orElse(""));
+                    Text.withHint(
+                            ObjectRef.node(name) + " was not found",
+                            name,
+                            cache.views().stream().map(NodeView::name).toList()));
         }
         return node;
     }

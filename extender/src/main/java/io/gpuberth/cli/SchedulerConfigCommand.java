@@ -7,6 +7,7 @@ import io.gpuberth.input.BadInput;
 import io.gpuberth.input.Json;
 import io.gpuberth.input.Text;
 import io.gpuberth.kube.ObjectRef;
+import io.gpuberth.kube.PodSpec;
 import io.gpuberth.server.Wiring;
 import io.gpuberth.settings.Catalog;
 import io.gpuberth.settings.Kind;
@@ -26,7 +27,6 @@ import tools.jackson.dataformat.yaml.YAMLWriteFeature;
 
 @Command(name = "scheduler-config", description = "Print a KubeSchedulerConfiguration that calls Berth.")
 final class SchedulerConfigCommand implements Runnable {
-    private static final String DEFAULT_SCHEDULER = "default-scheduler";
 
     enum Format {
         YAML,
@@ -49,7 +49,7 @@ final class SchedulerConfigCommand implements Runnable {
             names = "--scheduler-name",
             paramLabel = "NAME",
             description = "Another name configures a second scheduler. Default: ${DEFAULT-VALUE}.")
-    private String schedulerName = DEFAULT_SCHEDULER;
+    private String schedulerName = PodSpec.DEFAULT_SCHEDULER;
 
     @Option(
             names = "--scheduler-kubeconfig",
@@ -80,7 +80,7 @@ final class SchedulerConfigCommand implements Runnable {
         if (!schedulerKubeconfig.isEmpty()) {
             config.putObject("clientConnection").put("kubeconfig", schedulerKubeconfig);
         }
-        if (!schedulerName.equals(DEFAULT_SCHEDULER)) {
+        if (!schedulerName.equals(PodSpec.DEFAULT_SCHEDULER)) {
             // Under the default lease it would compete with the cluster's own scheduler.
             config.putObject("leaderElection")
                     .put("leaderElect", true)

@@ -1,5 +1,6 @@
 package io.gpuberth.device;
 
+import io.gpuberth.kube.PodFacts;
 import io.gpuberth.model.Refusal;
 
 /** A refusal in words. The scheduler counts nodes by exact text, so no sentence holds a node's own numbers. */
@@ -14,7 +15,41 @@ public final class RefusalMessages {
         return SIGNATURE + of(refusal).replace("%", " percent");
     }
 
+    /** The cause, and then the advice if there is any. */
     public static String of(Refusal refusal) {
+        String advice = advice(refusal);
+        return advice.isEmpty() ? cause(refusal) : cause(refusal) + "; " + advice;
+    }
+
+    /** Whether the scheduler's message on a waiting pod quotes any refusal of Berth's. */
+    public static boolean areQuotedOn(PodFacts pod) {
+        return pod.unschedulable().contains(SIGNATURE);
+    }
+
+    /** Whether it quotes this one. The scheduler keeps an extender's reasons only as text, in that message. */
+    public static boolean isQuotedOn(PodFacts pod, Refusal refusal) {
+        return pod.unschedulable().contains(of(refusal));
+    }
+
+    private static String advice(Refusal refusal) {
+        if (!refusal.detail().isEmpty()) {
+            return "";
+        }
+        return switch (refusal.reason()) {
+            case BAD_INVENTORY -> "see the node's Events";
+            case ONE_CONTAINER_ONLY -> "ask for it in just one";
+            case CANNOT_STEER -> "remove the annotations that name devices";
+            case NOT_ENOUGH_MEMORY -> "ask for less, or wait for a pod to end";
+            case NOT_ENOUGH_CORES -> "ask for fewer, or wait for a pod to end";
+            case UNLOCATED_POD -> "see the Events of the node's pods";
+            case HAND_OFF_STALLED -> "check the kubelet and the device plugin";
+            case ADMISSION_FAILED -> "check the device plugin";
+            case SEARCH_LIMIT -> "use fewer containers that ask for devices";
+            default -> "";
+        };
+    }
+
+    public static String cause(Refusal refusal) {
         if (!refusal.detail().isEmpty()) {
             return refusal.detail();
         }
@@ -23,14 +58,11 @@ public final class RefusalMessages {
             case INVALID_POD -> "the pod's request cannot be served";
             case UNKNOWN_NODE -> "the node is not in the inventory yet";
             case NO_DEVICES -> "the node has no " + resource + " devices";
-            case BAD_INVENTORY -> "the node's inventory of " + resource + " cannot be read; see the node's Events";
+            case BAD_INVENTORY -> "the node's inventory of " + resource + " cannot be read";
             case FENCED -> "the node takes no new " + resource + " pods for now";
             case ONE_CONTAINER_ONLY ->
-                "on a node with several cards the plugin can serve " + resource
-                        + " to one app container only; ask for it in just one";
-            case CANNOT_STEER ->
-                "the node's " + resource
-                        + " plugin leaves the choice of device to the kubelet; remove the annotations that name devices";
+                "on a node with several cards the plugin can serve " + resource + " to one app container only";
+            case CANNOT_STEER -> "the node's " + resource + " plugin leaves the choice of device to the kubelet";
             case CANNOT_SHARE ->
                 "the node's " + resource + " plugin gives whole devices only, and the pod asks for a share";
             case TOO_FEW_DEVICES -> "the node has too few " + resource + " devices for the pod's containers";
@@ -53,24 +85,19 @@ public final class RefusalMessages {
             case NEEDS_UNUSED_DEVICE ->
                 "the pod needs " + resource
                         + " cards to itself (all cores, or the mutex policy), and too few are unused";
-            case NOT_ENOUGH_MEMORY ->
-                "not enough free memory on one " + resource + " card; ask for less, or wait for a pod to end";
-            case NOT_ENOUGH_CORES ->
-                "not enough free cores on one " + resource + " card; ask for fewer, or wait for a pod to end";
-            case UNLOCATED_POD ->
-                "a pod with no readable record holds " + resource
-                        + " on an unknown device; see the Events of the node's pods";
+            case NOT_ENOUGH_MEMORY -> "not enough free memory on one " + resource + " card";
+            case NOT_ENOUGH_CORES -> "not enough free cores on one " + resource + " card";
+            case UNLOCATED_POD -> "a pod with no readable record holds " + resource + " on an unknown device";
             case NUMA_SPLIT -> "no one NUMA node has enough free " + resource + " devices for numa-bind";
             case RESERVED -> "the free " + resource + " room is kept for a pod that was nominated for the node";
             case QUOTA -> "the namespace's quota on " + resource + " would be exceeded";
-            case HAND_OFF_STALLED ->
-                "the node's kubelet has not taken up an earlier device pod; check the kubelet and the device plugin";
+            case HAND_OFF_STALLED -> "the node's kubelet has not taken up an earlier device pod";
             case ADMISSION_FAILED ->
                 "the node's kubelet failed to admit its last " + resource
-                        + " pod, so the node is tried again one pod at a time; check the device plugin";
+                        + " pod, so the node is tried again one pod at a time";
             case SEARCH_LIMIT ->
                 "the search for a way to put the pod's containers on the node's " + resource
-                        + " devices reached its limit; use fewer containers that ask for devices";
+                        + " devices reached its limit";
         };
     }
 }

@@ -45,6 +45,18 @@ public final class Text {
                 .collect(Collectors.toCollection(LinkedHashSet::new));
     }
 
+    /** The message, followed by "; did you mean ...?" if the word looks like a slip for a known one. */
+    public static String withHint(String message, String word, Collection<String> known) {
+        return nearest(word, known)
+                .map(meant -> message + "; did you mean " + meant + "?")
+                .orElse(message);
+    }
+
+    /** The same question as a sentence of its own. */
+    public static Optional<String> didYouMean(String word, Collection<String> known) {
+        return nearest(word, known).map(meant -> "Did you mean " + meant + "?");
+    }
+
     /** The known word that this one is most likely a slip for. */
     public static Optional<String> nearest(String word, Collection<String> known) {
         String lower = word.toLowerCase(Locale.ROOT);

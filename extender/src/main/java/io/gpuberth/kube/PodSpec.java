@@ -25,6 +25,9 @@ public record PodSpec(
         boolean entangled,
         boolean repels) {
 
+    /** The scheduler of a pod that names none. */
+    public static final String DEFAULT_SCHEDULER = "default-scheduler";
+
     /** The limits are those of extended resources, as written. */
     public record Container(String name, Lifetime lifetime, Map<String, String> limits) {}
 

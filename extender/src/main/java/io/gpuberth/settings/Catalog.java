@@ -1,6 +1,7 @@
 package io.gpuberth.settings;
 
 import io.gpuberth.kube.ObjectRef;
+import io.gpuberth.kube.PodSpec;
 import io.gpuberth.model.Strategy;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -88,7 +89,7 @@ public final class Catalog {
     public static final Setting<List<String>> WEBHOOK_SCHEDULERS = new Setting<>(
             "webhook-schedulers",
             Kind.NAMES,
-            "default-scheduler",
+            PodSpec.DEFAULT_SCHEDULER,
             "The schedulers that call Berth. The webhook routes pods to the first.");
     public static final Setting<String> NVIDIA_RUNTIME_CLASS = new Setting<>(
             "nvidia-runtime-class",

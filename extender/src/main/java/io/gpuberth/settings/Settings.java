@@ -144,9 +144,8 @@ public final class Settings {
     }
 
     private static BadInput unknown(String what, String name, Collection<String> known) {
-        String hint = Text.nearest(name, known)
-                .map(near -> " Did you mean " + near + "?")
-                .orElse("");
+        String hint =
+                Text.didYouMean(name, known).map(question -> " " + question).orElse("");
         return new BadInput("unknown " + what + " " + Text.quote(name) + "." + hint + " The " + what + "s are: "
                 + String.join(", ", known));
     }

@@ -4,7 +4,7 @@ import io.gpuberth.input.BadInput;
 import io.gpuberth.input.Json;
 import io.gpuberth.input.YamlFile;
 import io.gpuberth.kube.ObjectRef;
-import io.gpuberth.report.explain.Causes;
+import io.gpuberth.kube.PodSpec;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
@@ -48,7 +48,7 @@ public record SchedulerSetup(
         Set<String> names = new TreeSet<>();
         config.path("profiles").forEach(profile -> names.add(Json.text(profile.path("schedulerName"))));
         if (names.remove("") || names.isEmpty()) {
-            names.add(Causes.DEFAULT_SCHEDULER);
+            names.add(PodSpec.DEFAULT_SCHEDULER);
         }
         return names;
     }

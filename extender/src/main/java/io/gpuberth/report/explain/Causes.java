@@ -1,15 +1,16 @@
 package io.gpuberth.report.explain;
 
-import io.gpuberth.device.ManagedResource;
 import io.gpuberth.device.PodInfo;
 import io.gpuberth.device.RefusalMessages;
 import io.gpuberth.input.Json;
 import io.gpuberth.input.Text;
 import io.gpuberth.kube.PodFacts;
+import io.gpuberth.kube.PodSpec;
 import io.gpuberth.report.Ages;
 import io.gpuberth.scheduler.bind.stored.AllocationRecord;
 import io.gpuberth.scheduler.bind.stored.Intent;
 import io.gpuberth.scheduler.cache.ClusterCache;
+import io.gpuberth.scheduler.evaluate.UnknownResource;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -18,12 +19,10 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 
 /** What holds a pod up whichever node it is tried on. */
 public final class Causes {
-    public static final String DEFAULT_SCHEDULER = "default-scheduler";
 
     /** A scheduler marks a pod that it cannot place well within this time. */
     private static final Duration SCHEDULER_PATIENCE = Duration.ofSeconds(30);
@@ -32,7 +31,7 @@ public final class Causes {
 
     public static String scheduler(PodFacts pod) {
         return pod.spec().schedulerName().isEmpty()
-                ? DEFAULT_SCHEDULER
+                ? PodSpec.DEFAULT_SCHEDULER
                 : pod.spec().schedulerName();
     }
 
@@ -40,8 +39,7 @@ public final class Causes {
     public static boolean wentThroughBerth(PodFacts pod) {
         return pod.bound()
                 ? !pod.uid().isEmpty() && pod.annotation(AllocationRecord.KEY).contains(pod.uid())
-                : pod.unschedulable().contains(RefusalMessages.SIGNATURE)
-                        || Intent.of(pod).isPresent();
+                : RefusalMessages.areQuotedOn(pod) || Intent.of(pod).isPresent();
     }
 
     /** The names of the schedulers that have left a trace of calling Berth. */
@@ -76,7 +74,11 @@ public final class Causes {
             causes.add(new Explanation.Cause(
                     "invalid-request", pod.fault(), "Correct the manifest, and create the pod again."));
         } else {
-            unknownResources(pod, cache).forEach(causes::add);
+            UnknownResource.namedBy(pod, cache)
+                    .forEach(resource -> causes.add(new Explanation.Cause(
+                            "unknown-resource",
+                            resource.message(),
+                            resource.hint().orElse("Check its spelling, and that its device plugin is running."))));
         }
         if (pod.facts().deleting()) {
             causes.add(new Explanation.Cause("terminating", "the pod is being deleted", "Create it again."));
@@ -121,7 +123,7 @@ public final class Causes {
                     "It tries again by itself. If that goes on, read its message, and run berth doctor."));
         }
         // The webhook has yet to see a manifest, and routes only those that name no other scheduler.
-        boolean mayBeRouted = !subject.exists() && name.equals(DEFAULT_SCHEDULER);
+        boolean mayBeRouted = !subject.exists() && name.equals(PodSpec.DEFAULT_SCHEDULER);
         if (pod.managed() && !mayBeRouted && !schedulers.isEmpty() && !schedulers.contains(name)) {
             return Optional.of(new Explanation.Cause(
                     "wrong-scheduler",
@@ -129,20 +131,5 @@ public final class Causes {
                     use));
         }
         return Optional.empty();
-    }
-
-    private static Stream<Explanation.Cause> unknownResources(PodInfo pod, ClusterCache cache) {
-        List<String> managed =
-                cache.vendors().resources().stream().map(ManagedResource::name).toList();
-        return pod.facts().spec().extendedResources().stream()
-                .filter(resource -> !managed.contains(resource)
-                        && cache.refs().stream()
-                                .noneMatch(ref -> ref.view().facts().capacity().containsKey(resource)))
-                .map(resource -> new Explanation.Cause(
-                        "unknown-resource",
-                        "no node has the resource " + Text.line(resource, 320),
-                        Text.nearest(resource, managed)
-                                .map(meant -> "Did you mean " + meant + "?")
-                                .orElse("Check its spelling, and that its device plugin is running.")));
     }
 }

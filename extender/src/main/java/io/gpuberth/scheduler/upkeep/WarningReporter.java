@@ -2,10 +2,8 @@ package io.gpuberth.scheduler.upkeep;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
-import io.gpuberth.device.ManagedResource;
 import io.gpuberth.device.PodInfo;
 import io.gpuberth.device.RefusalMessages;
-import io.gpuberth.input.Text;
 import io.gpuberth.kube.ApiException;
 import io.gpuberth.kube.Cluster;
 import io.gpuberth.kube.EventLoop;
@@ -18,6 +16,7 @@ import io.gpuberth.scheduler.cache.BoundPod;
 import io.gpuberth.scheduler.cache.ClusterCache;
 import io.gpuberth.scheduler.cache.NodeView;
 import io.gpuberth.scheduler.cache.NodeViewRef;
+import io.gpuberth.scheduler.evaluate.UnknownResource;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -38,15 +37,12 @@ public final class WarningReporter implements ClusterCache.Listener {
     private final Cluster cluster;
     private final ClusterCache cache;
     private final WorkQueue workQueue;
-    private final List<String> managed;
     private final Cache<Cluster.Warning, Boolean> told;
 
     public WarningReporter(Cluster cluster, EventLoop loop, ClusterCache cache, WorkQueue workQueue) {
         this.cluster = cluster;
         this.cache = cache;
         this.workQueue = workQueue;
-        this.managed =
-                cache.vendors().resources().stream().map(ManagedResource::name).toList();
         this.told = Caffeine.newBuilder()
                 .maximumSize(20_000)
                 .expireAfterWrite(REPEAT_AFTER)
@@ -84,16 +80,16 @@ public final class WarningReporter implements ClusterCache.Listener {
         if (!pod.fault().isEmpty()) {
             return Optional.of(pod.fault());
         }
-        for (String resource : pod.facts().spec().extendedResources()) {
-            Optional<String> meant = managed.contains(resource) ? Optional.empty() : Text.nearest(resource, managed);
-            if (meant.isPresent()
-                    && cache.refs().stream()
-                            .noneMatch(ref -> ref.view().facts().capacity().containsKey(resource))) {
-                return Optional.of("no node has the resource " + resource + "; did you mean " + meant.get() + "?");
-            }
+        Optional<String> misspelt = UnknownResource.namedBy(pod, cache)
+                .filter(resource -> resource.hint().isPresent())
+                .map(UnknownResource::messageWithHint)
+                .findFirst();
+        if (misspelt.isPresent()) {
+            return misspelt;
         }
-        String said = pod.facts().unschedulable();
-        return said.isEmpty() || said.contains(RefusalMessages.SIGNATURE) ? Optional.empty() : tooLargeEverywhere(pod);
+        return pod.facts().unschedulable().isEmpty() || RefusalMessages.areQuotedOn(pod.facts())
+                ? Optional.empty()
+                : tooLargeEverywhere(pod);
     }
 
     private Optional<String> tooLargeEverywhere(PodInfo pod) {
