@@ -23,12 +23,12 @@ public interface ClusterReader extends AutoCloseable {
         }
     }
 
-    void list(WatchSource source, Consumer<JsonNode> action);
+    /** Returns the version of the list. */
+    long list(WatchSource source, Consumer<JsonNode> action);
 
     /** The ConfigMaps with this label, in one namespace or, for an empty one, in all. */
     List<JsonNode> configMaps(String namespace, String label, String value);
 
-    /** A Pod, ConfigMap or Lease. */
     Optional<JsonNode> find(ObjectRef object);
 
     /** Whether the service account has the right; a null one stands for the caller. */

@@ -19,8 +19,9 @@ public final class MemoryReader implements ClusterReader {
     }
 
     @Override
-    public void list(WatchSource source, Consumer<JsonNode> action) {
+    public long list(WatchSource source, Consumer<JsonNode> action) {
         cluster.list(source).forEach(action);
+        return cluster.versions(source).join().at();
     }
 
     @Override

@@ -109,6 +109,11 @@ final class KubeApi implements AutoCloseable {
         return write("POST", path, JSON, body, InputStream::readAllBytes);
     }
 
+    /** On the caller's thread, whatever Retry-After says. */
+    void postOnce(String path, JsonNode body) {
+        writeOnce("POST", path, JSON, body, InputStream::readAllBytes);
+    }
+
     /** On the caller's thread, so that a long list holds up no bind. */
     <T> T page(String path, String accept, Body<T> body) {
         return RetryAfter.blocking(() -> send(request("GET", path, accept), LIST_TIMEOUT, body));
@@ -140,15 +145,16 @@ final class KubeApi implements AutoCloseable {
     }
 
     private <T> CompletableFuture<T> write(String method, String path, String type, JsonNode body, Body<T> reply) {
-        byte[] bytes = Json.bytes(body);
-        return RetryAfter.async(senders, true, () -> {
-            // A new one for each try, since signing adds headers.
-            ClassicHttpRequest request = request(method, path, JSON);
-            request.addHeader(HttpHeaders.CONTENT_TYPE, type);
-            request.addHeader(HttpHeaders.CONTENT_LENGTH, bytes.length);
-            request.setEntity(new ByteArrayEntity(bytes, null));
-            return send(request, REQUEST_TIMEOUT, reply);
-        });
+        return RetryAfter.async(senders, true, () -> writeOnce(method, path, type, body, reply));
+    }
+
+    private <T> T writeOnce(String method, String path, String type, JsonNode body, Body<T> reply) {
+        byte[] bytes = Json.MAPPER.writeValueAsBytes(body);
+        ClassicHttpRequest request = request(method, path, JSON);
+        request.addHeader(HttpHeaders.CONTENT_TYPE, type);
+        request.addHeader(HttpHeaders.CONTENT_LENGTH, bytes.length);
+        request.setEntity(new ByteArrayEntity(bytes, null));
+        return send(request, REQUEST_TIMEOUT, reply);
     }
 
     private <T> T send(ClassicHttpRequest request, Duration silence, Body<T> body) {

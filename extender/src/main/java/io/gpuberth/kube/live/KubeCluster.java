@@ -1,21 +1,17 @@
 package io.gpuberth.kube.live;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.fabric8.kubernetes.client.Config;
 import io.gpuberth.input.Json;
-import io.gpuberth.input.Text;
 import io.gpuberth.kube.ApiException;
 import io.gpuberth.kube.Cluster;
+import io.gpuberth.kube.Event;
 import io.gpuberth.kube.MetadataPatch;
 import io.gpuberth.kube.ObjectRef;
 import io.gpuberth.kube.WatchSource;
 import io.gpuberth.kube.Watcher;
 import java.time.Instant;
-import java.time.temporal.ChronoUnit;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -26,7 +22,6 @@ import tools.jackson.databind.node.ObjectNode;
 public final class KubeCluster implements Cluster {
     private static final String METADATA_ONLY =
             "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
-    private static final int MAX_EVENT_CHARS = 1_000;
 
     private final KubeApi api;
     private final ExecutorService threads = Executors.newCachedThreadPool(task -> {
@@ -89,28 +84,8 @@ public final class KubeCluster implements Cluster {
 
     @Override
     public CompletableFuture<?> warn(Warning warning) {
-        ObjectRef object = warning.object();
-        String now = Instant.now().truncatedTo(ChronoUnit.SECONDS).toString();
-        ObjectNode event = Json.object()
-                .put("type", "Warning")
-                .put("reason", warning.reason())
-                .put("message", Text.line(warning.message(), MAX_EVENT_CHARS))
-                .put("firstTimestamp", now)
-                .put("lastTimestamp", now)
-                .put("count", 1);
-        event.putObject("metadata")
-                .put(
-                        "name",
-                        "berth." + UUID.nameUUIDFromBytes(warning.toString().getBytes(UTF_8)));
-        event.putObject("source").put("component", "berth");
-        event.putObject("involvedObject")
-                .put("apiVersion", "v1")
-                .put("kind", object.kind())
-                .put("namespace", object.namespace())
-                .put("name", object.name())
-                .put("uid", warning.uid());
-        String namespace = object.namespace().isEmpty() ? "default" : object.namespace();
-        return api.post("/api/v1/namespaces/" + namespace + "/events", event);
+        Event event = Event.warning(warning.object(), warning.uid(), warning.reason(), warning.message());
+        return api.post(event.path(), event.json(Instant.now()));
     }
 
     @Override

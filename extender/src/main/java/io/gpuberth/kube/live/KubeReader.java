@@ -1,14 +1,14 @@
 package io.gpuberth.kube.live;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.fabric8.kubernetes.client.Config;
 import io.gpuberth.input.Json;
 import io.gpuberth.kube.ApiException;
 import io.gpuberth.kube.ClusterReader;
+import io.gpuberth.kube.Event;
 import io.gpuberth.kube.ObjectRef;
 import io.gpuberth.kube.WatchSource;
-import java.net.URLEncoder;
+import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** Reads a live cluster. A refusal names the right that is missing. */
+/** Blocking calls to a live cluster. A refused read names the right that is missing. */
 public final class KubeReader implements ClusterReader {
     private final KubeApi api;
     private final String server;
@@ -33,9 +33,9 @@ public final class KubeReader implements ClusterReader {
     }
 
     @Override
-    public void list(WatchSource source, Consumer<JsonNode> action) {
+    public long list(WatchSource source, Consumer<JsonNode> action) {
         try {
-            Pages.each(api, source, KubeApi.JSON, action);
+            return Pages.each(api, source, KubeApi.JSON, action);
         } catch (ApiException e) {
             throw named(e, Right.of("list", source));
         } catch (InterruptedException e) {
@@ -46,24 +46,19 @@ public final class KubeReader implements ClusterReader {
 
     @Override
     public List<JsonNode> configMaps(String in, String label, String value) {
-        WatchSource source = WatchSource.configMaps(in, "", false);
-        String path = source.path() + "?labelSelector=" + URLEncoder.encode(label + "=" + value, UTF_8);
-        return await(api.get(path), Right.of("list", source))
-                .path("items")
-                .valueStream()
-                .toList();
+        List<JsonNode> found = new ArrayList<>();
+        list(WatchSource.of("ConfigMap", in).withLabels(label + "=" + value), found::add);
+        return found;
     }
 
     @Override
     public Optional<JsonNode> find(ObjectRef object) {
-        if (!ObjectRef.isName(object.namespace()) || !ObjectRef.isName(object.name())) {
+        boolean validNamespace = object.kind().equals("Node") || ObjectRef.isName(object.namespace());
+        if (!validNamespace || !ObjectRef.isName(object.name())) {
             return Optional.empty();
         }
-        String version = object.kind().equals("Lease") ? "coordination.k8s.io/v1" : "v1";
-        String plural = object.kind().toLowerCase(Locale.ROOT) + "s";
-        WatchSource source = new WatchSource(version, object.kind(), plural, object.namespace(), "", "", false);
         try {
-            return Optional.of(await(api.get(source.path() + "/" + object.name()), Right.of("get", source)));
+            return Optional.of(await(api.get(object.path()), Right.of("get", object.source())));
         } catch (ApiException e) {
             if (e.isNotFound()) {
                 return Optional.empty();
@@ -101,6 +96,37 @@ public final class KubeReader implements ClusterReader {
                 .asBoolean(false);
     }
 
+    /** Returns the object as written. */
+    public JsonNode mergePatch(ObjectRef object, JsonNode patch) {
+        return await(api.patch(object.path(), patch));
+    }
+
+    /** Returns false if a disruption budget refuses. A pod that is gone, or has another UID, counts as evicted. */
+    public boolean evict(ObjectRef pod, String uid) {
+        ObjectNode eviction = Json.object().put("apiVersion", "policy/v1").put("kind", "Eviction");
+        eviction.putObject("metadata").put("namespace", pod.namespace()).put("name", pod.name());
+        eviction.putObject("deleteOptions").putObject("preconditions").put("uid", uid);
+        return RetryAfter.blocking(() -> {
+            try {
+                api.postOnce(pod.path() + "/eviction", eviction);
+                return true;
+            } catch (ApiException e) {
+                if (e.isNotFound() || e.isConflict()) {
+                    return true;
+                }
+                // A budget's 429 may carry a Retry-After too, but is an answer and not to be waited out.
+                if (e.status() == 429 && e.getMessage().contains("disruption budget")) {
+                    return false;
+                }
+                throw e;
+            }
+        });
+    }
+
+    public void record(Event event) {
+        await(api.post(event.path(), event.json(Instant.now())));
+    }
+
     @Override
     public boolean isLive() {
         return true;
@@ -121,6 +147,14 @@ public final class KubeReader implements ClusterReader {
             return request.join();
         } catch (CompletionException e) {
             throw named(ApiException.of(e), needed);
+        }
+    }
+
+    private static <T> T await(CompletableFuture<T> request) {
+        try {
+            return request.join();
+        } catch (CompletionException e) {
+            throw ApiException.of(e);
         }
     }
 

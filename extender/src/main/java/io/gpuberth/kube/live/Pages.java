@@ -73,15 +73,11 @@ final class Pages {
         return ObjectRef.version(new Pages(api, source, KubeApi.JSON, 1, object -> {}).fetch(""));
     }
 
-    static String query(WatchSource source) {
-        return source.path() + "?fieldSelector=" + URLEncoder.encode(source.fieldSelector(), UTF_8);
-    }
-
     /** Returns the page without its items. */
     private JsonNode fetch(String token) throws InterruptedException {
         // Only a page with a token has the same objects when it is asked for again.
         for (int left = token.isEmpty() ? 0 : TRIES_PER_PAGE - 1; ; left--) {
-            String path = query(source) + "&limit=" + limit + "&continue=" + URLEncoder.encode(token, UTF_8);
+            String path = source.query() + "&limit=" + limit + "&continue=" + URLEncoder.encode(token, UTF_8);
             try {
                 return api.page(path, accept, this::read);
             } catch (ApiException failure) {

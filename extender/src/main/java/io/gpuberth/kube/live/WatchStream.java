@@ -39,7 +39,7 @@ final class WatchStream {
      * Returns whether it was the server.
      */
     boolean follow(KubeApi api, WatchSource source, Duration timeout) {
-        String path = Pages.query(source) + "&watch=true&allowWatchBookmarks=true&timeoutSeconds=" + timeout.toSeconds()
+        String path = source.query() + "&watch=true&allowWatchBookmarks=true&timeoutSeconds=" + timeout.toSeconds()
                 + "&resourceVersion=" + version;
         try {
             if (api.stream(path, timeout.plus(GRACE), this::setAbort, this::read)
