@@ -15,6 +15,7 @@ import io.gpuberth.report.ItemList;
 import io.gpuberth.report.StyledText;
 import io.gpuberth.report.doctor.Doctor;
 import io.gpuberth.report.doctor.Finding;
+import io.gpuberth.report.doctor.Finding.Severity;
 import io.gpuberth.report.doctor.PodScan;
 import io.gpuberth.report.doctor.SchedulerSetup;
 import io.gpuberth.report.explain.Spelling;
@@ -81,7 +82,7 @@ final class DoctorCommand implements Callable<Integer> {
             } else {
                 print(findings, out);
             }
-            return count(findings, Finding.PROBLEM) > 0 ? Reading.EXIT_NO : 0;
+            return count(findings, Severity.PROBLEM) > 0 ? Reading.EXIT_NO : 0;
         }
     }
 
@@ -100,27 +101,28 @@ final class DoctorCommand implements Callable<Integer> {
         List<List<StyledText>> rows = new ArrayList<>();
         for (Finding finding : findings) {
             StyledText.Style style = switch (finding.severity()) {
-                case Finding.PROBLEM -> BAD;
-                case Finding.WARNING -> WARN;
-                case Finding.OK -> GOOD;
-                default -> FAINT;
+                case PROBLEM -> BAD;
+                case WARNING -> WARN;
+                case OK -> GOOD;
+                case SKIPPED -> FAINT;
             };
             rows.add(List.of(
-                    new StyledText(style, finding.severity()), BOLD.of(finding.check()), plain(finding.message())));
+                    new StyledText(style, finding.severity().label()),
+                    BOLD.of(finding.check()),
+                    plain(finding.message())));
             if (!finding.remedy().isEmpty()) {
                 rows.add(List.of(plain(""), plain(""), plain("-> " + finding.remedy())));
             }
         }
         out.table("", rows);
         out.line("");
-        out.line(Spelling.count(count(findings, Finding.PROBLEM), "problem") + ", "
-                + Spelling.count(count(findings, Finding.WARNING), "warning") + ", " + count(findings, Finding.SKIPPED)
+        out.line(Spelling.count(count(findings, Severity.PROBLEM), "problem") + ", "
+                + Spelling.count(count(findings, Severity.WARNING), "warning") + ", "
+                + count(findings, Severity.SKIPPED)
                 + " skipped");
     }
 
-    private static long count(List<Finding> findings, String severity) {
-        return findings.stream()
-                .filter(each -> each.severity().equals(severity))
-                .count();
+    private static long count(List<Finding> findings, Severity severity) {
+        return findings.stream().filter(each -> each.severity() == severity).count();
     }
 }

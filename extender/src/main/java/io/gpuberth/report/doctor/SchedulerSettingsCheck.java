@@ -15,67 +15,85 @@ import java.util.regex.Pattern;
 import tools.jackson.databind.JsonNode;
 
 /** The settings of a scheduler that make Berth unsafe, or useless. */
-final class SchedulerSettings {
+final class SchedulerSettingsCheck implements DoctorCheck {
     static final String CHECK = "scheduler-settings";
 
     private static final Pattern GO_DURATION = Pattern.compile("(\\d{1,9}(?:\\.\\d{1,9})?)(ms|h|m|s)");
 
-    private final List<Finding> found = new ArrayList<>();
-    private final SchedulerSetup setup;
-
-    private SchedulerSettings(SchedulerSetup setup) {
-        this.setup = setup;
+    @Override
+    public List<Finding> run(DoctorContext context) {
+        if (context.berthSchedulers().isEmpty()) {
+            String gap = context.installation().gap();
+            return List.of(Finding.skipped(
+                    CHECK,
+                    gap.isEmpty() ? "no ConfigMap holds a scheduler configuration that calls Berth" : gap,
+                    "If it is a file on the control plane, copy it here and give --scheduler-config FILE."));
+        }
+        return context.berthSchedulers().stream()
+                .flatMap(setup -> check(setup, context).stream())
+                .toList();
     }
 
-    static List<Finding> check(SchedulerSetup setup, List<ManagedResource> resources, Duration timeout) {
-        SchedulerSettings checker = new SchedulerSettings(setup);
+    private static List<Finding> check(SchedulerSetup setup, DoctorContext context) {
+        List<Finding> found = new ArrayList<>();
         JsonNode berth = setup.berth();
         if (berth == null) {
-            checker.problem(
+            found.add(Finding.problem(
+                    CHECK,
                     "it has no extender, so that scheduler never calls Berth",
-                    "Use the output of berth scheduler-config.");
+                    "Use the output of berth scheduler-config."));
         } else {
-            checker.checkVerbs(berth);
-            checker.checkTuning(berth, timeout);
-            checker.checkResources(berth, resources);
+            checkVerbs(setup, berth, found);
+            checkTuning(setup.config(), berth, context.options().schedulerTimeout(), found);
+            checkResources(berth, context.cache().vendors().resources(), found);
         }
-        return Finding.orOk(checker.found, CHECK, setup.origin() + " has safe settings");
+        return Finding.orOk(
+                found.stream().map(finding -> finding.in(setup.origin())).toList(),
+                CHECK,
+                setup.origin() + " has safe settings");
     }
 
-    private void checkVerbs(JsonNode berth) {
+    private static void checkVerbs(SchedulerSetup setup, JsonNode berth, List<Finding> found) {
         if (berth.path("ignorable").asBoolean(false)) {
-            problem(
+            found.add(Finding.problem(
+                    CHECK,
                     "the extender is ignorable, so a pod that Berth refuses or misses is bound with no device chosen",
-                    "Set ignorable: false.");
+                    "Set ignorable: false."));
         }
         if (!has(berth, "filter")) {
-            problem(
+            found.add(Finding.problem(
+                    CHECK,
                     "Berth's filter is not called, so pods are sent to nodes where no device has room",
-                    "Set filterVerb: filter.");
+                    "Set filterVerb: filter."));
         }
         if (!has(berth, "bind")) {
-            problem("Berth does not bind, so no device is chosen and the plugin fails the pod", "Set bindVerb: bind.");
+            found.add(Finding.problem(
+                    CHECK,
+                    "Berth does not bind, so no device is chosen and the plugin fails the pod",
+                    "Set bindVerb: bind."));
         }
         if (!has(berth, "prioritize")) {
-            warning(
+            found.add(Finding.warning(
+                    CHECK,
                     "Berth's prioritize is not called, so no policy ranks the nodes",
-                    "Set prioritizeVerb: prioritize and weight: 1.");
+                    "Set prioritizeVerb: prioritize and weight: 1."));
         }
         if (!has(berth, "preempt")) {
-            warning(
+            found.add(Finding.warning(
+                    CHECK,
                     "Berth's preempt is not called, so evictions may free nothing on any one device",
-                    "Set preemptVerb: preempt.");
+                    "Set preemptVerb: preempt."));
         }
         setup.otherExtenders()
                 .filter(other -> !Json.text(other.path("bindVerb")).isEmpty())
-                .forEach(other -> problem(
+                .forEach(other -> found.add(Finding.problem(
+                        CHECK,
                         "the extender at " + Text.quote(Json.text(other.path("urlPrefix")))
                                 + " binds too, and only one may",
-                        "Remove that extender, or run Berth behind a second scheduler."));
+                        "Remove that extender, or run Berth behind a second scheduler.")));
     }
 
-    private void checkTuning(JsonNode berth, Duration timeout) {
-        JsonNode config = setup.config();
+    private static void checkTuning(JsonNode config, JsonNode berth, Duration timeout, List<Finding> found) {
         int everywhere = config.path("percentageOfNodesToScore").asInt(0);
         boolean samples = config.path("profiles").isEmpty()
                 ? everywhere < 100
@@ -83,27 +101,31 @@ final class SchedulerSettings {
                         .valueStream()
                         .anyMatch(each -> each.path("percentageOfNodesToScore").asInt(everywhere) < 100);
         if (samples) {
-            warning(
+            found.add(Finding.warning(
+                    CHECK,
                     "above 100 nodes Berth sees only a sample, so a pod can wait although a node has room",
-                    "Set percentageOfNodesToScore: 100.");
+                    "Set percentageOfNodesToScore: 100."));
         }
         if (!berth.path("nodeCacheCapable").asBoolean(false)) {
-            warning("every call carries whole Node objects, which is slow", "Set nodeCacheCapable: true.");
+            found.add(Finding.warning(
+                    CHECK, "every call carries whole Node objects, which is slow", "Set nodeCacheCapable: true."));
         }
         if (berth.path("weight").asInt(1) > 1) {
-            warning("with a weight above 1, packing can override pods' preferred affinity", "Set weight: 1.");
+            found.add(Finding.warning(
+                    CHECK, "with a weight above 1, packing can override pods' preferred affinity", "Set weight: 1."));
         }
         String stated = Json.text(berth.path("httpTimeout"));
         if (seconds(stated) < timeout.toSeconds()) {
-            problem(
+            found.add(Finding.problem(
+                    CHECK,
                     "the scheduler gives up on a call after " + (stated.isEmpty() ? "5s" : Text.line(stated, 20))
                             + ", while a bind may go on for " + timeout.toSeconds() + "s",
                     "Set httpTimeout: " + timeout.toSeconds()
-                            + "s, or give Berth the same value as scheduler-timeout.");
+                            + "s, or give Berth the same value as scheduler-timeout."));
         }
     }
 
-    private void checkResources(JsonNode berth, List<ManagedResource> resources) {
+    private static void checkResources(JsonNode berth, List<ManagedResource> resources, List<Finding> found) {
         Map<String, Boolean> ignored = new HashMap<>();
         berth.path("managedResources")
                 .forEach(each -> ignored.put(
@@ -111,9 +133,10 @@ final class SchedulerSettings {
                         each.path("ignoredByScheduler").asBoolean(false)));
         String remedy = "Take managedResources from berth scheduler-config.";
         if (ignored.isEmpty()) {
-            problem(
+            found.add(Finding.problem(
+                    CHECK,
                     "managedResources is empty, so every pod waits for Berth, and none is placed while it is down",
-                    remedy);
+                    remedy));
             return;
         }
         Function<Predicate<ManagedResource>, List<String>> names = test ->
@@ -121,18 +144,17 @@ final class SchedulerSettings {
         Predicate<ManagedResource> advertised = each -> each.role() == ManagedResource.Role.ADVERTISED;
         Predicate<ManagedResource> listed = each -> ignored.containsKey(each.name());
         Predicate<ManagedResource> isIgnored = each -> ignored.getOrDefault(each.name(), false);
-        Finding.warning(CHECK, setup.origin() + ": Berth is not called for pods that ask only for", remedy)
+        Finding.warning(CHECK, "Berth is not called for pods that ask only for", remedy)
                 .ifAny(names.apply(advertised.and(listed.negate())))
                 .forEach(found::add);
         Finding.problem(
                         CHECK,
-                        setup.origin()
-                                + ": pods stay Pending if they ask for these, which no node advertises and ignoredByScheduler does not cover",
+                        "pods stay Pending if they ask for these, which no node advertises and ignoredByScheduler does not cover",
                         remedy)
                 .ifAny(names.apply(
                         advertised.negate().and(isIgnored.negate()).and(each -> ignored.containsKey(each.pool()))))
                 .forEach(found::add);
-        Finding.warning(CHECK, setup.origin() + ": ignoredByScheduler stops preemption for", remedy)
+        Finding.warning(CHECK, "ignoredByScheduler stops preemption for", remedy)
                 .ifAny(names.apply(advertised.and(isIgnored)))
                 .forEach(found::add);
     }
@@ -154,13 +176,5 @@ final class SchedulerSettings {
 
     private static boolean has(JsonNode extender, String verb) {
         return Json.text(extender.path(verb + "Verb")).equals(verb);
-    }
-
-    private void problem(String message, String remedy) {
-        found.add(Finding.problem(CHECK, setup.origin() + ": " + message, remedy));
-    }
-
-    private void warning(String message, String remedy) {
-        found.add(Finding.warning(CHECK, setup.origin() + ": " + message, remedy));
     }
 }

@@ -1,6 +1,5 @@
 package io.gpuberth.report.doctor;
 
-import io.gpuberth.device.ManagedResource;
 import io.gpuberth.input.Json;
 import io.gpuberth.input.Text;
 import io.gpuberth.kube.ApiException;
@@ -9,11 +8,9 @@ import io.gpuberth.kube.ObjectRef;
 import io.gpuberth.kube.WatchSource;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
-import java.util.stream.Collectors;
 
 /** Other GPU schedulers, which would hand out the devices that Berth hands out. */
-final class OtherSchedulerChecks {
+final class OtherSchedulersCheck implements DoctorCheck {
     static final String CHECK = "other-schedulers";
 
     private static final WatchSource WEBHOOKS = new WatchSource(
@@ -25,23 +22,24 @@ final class OtherSchedulerChecks {
             "",
             true);
 
-    private OtherSchedulerChecks() {}
-
-    static List<Finding> check(
-            ClusterReader reader, PodScan seen, List<SchedulerSetup> setups, List<ManagedResource> resources) {
+    @Override
+    public List<Finding> run(DoctorContext context) {
         List<Finding> found = new ArrayList<>();
-        seen.rivals.forEach((rival, pods) -> found.add((rival.sure()
-                        ? Finding.problem(
-                                CHECK,
-                                rival.name() + " is still running, and can give a device away a second time",
-                                "Scale its Deployment to 0, and leave the device plugins running. Berth adopts its pods.")
-                        : Finding.warning(
-                                CHECK,
-                                rival.name() + " is running, and knows nothing of the devices that Berth has given out",
-                                "Keep its pods off Berth's nodes, with a taint or a nodeSelector."))
-                .about(pods)));
-        Set<String> managed = resources.stream().map(ManagedResource::name).collect(Collectors.toSet());
-        for (SchedulerSetup setup : setups) {
+        context.podScan()
+                .rivals
+                .forEach((rival, pods) -> found.add((rival.sure()
+                                ? Finding.problem(
+                                        CHECK,
+                                        rival.name() + " is still running, and can give a device away a second time",
+                                        "Scale its Deployment to 0, and leave the device plugins running. Berth adopts its pods.")
+                                : Finding.warning(
+                                        CHECK,
+                                        rival.name()
+                                                + " is running, and knows nothing of the devices that Berth has given out",
+                                        "Keep its pods off Berth's nodes, with a taint or a nodeSelector."))
+                        .about(pods)));
+
+        for (SchedulerSetup setup : context.schedulers()) {
             setup.otherExtenders()
                     .forEach(other -> Finding.problem(
                                     CHECK,
@@ -49,11 +47,11 @@ final class OtherSchedulerChecks {
                                             + Text.quote(Json.text(other.path("urlPrefix"))) + " the pods that ask for",
                                     "Take these resources from that extender, or remove it.")
                             .ifAny(SchedulerSetup.managedBy(other)
-                                    .filter(managed::contains)
+                                    .filter(context.cache().vendors()::manages)
                                     .toList())
                             .forEach(found::add));
         }
-        found.addAll(webhooks(reader));
+        found.addAll(webhooks(context.reader()));
         return Finding.orOk(found, CHECK, "no other GPU scheduler was found");
     }
 
