@@ -51,7 +51,7 @@ public record ClusterSnapshot(
                 lists.refused().stream().filter(matters).toList());
     }
 
-    /** Nobody need be allowed to read AMD's profiles in a cluster without AMD nodes. */
+    /** Nobody need be allowed to read a vendor's own objects in a cluster without its nodes. */
     private static Set<WatchSource> ofAbsentVendors(ClusterCache cache) {
         Set<Vendor> present = cache.views().stream()
                 .flatMap(node -> node.idle().pools().stream())

@@ -1,10 +1,6 @@
 package io.gpuberth.server;
 
 import io.gpuberth.device.Vendors;
-import io.gpuberth.device.amd.AmdVendor;
-import io.gpuberth.device.amd.partition.AmdNodeClient;
-import io.gpuberth.device.amd.partition.OnDemandController;
-import io.gpuberth.device.amd.partition.PartitionGauges;
 import io.gpuberth.input.BadInput;
 import io.gpuberth.input.Text;
 import io.gpuberth.kube.Cluster;
@@ -13,6 +9,7 @@ import io.gpuberth.kube.file.MemoryCluster;
 import io.gpuberth.report.GaugeHook;
 import io.gpuberth.report.RouteHook;
 import io.gpuberth.report.ui.Ui;
+import io.gpuberth.scheduler.upkeep.ControllerHook;
 import io.gpuberth.server.http.StatusRoutes;
 import io.gpuberth.server.http.Tls;
 import io.gpuberth.server.http.VerbHandler;
@@ -24,7 +21,6 @@ import io.gpuberth.settings.Catalog;
 import io.gpuberth.settings.Settings;
 import java.nio.file.Path;
 import java.security.SecureRandom;
-import java.time.Clock;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -65,11 +61,10 @@ public final class Server implements AutoCloseable {
                 new SplittableRandom(new SecureRandom().nextLong()));
         metrics.add(new ViewGauges(replica, Version.number(), settings.get(Catalog.POD_METRICS)));
         vendors.hooks(GaugeHook.class).forEach(hook -> metrics.add(gauges -> hook.addGauges(replica.cache(), gauges)));
-        AmdVendor amd = Wiring.amd(settings);
-        metrics.add(new PartitionGauges(replica.cache(), amd));
-        // A cluster in memory has no DCM, and the credentials at hand would be for some other cluster.
-        if (settings.get(Catalog.REPARTITION_ON_DEMAND) && !(cluster instanceof MemoryCluster)) {
-            parts.push(autopilot(settings, amd).start());
+        // With a cluster in memory, the credentials at hand would be for some other cluster.
+        if (!(cluster instanceof MemoryCluster)) {
+            vendors.hooks(ControllerHook.class)
+                    .forEach(hook -> parts.push(hook.start(replica.cache(), metrics.registry())));
         }
         StatusRoutes status = new StatusRoutes(this::unready, metrics);
         settings.find(Catalog.STATUS_LISTEN)
@@ -118,21 +113,6 @@ public final class Server implements AutoCloseable {
         } catch (Exception e) {
             LOG.warn("Did not stop cleanly: {}", e.toString());
         }
-    }
-
-    private OnDemandController autopilot(Settings settings, AmdVendor amd) {
-        OnDemandController.Rules rules = new OnDemandController.Rules(
-                settings.get(Catalog.REPARTITION_AFTER),
-                settings.get(Catalog.REPARTITION_COOL_DOWN),
-                settings.get(Catalog.REPARTITION_MAX_NODES),
-                settings.get(Catalog.REPARTITION_TIMEOUT));
-        return new OnDemandController(
-                new AmdNodeClient(Wiring.credentials(settings), amd),
-                replica.cache(),
-                amd,
-                rules,
-                Clock.systemUTC(),
-                metrics.registry());
     }
 
     private Optional<String> unready() {

@@ -5,6 +5,8 @@ import io.gpuberth.device.Hook;
 import io.gpuberth.device.Vendor;
 import io.gpuberth.device.Vendors;
 import io.gpuberth.device.amd.AmdVendor;
+import io.gpuberth.device.amd.PartitionStatus;
+import io.gpuberth.device.amd.partition.OnDemandController;
 import io.gpuberth.device.gpushare.GpuShareRoutes;
 import io.gpuberth.device.gpushare.GpuShareVendor;
 import io.gpuberth.device.hami.Declarations;
@@ -17,6 +19,7 @@ import io.gpuberth.kube.live.KubeCluster;
 import io.gpuberth.kube.live.KubeConfigs;
 import io.gpuberth.model.policy.Policies;
 import io.gpuberth.scheduler.cache.ClusterCache;
+import io.gpuberth.scheduler.upkeep.ControllerHook;
 import io.gpuberth.settings.Catalog;
 import io.gpuberth.settings.Settings;
 import java.nio.file.Path;
@@ -40,7 +43,16 @@ public final class Wiring {
         if (settings.get(Catalog.HAMI_METRICS)) {
             hooks.add(new HamiGauges());
         }
+        hooks.add(new PartitionStatus(amd(settings)));
+        if (settings.get(Catalog.REPARTITION_ON_DEMAND)) {
+            hooks.add(repartitionOnDemand(settings));
+        }
         return new Vendors(all, hooks);
+    }
+
+    private static ControllerHook repartitionOnDemand(Settings settings) {
+        return (cache, meters) ->
+                OnDemandController.start(credentials(settings), settings, amd(settings), cache, meters);
     }
 
     public static AmdVendor amd(Settings settings) {

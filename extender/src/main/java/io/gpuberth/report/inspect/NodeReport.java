@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A node's devices and who is on them.
  *
- * @param partition for a node with AMD GPUs
+ * @param partition for a node whose vendor has a {@link PartitioningHook}
  * @param faults what is wrong with its inventory, or with the records of its pods
  */
 public record NodeReport(

@@ -10,8 +10,6 @@ import io.gpuberth.model.Device;
 import io.gpuberth.model.Plugin;
 import io.gpuberth.model.Pool;
 import io.gpuberth.model.Refusal;
-import io.gpuberth.model.amd.AmdNode;
-import io.gpuberth.model.amd.Run;
 import io.gpuberth.model.explain.Room;
 import io.gpuberth.report.explain.Spelling;
 import io.gpuberth.scheduler.cache.AssumedPod;
@@ -40,7 +38,7 @@ public final class NodeReports {
     public boolean hasDevices(NodeView node) {
         return !node.idle().pools().isEmpty()
                 || !node.faults().isEmpty()
-                || amd(node).isPresent();
+                || partitioning(node).isPresent();
     }
 
     /** With a namespace, only its pods are named. The amounts in use always count every pod. */
@@ -57,7 +55,7 @@ public final class NodeReports {
                 node.offered().pools().stream()
                         .map(pool -> pool(node, pool, namespace))
                         .toList(),
-                amd(node).map(NodeReports::partitioning).orElse(null),
+                partitioning(node).orElse(null),
                 faults);
     }
 
@@ -79,8 +77,10 @@ public final class NodeReports {
                 .findFirst();
     }
 
-    public Optional<AmdNode> amd(NodeView node) {
-        return amdVendor(cache.vendors()).flatMap(amd -> amd.read(node.facts(), cache.documents()));
+    private Optional<NodeReport.Partitioning> partitioning(NodeView node) {
+        return cache.vendors().hooks(PartitioningHook.class).stream()
+                .flatMap(hook -> hook.partitioning(node.facts(), cache.documents()).stream())
+                .findFirst();
     }
 
     private NodeReport.PoolReport pool(NodeView node, Pool pool, String namespace) {
@@ -153,13 +153,5 @@ public final class NodeReports {
             return "terminating";
         }
         return pod.phase() == PodFacts.Phase.PENDING ? "starting" : "running";
-    }
-
-    private static NodeReport.Partitioning partitioning(AmdNode amd) {
-        Run run = amd.run();
-        return run == null
-                ? new NodeReport.Partitioning(amd.state().label(), amd.profileName(), "", "", "")
-                : new NodeReport.Partitioning(
-                        amd.state().label(), amd.profileName(), run.step().label(), run.profile(), run.note());
     }
 }

@@ -2,6 +2,7 @@ package io.gpuberth.device.amd.partition;
 
 import static java.util.Objects.requireNonNull;
 
+import io.fabric8.kubernetes.client.Config;
 import io.gpuberth.device.amd.AmdKeys;
 import io.gpuberth.device.amd.AmdVendor;
 import io.gpuberth.input.BadInput;
@@ -15,6 +16,8 @@ import io.gpuberth.model.amd.Tenant;
 import io.gpuberth.scheduler.cache.ClusterCache;
 import io.gpuberth.scheduler.cache.NodeView;
 import io.gpuberth.scheduler.cache.NodeViewRef;
+import io.gpuberth.settings.Catalog;
+import io.gpuberth.settings.Settings;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Clock;
@@ -48,7 +51,7 @@ public final class OnDemandController implements AutoCloseable {
     private static final Duration PASS_OVER = Duration.ofMinutes(1);
 
     /** The settings of the same names. */
-    public record Rules(Duration after, Duration coolDown, int maxNodes, Duration timeout) {}
+    record Rules(Duration after, Duration coolDown, int maxNodes, Duration timeout) {}
 
     private final AmdNodeClient nodeClient;
     private final ClusterCache cache;
@@ -67,8 +70,7 @@ public final class OnDemandController implements AutoCloseable {
     private Instant nextChoice = Instant.MIN;
     private String lastFault = "";
 
-    /** It takes over the fleet, and closes it. */
-    public OnDemandController(
+    private OnDemandController(
             AmdNodeClient nodeClient,
             ClusterCache cache,
             AmdVendor amd,
@@ -92,9 +94,18 @@ public final class OnDemandController implements AutoCloseable {
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // a tick lets no exception out
-    public OnDemandController start() {
-        thread.scheduleWithFixedDelay(() -> logged(this::tick), 0, TICK.toMillis(), TimeUnit.MILLISECONDS);
-        return this;
+    public static OnDemandController start(
+            Config credentials, Settings settings, AmdVendor amd, ClusterCache cache, MeterRegistry meters) {
+        Rules rules = new Rules(
+                settings.get(Catalog.REPARTITION_AFTER),
+                settings.get(Catalog.REPARTITION_COOL_DOWN),
+                settings.get(Catalog.REPARTITION_MAX_NODES),
+                settings.get(Catalog.REPARTITION_TIMEOUT));
+        OnDemandController controller = new OnDemandController(
+                new AmdNodeClient(credentials, amd), cache, amd, rules, Clock.systemUTC(), meters);
+        controller.thread.scheduleWithFixedDelay(
+                () -> controller.logged(controller::tick), 0, TICK.toMillis(), TimeUnit.MILLISECONDS);
+        return controller;
     }
 
     @Override
