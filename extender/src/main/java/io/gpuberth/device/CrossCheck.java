@@ -1,5 +1,6 @@
 package io.gpuberth.device;
 
+import io.gpuberth.device.OverlapHook.Overlap;
 import io.gpuberth.input.Text;
 import io.gpuberth.kube.NodeFacts;
 import io.gpuberth.model.NodeState;
@@ -33,19 +34,18 @@ public final class CrossCheck {
 
     /** Call it for every state of the node, in order. */
     public Result apply(NodeFacts node, NodeState idle, List<String> faults, Collection<PodInfo> bound, long nanos) {
-        NodeFacts before = settled;
         boolean waited = halfWrittenSince != null && nanos - halfWrittenSince >= SETTLING.toNanos();
-        if (before == null || waited || !before.uid().equals(node.uid())) {
-            before = node;
-        }
+        NodeFacts before = settled == null || waited || !settled.uid().equals(node.uid()) ? node : settled;
         boolean halfWritten = false;
         boolean contradicted = false;
         List<String> found = new ArrayList<>(faults);
         List<Pool> pools = new ArrayList<>();
         for (Pool pool : idle.pools()) {
             Vendor vendor = vendors.of(pool.resource());
-            Optional<Disagreement> half = vendor.halfWritten(before, node);
-            Optional<Disagreement> byPods = vendor.contradicted(pool, node, bound);
+            Optional<Disagreement> half =
+                    vendor.hook(HalfWrittenHook.class).flatMap(hook -> hook.halfWritten(before, node));
+            Optional<Disagreement> byPods =
+                    vendor.hook(ContradictionHook.class).flatMap(hook -> hook.contradiction(pool, node, bound));
             halfWritten |= half.isPresent();
             contradicted |= byPods.isPresent();
             pools.add(
@@ -86,7 +86,7 @@ public final class CrossCheck {
             for (Map.Entry<String, Long> held : pod.facts().spec().requests().entrySet()) {
                 String name = held.getKey();
                 if (held.getValue() > 0
-                        && (name.startsWith(KOORDINATOR) || vendor.sameCards(pool, name))
+                        && (name.startsWith(KOORDINATOR) || overlap(vendor, pool, name) != Overlap.NONE)
                         && (other == null || name.compareTo(other) < 0)) {
                     other = name;
                 }
@@ -101,11 +101,17 @@ public final class CrossCheck {
         return Optional.empty();
     }
 
+    private static Overlap overlap(Vendor vendor, Pool pool, String resource) {
+        return vendor.hook(OverlapHook.class)
+                .map(hook -> hook.overlap(pool, resource))
+                .orElse(Overlap.NONE);
+    }
+
     /** Which of two plugins yields is fixed, so that binds for both cannot pass each other. */
     private Optional<Disagreement> offeredTwice(Vendor vendor, Pool pool, NodeFacts node, Consumer<String> faults) {
         String other = null;
         for (String name : node.allocatable().keySet()) {
-            if (vendor.sameCards(pool, name)
+            if (overlap(vendor, pool, name) != Overlap.NONE
                     && node.allocatable(name) > 0
                     && (other == null || name.compareTo(other) < 0)) {
                 other = name;
@@ -117,7 +123,7 @@ public final class CrossCheck {
         Disagreement twice = new Disagreement(
                 "another device plugin offers the node's " + pool.resource() + " cards too; remove one of the two",
                 "it advertises " + Text.line(other, 100));
-        if (vendor.yieldsCards()) {
+        if (overlap(vendor, pool, other) == Overlap.CLOSE_WHEN_OFFERED) {
             return Optional.of(twice);
         }
         // Where Berth manages the other name, that pool closes and says so.

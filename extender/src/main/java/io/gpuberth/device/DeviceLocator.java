@@ -58,7 +58,7 @@ public final class DeviceLocator {
         if (!pod.annotation(AllocationRecord.KEY).isEmpty()) {
             locator.sources.add(AllocationRecord.of(pod));
         }
-        locator.sources.addAll(vendor.handOff().adopt(pod, needs, node));
+        locator.sources.addAll(HandOff.of(vendor).recordedDevices(pod, needs, node));
         return locator.locate(needs, node);
     }
 
@@ -172,9 +172,8 @@ public final class DeviceLocator {
             return null;
         }
         if (found == null && pool != null) {
-            found = vendor.handOff()
-                    .renumbered(entry.device(), pool)
-                    .map(device -> new Found(pool, device))
+            found = vendor.hook(RenumberingHook.class)
+                    .map(hook -> new Found(pool, hook.renumbered(entry.device(), pool)))
                     .orElse(null);
         }
         if (found == null) {

@@ -117,7 +117,10 @@ public final class Vendors {
         for (Vendor vendor : concerned(pod)) {
             List<Need> its = vendor.needs(pod, faults::add);
             its.forEach(need -> needs.add(need.with(SelectionAnnotations.narrow(need.selector(), pod, faults::add))));
-            if (!its.isEmpty() && vendor.handOff().locksNode()) {
+            if (!its.isEmpty()
+                    && vendor.hook(HandOffHook.class)
+                            .filter(hook -> hook.handOff().locksNode())
+                            .isPresent()) {
                 locking.add(vendor.name());
             }
         }
@@ -180,7 +183,7 @@ public final class Vendors {
         Set<String> lanes = new TreeSet<>();
         steered(demand, node)
                 .forEach((vendor, needs) -> needs.forEach(need ->
-                        lanes.addAll(vendor.handOff().lanes(need, requireNonNull(node.pool(need.resource()))))));
+                        lanes.addAll(HandOff.of(vendor).lanes(need, requireNonNull(node.pool(need.resource()))))));
         return lanes;
     }
 
@@ -188,8 +191,8 @@ public final class Vendors {
     public Set<String> occupiedLanes(PodInfo pod, NodeState node) {
         Set<String> lanes = new TreeSet<>();
         steered(pod.demand(), node)
-                .forEach((vendor, needs) -> needs.forEach(need -> lanes.addAll(
-                        vendor.handOff().occupied(pod.facts(), need, requireNonNull(node.pool(need.resource()))))));
+                .forEach((vendor, needs) -> needs.forEach(need -> lanes.addAll(HandOff.of(vendor)
+                        .occupiedLanes(pod.facts(), need, requireNonNull(node.pool(need.resource()))))));
         return lanes;
     }
 

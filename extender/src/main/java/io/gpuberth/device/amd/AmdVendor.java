@@ -2,8 +2,10 @@ package io.gpuberth.device.amd;
 
 import io.gpuberth.device.ContainerLimits;
 import io.gpuberth.device.ManagedResource;
+import io.gpuberth.device.OverlapHook;
 import io.gpuberth.device.Pools;
 import io.gpuberth.device.Vendor;
+import io.gpuberth.device.WatchHook;
 import io.gpuberth.input.BadInput;
 import io.gpuberth.input.Limits;
 import io.gpuberth.input.Text;
@@ -45,7 +47,7 @@ import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 
 /** The kubelet picks the device, so all that can be chosen is a node, by the partitions that it has. */
-public final class AmdVendor implements Vendor {
+public final class AmdVendor implements Vendor, WatchHook, OverlapHook {
     private static final Plugin PLUGIN = Plugin.of(Plugin.MIB, Plugin.Trait.PARTITIONED);
     private static final Map<String, Mode> NAMED =
             Mode.all().stream().collect(Collectors.toUnmodifiableMap(AmdKeys::resource, mode -> mode));
@@ -158,14 +160,10 @@ public final class AmdVendor implements Vendor {
 
     /** One plugin names all its GPUs plainly or all by mode, and only HAMi's fork serves a share. */
     @Override
-    public boolean sameCards(Pool pool, String resource) {
-        return HAMI_SHARES.contains(resource)
-                || (pool.resource().equals(AmdKeys.GPU) ? NAMED.containsKey(resource) : resource.equals(AmdKeys.GPU));
-    }
-
-    @Override
-    public boolean yieldsCards() {
-        return true;
+    public Overlap overlap(Pool pool, String resource) {
+        boolean otherNaming =
+                pool.resource().equals(AmdKeys.GPU) ? NAMED.containsKey(resource) : resource.equals(AmdKeys.GPU);
+        return otherNaming || HAMI_SHARES.contains(resource) ? Overlap.CLOSE_WHEN_OFFERED : Overlap.NONE;
     }
 
     /** The idle pools that the node would have under the profile. */

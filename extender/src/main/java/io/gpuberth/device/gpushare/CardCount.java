@@ -59,7 +59,7 @@ final class CardCount {
     }
 
     /** Pods carry their card's size. Owners can edit that, so it counts only where no other pod bears the node out. */
-    static Optional<Disagreement> contradicted(NodeFacts node, Collection<PodInfo> bound) {
+    static Optional<Disagreement> contradiction(NodeFacts node, Collection<PodInfo> bound) {
         long total = node.capacity(MEMORY);
         long size = total / Math.max(1, node.capacity(CARDS));
         Disagreement found = null;

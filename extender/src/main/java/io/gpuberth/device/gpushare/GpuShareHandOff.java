@@ -22,7 +22,6 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Pattern;
@@ -50,7 +49,7 @@ final class GpuShareHandOff implements HandOff {
     }
 
     @Override
-    public Set<String> occupied(PodFacts pod, Need need, Pool pool) {
+    public Set<String> occupiedLanes(PodFacts pod, Need need, Pool pool) {
         if (pool.devices().size() == 1 || pod.phase() != PodFacts.Phase.PENDING) {
             return Set.of();
         }
@@ -86,7 +85,7 @@ final class GpuShareHandOff implements HandOff {
     }
 
     @Override
-    public List<RecordedDevices> adopt(PodFacts pod, List<Need> needs, NodeState node) {
+    public List<RecordedDevices> recordedDevices(PodFacts pod, List<Need> needs, NodeState node) {
         Need need = needs.get(0);
         List<RecordedDevices> sources = new ArrayList<>();
         if (pod.annotations().containsKey(CARD)) {
@@ -100,12 +99,6 @@ final class GpuShareHandOff implements HandOff {
             sources.add(new RecordedDevices("the node's only card", onCard(need, 0, 0), "", false));
         }
         return sources;
-    }
-
-    /** The cards behind a lost one move up, so a pod beyond the end is on the lost card or on what is now the last. */
-    @Override
-    public Optional<Device> renumbered(String id, Pool pool) {
-        return Optional.of(pool.devices().get(pool.devices().size() - 1));
     }
 
     /** A whole number, or -1. */

@@ -1,13 +1,19 @@
 package io.gpuberth.device.gpushare;
 
 import io.gpuberth.device.ContainerLimits;
+import io.gpuberth.device.ContradictionHook;
 import io.gpuberth.device.Disagreement;
+import io.gpuberth.device.HalfWrittenHook;
 import io.gpuberth.device.HandOff;
+import io.gpuberth.device.HandOffHook;
 import io.gpuberth.device.ManagedResource;
 import io.gpuberth.device.NvidiaCards;
+import io.gpuberth.device.OverlapHook;
 import io.gpuberth.device.PodInfo;
 import io.gpuberth.device.Pools;
+import io.gpuberth.device.RenumberingHook;
 import io.gpuberth.device.Vendor;
+import io.gpuberth.device.WatchHook;
 import io.gpuberth.input.BadInput;
 import io.gpuberth.input.Json;
 import io.gpuberth.input.Limits;
@@ -37,7 +43,8 @@ import java.util.stream.IntStream;
 import tools.jackson.databind.JsonNode;
 
 /** The plugin publishes only a node's totals, so a card is its index and all are taken to be the same size. */
-public final class GpuShareVendor implements Vendor {
+public final class GpuShareVendor
+        implements Vendor, WatchHook, HandOffHook, OverlapHook, HalfWrittenHook, ContradictionHook, RenumberingHook {
     public static final String MEMORY = "aliyun.com/gpu-mem";
     static final String CARDS = "aliyun.com/gpu-count";
 
@@ -109,13 +116,14 @@ public final class GpuShareVendor implements Vendor {
     }
 
     @Override
-    public boolean sameCards(Pool pool, String resource) {
-        return !resource.equals(MEMORY) && NvidiaCards.goBy(resource);
+    public Overlap overlap(Pool pool, String resource) {
+        return !resource.equals(MEMORY) && NvidiaCards.goBy(resource) ? Overlap.CLOSE_WHEN_OFFERED : Overlap.NONE;
     }
 
+    /** The cards behind a lost one move up, so a pod beyond the end is on the lost card or on what is now the last. */
     @Override
-    public boolean yieldsCards() {
-        return true;
+    public Device renumbered(String id, Pool pool) {
+        return pool.devices().get(pool.devices().size() - 1);
     }
 
     @Override
@@ -124,8 +132,8 @@ public final class GpuShareVendor implements Vendor {
     }
 
     @Override
-    public Optional<Disagreement> contradicted(Pool pool, NodeFacts node, Collection<PodInfo> bound) {
-        return CardCount.contradicted(node, bound);
+    public Optional<Disagreement> contradiction(Pool pool, NodeFacts node, Collection<PodInfo> bound) {
+        return CardCount.contradiction(node, bound);
     }
 
     @Override

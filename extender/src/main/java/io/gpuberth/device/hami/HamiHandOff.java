@@ -1,5 +1,7 @@
 package io.gpuberth.device.hami;
 
+import io.gpuberth.device.AdmissionTimeHook;
+import io.gpuberth.device.FollowUpHook;
 import io.gpuberth.device.HandOff;
 import io.gpuberth.device.RecordedDevices;
 import io.gpuberth.kube.MetadataPatch;
@@ -18,7 +20,7 @@ import java.util.Set;
  * The plugin serves whichever pod the node lock names, and when done deletes whichever lock it finds. So all HAMi
  * vendors on a node share one lane, which a pod leaves only when the kubelet has reported on it.
  */
-final class HamiHandOff implements HandOff {
+final class HamiHandOff implements HandOff, AdmissionTimeHook, FollowUpHook {
     private static final Set<String> LANE = Set.of("hami");
     static final String NODE = "hami.io/vgpu-node";
     private static final String PHASE = "hami.io/bind-phase";
@@ -38,14 +40,14 @@ final class HamiHandOff implements HandOff {
     }
 
     @Override
-    public Set<String> occupied(PodFacts pod, Need need, Pool pool) {
+    public Set<String> occupiedLanes(PodFacts pod, Need need, Pool pool) {
         return pod.reported() ? Set.of() : LANE;
     }
 
     /** Biren's plugin first tries every subset of the free devices, which for 32 of them takes about 2 minutes. */
     @Override
     public Duration longestAdmission(Pool pool) {
-        return pool.devices().size() >= SLOW_SEARCH_FROM ? Duration.ofMinutes(5) : LONGEST_ADMISSION;
+        return pool.devices().size() >= SLOW_SEARCH_FROM ? Duration.ofMinutes(5) : USUAL;
     }
 
     @Override
@@ -81,7 +83,7 @@ final class HamiHandOff implements HandOff {
     }
 
     @Override
-    public List<RecordedDevices> adopt(PodFacts pod, List<Need> needs, NodeState node) {
+    public List<RecordedDevices> recordedDevices(PodFacts pod, List<Need> needs, NodeState node) {
         return new SlotOwners(declared, pod, needs).sources();
     }
 

@@ -1,9 +1,12 @@
 package io.gpuberth.device.hami;
 
+import io.gpuberth.device.ContradictionHook;
 import io.gpuberth.device.Disagreement;
 import io.gpuberth.device.HandOff;
+import io.gpuberth.device.HandOffHook;
 import io.gpuberth.device.ManagedResource;
 import io.gpuberth.device.NvidiaCards;
+import io.gpuberth.device.OverlapHook;
 import io.gpuberth.device.PodInfo;
 import io.gpuberth.device.Vendor;
 import io.gpuberth.input.BadInput;
@@ -24,7 +27,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** A declared vendor. */
-public final class HamiVendor implements Vendor {
+public final class HamiVendor implements Vendor, HandOffHook, OverlapHook, ContradictionHook {
     /** What the plugin says of a device beyond what placement keeps. The memory is in MiB. */
     public record Listing(int index, long memory) {}
 
@@ -70,16 +73,22 @@ public final class HamiVendor implements Vendor {
     }
 
     @Override
-    public boolean sameCards(Pool pool, String resource) {
-        return declared.type().equals("NVIDIA")
+    public List<Object> hookProviders() {
+        return List.of(this, handOff);
+    }
+
+    @Override
+    public Overlap overlap(Pool pool, String resource) {
+        boolean sameCards = declared.type().equals("NVIDIA")
                 && !resource.equals(pool.resource())
                 && NvidiaCards.goBy(resource)
                 && (pool.plugin().is(Plugin.Trait.STEERABLE) || !resource.equals(NvidiaCards.REPLICAS));
+        return sameCards ? Overlap.CLOSE_WHEN_USED : Overlap.NONE;
     }
 
     /** After a change to the vendor's own plugin, the kubelet takes the cards of HAMi's pods to be free. */
     @Override
-    public Optional<Disagreement> contradicted(Pool pool, NodeFacts node, Collection<PodInfo> bound) {
+    public Optional<Disagreement> contradiction(Pool pool, NodeFacts node, Collection<PodInfo> bound) {
         if (pool.plugin().is(Plugin.Trait.STEERABLE)) {
             return Optional.empty();
         }

@@ -1,6 +1,6 @@
 package io.gpuberth.scheduler.upkeep;
 
-import io.gpuberth.device.HandOff;
+import io.gpuberth.device.AdmissionTimeHook;
 import io.gpuberth.kube.ApiException;
 import io.gpuberth.kube.Cluster;
 import io.gpuberth.kube.EventLoop;
@@ -146,9 +146,13 @@ public final class FinalizerRemover implements ClusterCache.Listener {
         return Stream.ofNullable(node)
                 .flatMap(view -> view.idle().pools().stream())
                 .filter(pool -> pod.spec().requests().containsKey(pool.resource()))
-                .map(pool -> cache.vendors().of(pool.resource()).handOff().longestAdmission(pool))
+                .map(pool -> cache.vendors()
+                        .of(pool.resource())
+                        .hook(AdmissionTimeHook.class)
+                        .map(hook -> hook.longestAdmission(pool))
+                        .orElse(AdmissionTimeHook.USUAL))
                 .max(Comparator.naturalOrder())
-                .orElse(HandOff.LONGEST_ADMISSION);
+                .orElse(AdmissionTimeHook.USUAL);
     }
 
     private CompletableFuture<Boolean> remove(PodFacts pod) {

@@ -1,5 +1,6 @@
 package io.gpuberth.scheduler.upkeep;
 
+import io.gpuberth.device.FollowUpHook;
 import io.gpuberth.device.NodeLock;
 import io.gpuberth.device.PodInfo;
 import io.gpuberth.kube.ApiException;
@@ -7,7 +8,6 @@ import io.gpuberth.kube.Cluster;
 import io.gpuberth.kube.MetadataPatch;
 import io.gpuberth.kube.NodeFacts;
 import io.gpuberth.kube.ObjectRef;
-import io.gpuberth.model.Need;
 import io.gpuberth.scheduler.bind.stored.Intent;
 import io.gpuberth.scheduler.cache.ClusterCache;
 import io.gpuberth.scheduler.cache.NodeView;
@@ -95,16 +95,14 @@ public final class LeftoverCleaner implements ClusterCache.Listener {
     }
 
     private Optional<MetadataPatch> followUp(PodInfo pod) {
-        if (pod.facts().bound()) {
-            for (Need need : pod.demand().needs()) {
-                MetadataPatch patch =
-                        cache.vendors().of(need.resource()).handOff().followUp(pod.facts());
-                if (!patch.isEmpty()) {
-                    return Optional.of(patch);
-                }
-            }
+        if (!pod.facts().bound()) {
+            return Optional.empty();
         }
-        return Optional.empty();
+        return pod.demand().needs().stream()
+                .flatMap(need -> cache.vendors().of(need.resource()).hook(FollowUpHook.class).stream())
+                .map(hook -> hook.followUp(pod.facts()))
+                .filter(patch -> !patch.isEmpty())
+                .findFirst();
     }
 
     /**

@@ -164,8 +164,9 @@ class HamiHandOffTest {
                 .annotate(BIND_PHASE, "allocating");
     }
 
-    private static HandOff handOff(PodFixture pod) {
-        return VENDORS.of(known(pod).demand().needs().get(0).resource()).handOff();
+    private static HamiHandOff handOff(PodFixture pod) {
+        return (HamiHandOff)
+                HandOff.of(VENDORS.of(known(pod).demand().needs().get(0).resource()));
     }
 
     private static List<Grant> adopt(NodeFixture node, PodFixture pod) {
