@@ -14,13 +14,11 @@ import io.gpuberth.kube.file.ClusterFile;
 import io.gpuberth.kube.file.MemoryCluster;
 import io.gpuberth.model.Plugin;
 import io.gpuberth.report.inspect.NodeReports;
-import io.gpuberth.report.ui.Ui;
 import io.gpuberth.scheduler.cache.ClusterCache;
 import io.gpuberth.scheduler.cache.NodeView;
 import io.gpuberth.server.Logging;
 import io.gpuberth.server.Server;
 import io.gpuberth.server.Wiring;
-import io.gpuberth.server.http.WebServer;
 import io.gpuberth.settings.Address;
 import io.gpuberth.settings.Catalog;
 import io.gpuberth.settings.Settings;
@@ -31,7 +29,6 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -106,19 +103,11 @@ final class DemoCommand implements Callable<Integer> {
             printFaults(cache, out);
             out.flush();
             if (ui) {
-                Address address = settings.find(Catalog.UI_LISTEN).orElse(new Address("127.0.0.1", 0));
-                try (WebServer page = Ui.start(
-                        address,
-                        false,
-                        Set.of(),
-                        cluster,
-                        cache,
-                        server.replica().loop())) {
-                    out.println("\nThe page is at " + page.url() + "/ui/ until you press Ctrl-C.");
-                    out.flush();
-                    browse(page.url() + "/ui/");
-                    Thread.currentThread().join();
-                }
+                String url = server.servePage(settings.find(Catalog.UI_LISTEN).orElse(new Address("127.0.0.1", 0)));
+                out.println("\nThe page is at " + url + " until you press Ctrl-C.");
+                out.flush();
+                browse(url);
+                Thread.currentThread().join();
             }
         }
         return 0;

@@ -26,6 +26,7 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
@@ -40,15 +41,17 @@ public final class Server implements AutoCloseable {
     private final ThreadLoop loop = new ThreadLoop();
     private final Metrics metrics = new Metrics();
     private final Deque<AutoCloseable> parts = new ArrayDeque<>(List.of(loop, metrics));
-    private final Duration grace;
+    private final Settings settings;
+    private final Cluster cluster;
     private final Replica replica;
     private final WebServer verbs;
     private volatile boolean stopping;
 
     public Server(Settings settings, Vendors vendors, Cluster cluster, Address listen) {
+        this.settings = settings;
+        this.cluster = cluster;
         parts.push(cluster);
         Tls tls = verbTls(settings, listen);
-        grace = settings.get(Catalog.SHUTDOWN_GRACE);
         if (cluster instanceof MemoryCluster memory) {
             loop.every(Duration.ofSeconds(1), memory::heartbeat);
         }
@@ -69,17 +72,9 @@ public final class Server implements AutoCloseable {
         StatusRoutes status = new StatusRoutes(this::unready, metrics);
         settings.find(Catalog.STATUS_LISTEN)
                 .ifPresent(address -> parts.push(WebServer.start(address, null, status::addTo)));
-        settings.find(Catalog.UI_LISTEN).ifPresent(address -> {
-            WebServer ui = Ui.start(
-                    address,
-                    settings.get(Catalog.INSECURE_PLAIN_HTTP),
-                    Text.list(settings.find(Catalog.UI_HOSTS).orElse("")),
-                    cluster,
-                    replica.cache(),
-                    loop);
-            parts.push(ui);
-            LOG.atInfo().addKeyValue("url", ui.url() + "/ui/").log("Serving the page");
-        });
+        settings.find(Catalog.UI_LISTEN)
+                .map(this::servePage)
+                .ifPresent(url -> LOG.atInfo().addKeyValue("url", url).log("Serving the page"));
         WebhookListener.start(settings, vendors, metrics).ifPresent(parts::push);
         verbs = WebServer.start(listen, tls, new VerbHandler(replica.verbs(), metrics), routes -> {
             vendors.hooks(RouteHook.class).forEach(hook -> hook.addRoutes(replica.cache(), routes));
@@ -90,6 +85,19 @@ public final class Server implements AutoCloseable {
 
     public String url() {
         return verbs.url();
+    }
+
+    /** Opens the web page's own port until this server closes, and returns the page's URL. */
+    public String servePage(Address address) {
+        if (!address.isLoopback() && !settings.get(Catalog.INSECURE_PLAIN_HTTP)) {
+            throw new BadInput("ui-listen: " + address + " is not a loopback address, and whoever reaches it sees every"
+                    + " namespace's pods. Use kubectl port-forward, or ask for --insecure-plain-http");
+        }
+        Set<String> hosts = Text.list(settings.find(Catalog.UI_HOSTS).orElse(""));
+        WebServer page =
+                WebServer.start(address, null, routes -> Ui.addTo(routes, hosts, cluster, replica.cache(), loop));
+        parts.push(page);
+        return page.url() + "/ui/";
     }
 
     /** Waits up to this long for an internal fault, after which the replica is of no use. */
@@ -105,6 +113,7 @@ public final class Server implements AutoCloseable {
     @Override
     public void close() {
         stopping = true;
+        Duration grace = settings.get(Catalog.SHUTDOWN_GRACE);
         try {
             replica.drain(grace).get(grace.toSeconds() + 17, TimeUnit.SECONDS);
             while (!parts.isEmpty()) {

@@ -7,6 +7,7 @@ import static org.awaitility.Awaitility.await;
 import io.gpuberth.input.BadInput;
 import io.gpuberth.input.Json;
 import io.gpuberth.kube.WatchSource;
+import io.gpuberth.settings.Address;
 import io.gpuberth.testkit.Child;
 import io.gpuberth.testkit.Keys;
 import io.gpuberth.testkit.Manifests;
@@ -188,6 +189,12 @@ class ServerTest {
                         .asString())
                 .isEqualTo("node \"gone\" not found");
         assertThat(served.get("/version").body()).isEqualTo(Version.number());
+    }
+
+    @Test
+    void thePageStaysOnLoopbackUnlessAskedOtherwise() {
+        assertThatThrownBy(() -> served.server.servePage(new Address("0.0.0.0", 0)))
+                .hasMessageContaining("--insecure-plain-http");
     }
 
     @Test

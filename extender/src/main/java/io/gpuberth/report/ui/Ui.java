@@ -9,8 +9,6 @@ import io.gpuberth.kube.ApiException;
 import io.gpuberth.kube.Cluster;
 import io.gpuberth.kube.EventLoop;
 import io.gpuberth.scheduler.cache.ClusterCache;
-import io.gpuberth.server.http.WebServer;
-import io.gpuberth.settings.Address;
 import io.javalin.config.RoutesConfig;
 import io.javalin.http.Context;
 import java.io.IOException;
@@ -22,7 +20,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.regex.Pattern;
 
-/** The page's own port. It names every namespace's pods and asks for no login, so it shares no port with the verbs. */
+/** The page's routes. It names every namespace's pods and asks for no login, so it shares no port with the verbs. */
 public final class Ui {
     /** No inline script or style, nothing from elsewhere, and no way to turn a string into markup. */
     private static final String POLICY = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
@@ -38,34 +36,28 @@ public final class Ui {
     private Ui() {}
 
     /** {@code hosts} are the names, besides localhost and plain addresses, under which it may be reached. */
-    public static WebServer start(
-            Address address, boolean insecure, Set<String> hosts, Cluster cluster, ClusterCache cache, EventLoop loop) {
-        if (!address.isLoopback() && !insecure) {
-            throw new BadInput("ui-listen: " + address + " is not a loopback address, and whoever reaches it sees every"
-                    + " namespace's pods. Use kubectl port-forward, or ask for --insecure-plain-http");
-        }
-        return WebServer.start(address, null, routes -> {
-            routes.before(context -> guard(context, hosts));
-            routes.exception(BadInput.class, (fault, context) -> fail(context, 400, fault.getMessage()));
-            routes.exception(
-                    ApiException.class,
-                    (fault, context) -> fail(context, fault.isNotFound() ? 404 : 502, fault.getMessage()));
-            routes.get("/", context -> context.redirect("ui/"));
-            byte[] page = asset("index.html");
-            routes.get("/ui", context -> {
-                // The page's links are relative, so that it also works under a proxy's prefix.
-                if (context.path().endsWith("/")) {
-                    context.contentType("text/html; charset=utf-8").result(page);
-                } else {
-                    context.redirect("ui/");
-                }
-            });
-            SCRIPTS.forEach(name -> serve(routes, "/ui/", name, "text/javascript; charset=utf-8"));
-            serve(routes, "/ui/", "style.css", "text/css; charset=utf-8");
-            serve(routes, "/ui/", "icon.svg", "image/svg+xml");
-            serve(routes, UiApi.ROOT + "/", "openapi.json", "application/json");
-            new UiApi(cluster, cache, loop).addTo(routes);
+    public static void addTo(
+            RoutesConfig routes, Set<String> hosts, Cluster cluster, ClusterCache cache, EventLoop loop) {
+        routes.before(context -> guard(context, hosts));
+        routes.exception(BadInput.class, (fault, context) -> fail(context, 400, fault.getMessage()));
+        routes.exception(
+                ApiException.class,
+                (fault, context) -> fail(context, fault.isNotFound() ? 404 : 502, fault.getMessage()));
+        routes.get("/", context -> context.redirect("ui/"));
+        byte[] page = asset("index.html");
+        routes.get("/ui", context -> {
+            // The page's links are relative, so that it also works under a proxy's prefix.
+            if (context.path().endsWith("/")) {
+                context.contentType("text/html; charset=utf-8").result(page);
+            } else {
+                context.redirect("ui/");
+            }
         });
+        SCRIPTS.forEach(name -> serve(routes, "/ui/", name, "text/javascript; charset=utf-8"));
+        serve(routes, "/ui/", "style.css", "text/css; charset=utf-8");
+        serve(routes, "/ui/", "icon.svg", "image/svg+xml");
+        serve(routes, UiApi.ROOT + "/", "openapi.json", "application/json");
+        new UiApi(cluster, cache, loop).addTo(routes);
     }
 
     private static void guard(Context context, Set<String> hosts) {

@@ -45,7 +45,10 @@ final class ServedPage implements AutoCloseable {
         cache.start();
         await().atMost(Duration.ofMinutes(1))
                 .until(() -> cache.watches().unready().isEmpty());
-        server = Ui.start(new Address("127.0.0.1", 0), false, Set.of("berth.example"), cluster, cache, loop);
+        server = WebServer.start(
+                new Address("127.0.0.1", 0),
+                null,
+                routes -> Ui.addTo(routes, Set.of("berth.example"), cluster, cache, loop));
     }
 
     String url() {

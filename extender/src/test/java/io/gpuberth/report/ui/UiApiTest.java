@@ -2,17 +2,14 @@ package io.gpuberth.report.ui;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.gpuberth.input.Json;
-import io.gpuberth.settings.Address;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.Socket;
 import java.net.URI;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Set;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -96,13 +93,6 @@ class UiApiTest {
         assertThat(get(UiApi.ROOT + "/map", "Host: localhost\r\nIf-None-Match: " + tag)
                         .status())
                 .isEqualTo(304);
-    }
-
-    @Test
-    void itStaysOnLoopbackUnlessAskedOtherwise() {
-        assertThatThrownBy(
-                        () -> Ui.start(new Address("0.0.0.0", 0), false, Set.of(), page.cluster, page.cache, page.loop))
-                .hasMessageContaining("--insecure-plain-http");
     }
 
     /** Stricter than OpenAPI: a field that is not described fails too. */
