@@ -25,6 +25,9 @@ public interface EventLoop extends Executor {
         return false;
     }
 
+    /** Throws unless the caller is a task of this loop. What is not thread-safe calls it on the way in. */
+    default void assertOnLoop() {}
+
     default Duration since(long nanos) {
         return Duration.ofNanos(nanos() - nanos);
     }

@@ -7,6 +7,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -24,6 +25,8 @@ public final class ThreadLoop implements EventLoop, AutoCloseable {
             new ThreadPoolExecutor.DiscardPolicy());
 
     private final CountDownLatch failure = new CountDownLatch(1);
+
+    private volatile @Nullable Thread running;
 
     public ThreadLoop() {
         thread.setRemoveOnCancelPolicy(true);
@@ -51,6 +54,14 @@ public final class ThreadLoop implements EventLoop, AutoCloseable {
     }
 
     @Override
+    public void assertOnLoop() {
+        if (!Thread.currentThread().equals(running)) {
+            throw new IllegalStateException(
+                    "code for the event loop ran on " + Thread.currentThread().getName());
+        }
+    }
+
+    @Override
     public boolean hasFailed() {
         return failure.getCount() == 0;
     }
@@ -67,6 +78,7 @@ public final class ThreadLoop implements EventLoop, AutoCloseable {
     private Runnable logged(Runnable task) {
         return () -> {
             try {
+                running = Thread.currentThread();
                 task.run();
             } catch (RuntimeException | Error e) {
                 failure.countDown();

@@ -23,22 +23,8 @@ public final class Jit {
             [
               {
                 "match": [
-                  "io/gpuberth/scheduler/evaluate/NodeEvaluator$PodEvaluation.refusals",
-                  "io/gpuberth/scheduler/evaluate/NodeEvaluator$PodEvaluation.costs",
-                  "io/gpuberth/scheduler/extender/Verbs.judgeNames"
-                ],
-                "c2": {
-                  "Exclude": false,
-                  "inline": [
-                    "-io/gpuberth/scheduler/evaluate/NodeEvaluator$PodEvaluation.*",
-                    "-io/gpuberth/scheduler/extender/FilterResult.refuse",
-                    "-io/gpuberth/scheduler/extender/NodeNames.slots"
-                  ]
-                }
-              },
-              {
-                "match": [
                   "io/gpuberth/model/*.*",
+                  "io/gpuberth/scheduler/evaluate/*.*",
                   "io/gpuberth/scheduler/extender/NodeNames.*",
                   "io/gpuberth/scheduler/cache/NodeNameIndex.*",
                   "com/sun/crypto/provider/GHASH.*",

@@ -35,7 +35,7 @@ public record Replica(
         ClusterCache cache = new ClusterCache(cluster, loop, vendors, options.policies(), options.staleAfter());
         NodeEvaluator evaluator =
                 new NodeEvaluator(cache, loop, options.schedulerTimeout().dividedBy(3));
-        Binder binder = new Binder(cluster, loop, cache, telemetry, random, options.schedulerTimeout());
+        Binder binder = new Binder(cluster, loop, cache, evaluator, telemetry, random, options.schedulerTimeout());
         WorkQueue workQueue = new WorkQueue(loop, cache);
         PodRequeuer requeuer = new PodRequeuer(cluster, loop, cache, evaluator, workQueue, telemetry);
         FinalizerRemover finalizers = new FinalizerRemover(cluster, loop, cache, workQueue);

@@ -13,7 +13,7 @@ class JitTest {
     void theJvmTakesTheDirectives() throws JMException {
         Jit.focus();
         try {
-            assertThat(Jit.command("compilerDirectivesPrint")).contains("io/gpuberth/verb/NodeNames", "Exclude:true");
+            assertThat(Jit.command("compilerDirectivesPrint")).contains("io/gpuberth/model/", "Exclude:true");
         } finally {
             Jit.command("compilerDirectivesClear");
         }

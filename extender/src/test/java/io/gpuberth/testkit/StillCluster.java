@@ -69,8 +69,8 @@ public final class StillCluster {
     public String refusal(String namespace, PodFixture pod, String node) {
         PodInfo known = cache.vendors().pod(in(namespace, pod.build()));
         Refusal refusal = new NodeEvaluator(cache, loop, Duration.ofSeconds(10))
-                .hear(known)
-                .refusal(cache.viewRef(node));
+                .evaluate(known)
+                .refusal(cache.view(node));
         return refusal == null ? "" : RefusalMessages.of(refusal);
     }
 

@@ -84,27 +84,28 @@ public final class Fit {
             return barred;
         }
         if (need.asks().size() > 1) {
-            return pack(need, new FreeRoom(pool, need.selector(), new Containers(need.asks())));
+            return pack(pool, need, new FreeRoom(pool, need.selector(), new Containers(need.asks())));
         }
         Reason now = miss(node, demand, pool, need);
-        return now == null ? null : refusal(need, now, miss(node, demand, pool.emptied(), need));
+        return now == null ? null : refusal(pool, need, now, miss(node, demand, pool.emptied(), need));
     }
 
     /** Puts several containers into the room, or says why not. */
-    private static @Nullable Refusal pack(Need need, FreeRoom room) {
+    private static @Nullable Refusal pack(Pool pool, Need need, FreeRoom room) {
         Reason now = miss(room);
         if (now == null) {
             return null;
         }
         room.empty();
-        return refusal(need, now, FirstFit.fitsInTurns(room) ? null : miss(room));
+        return refusal(pool, need, now, FirstFit.fitsInTurns(room) ? null : miss(room));
     }
 
     /** A search that gave up has proved nothing, so evicting pods may still help. */
-    private static Refusal refusal(Need need, Reason now, @Nullable Reason whenEmpty) {
-        return whenEmpty == null || whenEmpty == Reason.SEARCH_LIMIT
+    private static Refusal refusal(Pool pool, Need need, Reason now, @Nullable Reason whenEmpty) {
+        Refusal refusal = whenEmpty == null || whenEmpty == Reason.SEARCH_LIMIT
                 ? Refusal.busy(now, need.resource())
                 : Refusal.never(whenEmpty, need.resource());
+        return refusal.shortOf(Shortfall.of(pool, need, refusal.reason()));
     }
 
     private static @Nullable Refusal barred(Pool pool, Need need) {
@@ -166,7 +167,7 @@ public final class Fit {
             if (need.asks().size() > 1) {
                 // The packing is bounded, so it must decide here as it does for check, whatever the policy might find.
                 FreeRoom room = new FreeRoom(pool, need.selector(), new Containers(need.asks()));
-                Refusal refusal = pack(need, room);
+                Refusal refusal = pack(pool, need, room);
                 if (refusal != null) {
                     return refusal;
                 }
@@ -174,7 +175,7 @@ public final class Fit {
                     search.follow(room);
                 }
             } else if (!search.run()) {
-                return refusal(need, search.nearestMiss(), miss(node, demand, pool.emptied(), need));
+                return refusal(pool, need, search.nearestMiss(), miss(node, demand, pool.emptied(), need));
             }
             grants.addAll(search.grants());
         }

@@ -1,12 +1,23 @@
 package io.gpuberth.model;
 
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
 /**
- * A pod does not fit a node.
+ * Why a pod does not fit a node. Refusals that differ only in their amounts are equal, since they read the same, and
+ * kube-scheduler counts nodes by the text that it is given.
  *
  * @param resolvable whether evicting pods from the node could help
  * @param detail a vendor's own sentence, or empty; it holds no numbers that differ from node to node
+ * @param shortfalls what is asked, used and available; empty where the cause is not an amount
  */
-public record Refusal(Reason reason, String resource, boolean resolvable, String detail) implements Outcome {
+public record Refusal(Reason reason, String resource, boolean resolvable, String detail, List<Shortfall> shortfalls)
+        implements Outcome {
+    public Refusal(Reason reason, String resource, boolean resolvable, String detail) {
+        this(reason, resource, resolvable, detail, List.of());
+    }
+
     public static Refusal busy(Reason reason, String resource) {
         return new Refusal(reason, resource, true, "");
     }
@@ -17,5 +28,23 @@ public record Refusal(Reason reason, String resource, boolean resolvable, String
 
     public static Refusal never(Reason reason, String resource, String detail) {
         return new Refusal(reason, resource, false, detail);
+    }
+
+    public Refusal shortOf(List<Shortfall> amounts) {
+        return new Refusal(reason, resource, resolvable, detail, amounts);
+    }
+
+    @Override
+    public boolean equals(@Nullable Object object) {
+        return object instanceof Refusal other
+                && reason == other.reason
+                && resolvable == other.resolvable
+                && resource.equals(other.resource)
+                && detail.equals(other.detail);
+    }
+
+    @Override
+    public int hashCode() {
+        return Objects.hash(reason, resource, resolvable, detail);
     }
 }

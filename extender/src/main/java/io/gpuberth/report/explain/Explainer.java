@@ -18,8 +18,8 @@ import io.gpuberth.scheduler.bind.stored.Intent;
 import io.gpuberth.scheduler.cache.BoundPod;
 import io.gpuberth.scheduler.cache.ClusterCache;
 import io.gpuberth.scheduler.cache.NodeView;
-import io.gpuberth.scheduler.cache.NodeViewRef;
 import io.gpuberth.scheduler.evaluate.NodeEvaluator;
+import io.gpuberth.scheduler.evaluate.PodEvaluation;
 import io.gpuberth.scheduler.upkeep.PodRequeuer;
 import java.time.Instant;
 import java.util.LinkedHashMap;
@@ -65,7 +65,7 @@ public final class Explainer {
             return settled(pod, "placed", placed(pod, subject.pod().path("status")));
         }
         List<Explanation.Cause> causes = Causes.of(subject, pod, cache, schedulers, now);
-        NodeEvaluator.PodEvaluation evaluation = evaluator.hear(pod);
+        PodEvaluation evaluation = evaluator.evaluate(pod);
 
         List<NodeResult> results = (pod.fault().isEmpty() ? nodes : List.<NodeView>of())
                 .stream()
@@ -105,10 +105,8 @@ public final class Explainer {
                         .toList());
     }
 
-    private NodeResult prospect(PodInfo pod, NodeEvaluator.PodEvaluation evaluation, JsonNode manifest, NodeView node) {
-        // By slot, the judge remembers its verdict from the last refresh of the page.
-        NodeViewRef ref = cache.viewRef(node.name());
-        Refusal refusal = ref == null ? evaluation.refusal(node) : evaluation.refusal(ref);
+    private NodeResult prospect(PodInfo pod, PodEvaluation evaluation, JsonNode manifest, NodeView node) {
+        Refusal refusal = evaluation.refusal(node);
         if (refusal == null) {
             refusal = lastingHandOffTrouble(pod, node);
         }

@@ -2,8 +2,6 @@ package io.gpuberth.report.explain;
 
 import static java.util.Objects.requireNonNull;
 
-import io.gpuberth.device.InitShares;
-import io.gpuberth.device.ManagedResource;
 import io.gpuberth.device.PodInfo;
 import io.gpuberth.device.amd.AmdVendor;
 import io.gpuberth.input.Text;
@@ -11,7 +9,6 @@ import io.gpuberth.model.Allocation;
 import io.gpuberth.model.Demand;
 import io.gpuberth.model.Fit;
 import io.gpuberth.model.Host;
-import io.gpuberth.model.Load;
 import io.gpuberth.model.NodeState;
 import io.gpuberth.model.Pool;
 import io.gpuberth.model.Preemption;
@@ -25,8 +22,7 @@ import io.gpuberth.report.inspect.NodeReports;
 import io.gpuberth.scheduler.cache.BoundPod;
 import io.gpuberth.scheduler.cache.ClusterCache;
 import io.gpuberth.scheduler.cache.NodeView;
-import io.gpuberth.scheduler.evaluate.NodeEvaluator;
-import java.util.ArrayList;
+import io.gpuberth.scheduler.evaluate.PodEvaluation;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
@@ -45,10 +41,10 @@ final class Remedies {
     private static final int NODES_SEARCHED = 20;
 
     private final ClusterCache cache;
-    private final NodeEvaluator.PodEvaluation evaluation;
+    private final PodEvaluation evaluation;
     private final PodInfo pod;
 
-    Remedies(ClusterCache cache, NodeEvaluator.PodEvaluation evaluation, PodInfo pod) {
+    Remedies(ClusterCache cache, PodEvaluation evaluation, PodInfo pod) {
         this.cache = cache;
         this.evaluation = evaluation;
         this.pod = pod;
@@ -135,15 +131,11 @@ final class Remedies {
                     && refusal.reason() == Reason.QUOTA
                     && each.outside().isEmpty()
                     && cache.policies().place(each.state(), pod.demand()) instanceof Allocation plan) {
-                List<String> raises = new ArrayList<>();
-                evaluation.headroom().left().forEach((resource, left) -> {
-                    Load total = plan.total(resource.pool());
-                    long charge = resource.role() == ManagedResource.Role.MEMORY ? total.memory() : total.cores();
-                    if (charge > Math.max(0, left)) {
-                        raises.add("limits." + resource.name() + " by " + (charge - left) + " (the pod takes " + charge
-                                + ", and " + Math.max(0, left) + " is left)");
-                    }
-                });
+                List<String> raises = Stream.ofNullable(evaluation.headroom().check(plan))
+                        .flatMap(exact -> exact.shortfalls().stream())
+                        .map(over -> "limits." + over.resource() + " by " + over.missing() + " (the pod takes "
+                                + over.asked() + ", and " + Math.max(0, over.available()) + " is left)")
+                        .toList();
                 return Optional.of(Explanation.Remedy.of(
                         "quota",
                         each.node().name(),
@@ -281,12 +273,14 @@ final class Remedies {
 
     private boolean fits(NodeResult at, Demand demand) {
         Refusal now = at.refusal();
-        if ((now != null && (now.reason() == Reason.HAND_OFF_STALLED || now.reason() == Reason.ADMISSION_FAILED))
-                || InitShares.of(pod, cache.vendors()).on(at.node().facts(), Fit.check(at.state(), demand)) != null) {
-            return false;
-        }
-        return !evaluation.headroom().limited()
-                || (cache.policies().place(at.state(), demand) instanceof Allocation plan
-                        && evaluation.headroom().check(plan) == null);
+        boolean stalled =
+                now != null && (now.reason() == Reason.HAND_OFF_STALLED || now.reason() == Reason.ADMISSION_FAILED);
+        return !stalled
+                && evaluation
+                                .asking(demand)
+                                .refusal(
+                                        at.node(),
+                                        at.node().withClaims(at.node().bound(), pod))
+                        == null;
     }
 }

@@ -9,6 +9,7 @@ import io.gpuberth.model.Refusal;
 import io.gpuberth.scheduler.cache.ClusterCache;
 import io.gpuberth.scheduler.cache.NodeViewRef;
 import io.gpuberth.scheduler.evaluate.NodeEvaluator;
+import io.gpuberth.scheduler.evaluate.PodEvaluation;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -45,10 +46,10 @@ public record Waiting(String namespace, String name, List<Explanation.Asked> ask
         if (!pod.fault().isEmpty()) {
             return pod.fault();
         }
-        NodeEvaluator.PodEvaluation evaluation = evaluator.hear(pod);
+        PodEvaluation evaluation = evaluator.evaluate(pod);
         Refusal nearest = null;
         for (NodeViewRef ref : cache.refs()) {
-            Refusal refusal = evaluation.refusal(ref);
+            Refusal refusal = evaluation.refusal(ref.view());
             if (refusal == null) {
                 return "a node has room on its devices, so the cause is outside Berth";
             }

@@ -16,6 +16,7 @@ import io.gpuberth.scheduler.bind.stored.Intent;
 import io.gpuberth.scheduler.cache.ClusterCache;
 import io.gpuberth.scheduler.cache.NodeView;
 import io.gpuberth.scheduler.cache.Telemetry;
+import io.gpuberth.scheduler.evaluate.NodeEvaluator;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.Optional;
@@ -45,6 +46,7 @@ final class BindAttempt {
             Cluster cluster,
             EventLoop loop,
             ClusterCache cache,
+            NodeEvaluator evaluator,
             IntentQueue intentQueue,
             ApiRequestQueue requests,
             Telemetry telemetry,
@@ -54,7 +56,7 @@ final class BindAttempt {
         /** The pod wants devices, and should count against the node from now. */
         void queued(BindAttempt attempt, PodInfo pod);
 
-        void ended(BindAttempt attempt, @Nullable PodInfo pod, String error);
+        void ended(BindAttempt attempt, @Nullable PodInfo pod, BindResult result);
     }
 
     private final Cluster cluster;
@@ -132,13 +134,13 @@ final class BindAttempt {
         if (!steps.ended()) {
             steps.end();
             new IntentWithdrawal(shared, request, written)
-                    .run(boundHere -> owner.ended(this, pod, boundHere ? "" : error));
+                    .run(boundHere -> owner.ended(this, pod, boundHere ? BindResult.BOUND : BindResult.failed(error)));
         }
     }
 
     private void succeed() {
         steps.end();
-        owner.ended(this, pod, "");
+        owner.ended(this, pod, BindResult.BOUND);
     }
 
     private void readPod() {
@@ -271,7 +273,7 @@ final class BindAttempt {
     }
 
     private void choose(NodeView node, PodInfo seen) {
-        Outcome outcome = DeviceChoice.choose(cache, node, seen);
+        Outcome outcome = DeviceChoice.choose(shared.evaluator(), node, seen);
         if (outcome instanceof Refusal refusal) {
             refuse(refusal);
             return;

@@ -7,6 +7,7 @@ import io.gpuberth.kube.EventLoop;
 import io.gpuberth.scheduler.bind.stored.Intent;
 import io.gpuberth.scheduler.cache.ClusterCache;
 import io.gpuberth.scheduler.cache.Telemetry;
+import io.gpuberth.scheduler.evaluate.NodeEvaluator;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
@@ -49,6 +50,7 @@ public final class Binder implements ClusterCache.Listener {
             Cluster cluster,
             EventLoop loop,
             ClusterCache cache,
+            NodeEvaluator evaluator,
             Telemetry telemetry,
             RandomGenerator random,
             Duration schedulerTimeout) {
@@ -58,6 +60,7 @@ public final class Binder implements ClusterCache.Listener {
                 cluster,
                 loop,
                 cache,
+                evaluator,
                 new IntentQueue(cluster, loop, cache, telemetry, this::isOurs),
                 new ApiRequestQueue(loop),
                 telemetry,
@@ -67,14 +70,14 @@ public final class Binder implements ClusterCache.Listener {
         cache.listen(this);
     }
 
-    /** Completes with why the bind failed, or with empty text. Safe on any thread. */
-    public CompletableFuture<String> bind(BindRequest request) {
+    /** Safe on any thread. */
+    public CompletableFuture<BindResult> bind(BindRequest request) {
         if (inFlight.incrementAndGet() > Limits.BINDS_IN_FLIGHT) {
             inFlight.decrementAndGet();
             return CompletableFuture.completedFuture(
-                    "over the limit of " + Limits.BINDS_IN_FLIGHT + " binds in flight");
+                    BindResult.failed("over the limit of " + Limits.BINDS_IN_FLIGHT + " binds in flight"));
         }
-        CompletableFuture<String> answer = new CompletableFuture<>();
+        CompletableFuture<BindResult> answer = new CompletableFuture<>();
         long began = loop.nanos();
         loop.execute(() -> begin(request, began, answer));
         return answer;
@@ -132,7 +135,7 @@ public final class Binder implements ClusterCache.Listener {
         }
     }
 
-    private void begin(BindRequest request, long began, CompletableFuture<String> answer) {
+    private void begin(BindRequest request, long began, CompletableFuture<BindResult> answer) {
         BindAttempt attempt =
                 new BindAttempt(shared, request, ++begun, began, timeAllowed.toNanos(), new BindAttempt.Owner() {
                     @Override
@@ -143,7 +146,7 @@ public final class Binder implements ClusterCache.Listener {
                     }
 
                     @Override
-                    public void ended(BindAttempt ended, @Nullable PodInfo pod, String error) {
+                    public void ended(BindAttempt ended, @Nullable PodInfo pod, BindResult result) {
                         attempts.remove(ended);
                         byNode.computeIfPresent(
                                 request.node(),
@@ -152,9 +155,9 @@ public final class Binder implements ClusterCache.Listener {
                             cache.queue(pod, null);
                         }
                         expectedBinds.arrived(request.uid());
-                        log(ended, began, error);
+                        log(ended, began, result);
                         inFlight.decrementAndGet();
-                        answer.complete(error);
+                        answer.complete(result);
                         checkDrained();
                     }
                 });
@@ -189,12 +192,13 @@ public final class Binder implements ClusterCache.Listener {
         }
     }
 
-    private void log(BindAttempt attempt, long began, String error) {
-        (error.isEmpty() ? LOG.atInfo() : LOG.atWarn())
+    private void log(BindAttempt attempt, long began, BindResult result) {
+        (result.bound() ? LOG.atInfo() : LOG.atWarn())
                 .addKeyValue("pod", attempt.request().pod().key())
                 .addKeyValue("node", attempt.request().node())
-                .addKeyValue(error.isEmpty() ? "devices" : "error", error.isEmpty() ? attempt.devices() : error)
+                .addKeyValue(
+                        result.bound() ? "devices" : "error", result.bound() ? attempt.devices() : result.message())
                 .addKeyValue("ms", loop.since(began).toMillis())
-                .log(error.isEmpty() ? "Bound" : "Not bound");
+                .log(result.bound() ? "Bound" : "Not bound");
     }
 }

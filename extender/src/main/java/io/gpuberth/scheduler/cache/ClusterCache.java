@@ -177,7 +177,7 @@ public final class ClusterCache {
         }
         NodeEntry entry = known == null ? new NodeEntry(vendors) : new NodeEntry(vendors).withPodsOf(known);
         entry.setNode(sent, documents, loop.nanos());
-        return entry.build(null, policies(), loop.nanos(), 0);
+        return entry.build(null, policies(), loop.nanos(), NodeView.NOT_CACHED, 0);
     }
 
     /** The live pod of that name, whatever its UID. */
@@ -196,26 +196,31 @@ public final class ClusterCache {
 
     /** Whether the views are whole and fresh. On the loop only. */
     public boolean settled() {
+        loop.assertOnLoop();
         return !watches.anyListing() && watches.unready().isEmpty();
     }
 
     /** Whether the views show every write to a pod up to this version. On the loop only. */
     public boolean reached(long version) {
+        loop.assertOnLoop();
         return podMirror.reached() >= version && settled();
     }
 
     /** Unbound pods with an intent for the node. On the loop only. */
     public Collection<PodInfo> intents(String node) {
+        loop.assertOnLoop();
         return podIndex.intents(node);
     }
 
     /** Unbound pods with an intent for any node. On the loop only. */
     public Stream<PodInfo> intents() {
+        loop.assertOnLoop();
         return podIndex.intents();
     }
 
     /** By key, the pods that carry Berth's finalizer, finished ones too. On the loop only. */
     public Map<String, PodFacts> podsWithFinalizer() {
+        loop.assertOnLoop();
         return Collections.unmodifiableMap(withFinalizer);
     }
 
@@ -228,6 +233,7 @@ public final class ClusterCache {
 
     /** Counts a bind of this replica's against its node; a null node ends that. On the loop only. */
     public void queue(PodInfo pod, @Nullable String node) {
+        loop.assertOnLoop();
         podIndex.setQueued(pod, node);
         publish();
     }
@@ -285,6 +291,7 @@ public final class ClusterCache {
 
     /** Rebuilds the views of the nodes that changed. While a list comes in, readers keep the last whole ones. */
     private void publish() {
+        loop.assertOnLoop();
         if (documentsChanged) {
             documentsChanged = false;
             documents = new WatchedObjects(Map.copyOf(documentsByRef));
@@ -323,15 +330,15 @@ public final class ClusterCache {
         NodeViewRef ref = refs.get(name);
         NodeView before = ref == null ? null : ref.view();
         long next = ++lastGeneration;
-        NodeView after = entry.hasNode() ? entry.build(before, policies(), loop.nanos(), next) : null;
+        int index = before == null ? indexes.nextClearBit(0) : before.index();
+        NodeView after = entry.hasNode() ? entry.build(before, policies(), loop.nanos(), index, next) : null;
         if (after != null && ref != null) {
             ref.publish(after, next);
         } else if (after != null) {
-            int index = indexes.nextClearBit(0);
             indexes.set(index);
-            refs.put(name, new NodeViewRef(index, after, next));
+            refs.put(name, new NodeViewRef(after, next));
         } else if (ref != null) {
-            indexes.clear(ref.index());
+            indexes.clear(index);
             refs.remove(name);
         }
         nodesCameOrWent |= (after == null) != (ref == null);

@@ -145,15 +145,17 @@ final class NodeEntry {
         return idle;
     }
 
-    NodeView build(@Nullable NodeView before, Policies policies, long now, long newStamp) {
+    NodeView build(@Nullable NodeView before, Policies policies, long now, int index, long generation) {
         try {
-            return unreadable == null ? view(before, policies, now, newStamp) : closed(unreadable, newStamp);
+            return unreadable == null
+                    ? view(before, policies, now, index, generation)
+                    : closed(unreadable, index, generation);
         } catch (RuntimeException e) {
-            return closed(e, newStamp);
+            return closed(e, index, generation);
         }
     }
 
-    private NodeView view(@Nullable NodeView before, Policies policies, long now, long newStamp) {
+    private NodeView view(@Nullable NodeView before, Policies policies, long now, int index, long generation) {
         List<BoundPod> boundPods = new ArrayList<>(bound.size());
         Map<String, BoundPod> nowLocated = new HashMap<>();
         CrossCheck.Result checked = crossCheck.apply(requireNonNull(facts), idle, faults, bound.values(), now);
@@ -178,7 +180,8 @@ final class NodeEntry {
                 checked.idle(),
                 claimed.assumedPods().isEmpty() ? offered : state,
                 offered,
-                before != null && same ? before.generation() : newStamp,
+                index,
+                before != null && same ? before.generation() : generation,
                 List.copyOf(boundPods),
                 claimed.assumedPods(),
                 AssumedPods.reservations(
@@ -202,7 +205,7 @@ final class NodeEntry {
     }
 
     /** In place of a view that a fault of Berth's own kept from being built. It offers nothing. */
-    private NodeView closed(RuntimeException cause, long stamp) {
+    private NodeView closed(RuntimeException cause, int index, long generation) {
         NodeFacts node = requireNonNull(facts);
         LOG.error("Internal fault on {}, which is closed for it", node.ref(), cause);
         String sentence = "Berth met an internal fault on the node, and gives out nothing there; see its log";
@@ -216,7 +219,8 @@ final class NodeEntry {
                 state,
                 state,
                 state,
-                stamp,
+                index,
+                generation,
                 List.of(),
                 List.of(),
                 List.of(),

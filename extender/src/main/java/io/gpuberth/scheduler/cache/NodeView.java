@@ -19,7 +19,8 @@ import java.util.stream.Stream;
  * @param idle with no pods
  * @param bound with its tenants
  * @param offered with its tenants and claims
- * @param generation changes exactly when {@code offered} does, and is unique across nodes; 0 for a view that is not kept
+ * @param index small, and unique among the current nodes, for use in arrays and bit sets
+ * @param generation changes exactly when {@code offered} does, and is unique across nodes
  * @param assumedPods pods whose bind is under way
  * @param reservations pods that were nominated for the node after a preemption
  * @param faults what is wrong with the node's own inventory
@@ -30,6 +31,7 @@ public record NodeView(
         NodeState idle,
         NodeState bound,
         NodeState offered,
+        int index,
         long generation,
         List<BoundPod> boundPods,
         List<AssumedPod> assumedPods,
@@ -37,6 +39,9 @@ public record NodeView(
         PendingHandOffs handOffs,
         List<String> faults,
         Map<String, String> notes) {
+
+    /** The index of a view that was made for one request. */
+    public static final int NOT_CACHED = -1;
 
     public String name() {
         return facts.name();
@@ -49,7 +54,9 @@ public record NodeView(
 
     /** The node as offered to this pod, whose own claim is not in its way. */
     public NodeState offeredTo(PodInfo pod) {
-        return assumedPods.stream().anyMatch(assumed -> isOf(assumed, pod)) ? withClaims(bound, pod) : offered;
+        return !assumedPods.isEmpty() && assumedPods.stream().anyMatch(assumed -> isOf(assumed, pod))
+                ? withClaims(bound, pod)
+                : offered;
     }
 
     /** The state with every other pod's claim added. */
@@ -59,6 +66,9 @@ public record NodeView(
 
     /** The state with the room added that nominated pods keep from this one, which yield only to higher priority. */
     public NodeState withReservations(NodeState state, PodInfo against) {
+        if (reservations.isEmpty()) {
+            return state;
+        }
         // Of equals that were both nominated, neither shuts the other out.
         long least = against.priority() + (against.facts().nominatedNode().equals(name()) ? 1L : 0L);
         return add(

@@ -42,8 +42,9 @@ final class QuotaAccount {
                         .anyMatch(need -> need.resource().equals(resource.pool()));
     }
 
-    long left(Predicate<AssumedPod> counted) {
-        return quota.hard().getOrDefault(resource.name(), 0L) - used(counted);
+    QuotaHeadroom.Balance balance(Predicate<AssumedPod> counted) {
+        long used = used(counted);
+        return new QuotaHeadroom.Balance(used, quota.hard().getOrDefault(resource.name(), 0L) - used);
     }
 
     synchronized long used(Predicate<AssumedPod> counted) {

@@ -2,11 +2,7 @@ package io.gpuberth.scheduler.cache;
 
 import io.gpuberth.device.ManagedResource;
 import io.gpuberth.device.PodInfo;
-import io.gpuberth.model.Allocation;
-import io.gpuberth.model.Demand;
 import io.gpuberth.model.NodeState;
-import io.gpuberth.model.Reason;
-import io.gpuberth.model.Refusal;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -19,49 +15,11 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import java.util.function.Predicate;
-import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /** Namespace quotas on device memory and cores, charged for each card taken. Safe to read on any thread. */
 public final class Quotas {
-    /** What a pod may still take, by the memory or cores resource that limits it. */
-    public record Headroom(Map<ManagedResource, Long> left) {
-        public static final Headroom UNLIMITED = new Headroom(Map.of());
-
-        public boolean limited() {
-            return !left.isEmpty();
-        }
-
-        public @Nullable Refusal check(Allocation allocation) {
-            return refusal(resource -> QuotaCharges.of(allocation, resource));
-        }
-
-        /** The refusal that holds whichever devices the pod gets on the node, or with none on any node. */
-        public @Nullable Refusal checkLeast(Demand demand, @Nullable NodeState node) {
-            return refusal(resource -> QuotaCharges.least(demand, resource, node));
-        }
-
-        /** Whether it is enough whichever devices the pod gets on the node, or with none on any node. */
-        public boolean covers(Demand demand, @Nullable NodeState node) {
-            return refusal(resource -> QuotaCharges.most(demand, resource, node)) == null;
-        }
-
-        public boolean exceeds(Headroom other) {
-            return other.left.entrySet().stream()
-                    .anyMatch(limit -> left.getOrDefault(limit.getKey(), Long.MAX_VALUE) > limit.getValue());
-        }
-
-        private @Nullable Refusal refusal(ToLongFunction<ManagedResource> charge) {
-            for (Map.Entry<ManagedResource, Long> limit : left.entrySet()) {
-                if (charge.applyAsLong(limit.getKey()) > Math.max(0, limit.getValue())) {
-                    return Refusal.never(Reason.QUOTA, limit.getKey().name());
-                }
-            }
-            return null;
-        }
-    }
-
     private final List<ManagedResource> managed;
     private final Map<String, List<QuotaAccount>> byNamespace = new ConcurrentHashMap<>();
 
@@ -85,18 +43,19 @@ public final class Quotas {
         return accounts(pod.facts().namespace()).stream().anyMatch(account -> account.limits(pod));
     }
 
-    /** With {@code claims}, other pods' binds that are under way count as used. */
-    public Headroom headroom(PodInfo pod, boolean claims) {
-        Map<ManagedResource, Long> left = new LinkedHashMap<>();
+    /** With {@code countAssumed}, other pods' binds that are under way count as used. */
+    public QuotaHeadroom headroom(PodInfo pod, boolean countAssumed) {
+        Map<ManagedResource, QuotaHeadroom.Balance> tightest = new LinkedHashMap<>();
         for (QuotaAccount account : accounts(pod.facts().namespace())) {
             if (account.limits(pod)) {
-                left.merge(
+                tightest.merge(
                         account.resource,
-                        account.left(assumed -> claims && !assumed.pod().uid().equals(pod.uid())),
-                        Math::min);
+                        account.balance(
+                                assumed -> countAssumed && !assumed.pod().uid().equals(pod.uid())),
+                        (one, other) -> other.left() < one.left() ? other : one);
             }
         }
-        return left.isEmpty() ? Headroom.UNLIMITED : new Headroom(left);
+        return new QuotaHeadroom(tightest);
     }
 
     public long used(ShareQuota quota, ManagedResource resource, Predicate<AssumedPod> counted) {
@@ -118,7 +77,7 @@ public final class Quotas {
             String namespace, List<PodInfo> binds, Function<PodInfo, Optional<NodeState>> nodeOf) {
         Map<String, PodInfo> waitsFor = new HashMap<>();
         for (QuotaAccount account : accounts(namespace)) {
-            long left = Math.max(0, account.left(assumed -> false));
+            long left = Math.max(0, account.balance(assumed -> false).left());
             PodInfo oldest = null;
             for (PodInfo pod : binds) {
                 if (account.limits(pod)) {

@@ -30,7 +30,7 @@ final class EvictionTrial implements Predicate<BitSet> {
     private record Holding(List<Share> shares, long[] requests, Host host) {}
 
     private final NodeView node;
-    private final NodeEvaluator.PodEvaluation evaluation;
+    private final PodEvaluation evaluation;
     private final NodeState full;
     private final List<Holding> holdings;
     private final Load[][] loads;
@@ -43,7 +43,7 @@ final class EvictionTrial implements Predicate<BitSet> {
     private Host requested;
 
     /** Positions beyond the occupants are victims of whom nothing is known, and free nothing. */
-    EvictionTrial(NodeView node, NodeEvaluator.PodEvaluation evaluation, PodInfo pod, List<Occupant> occupants) {
+    EvictionTrial(NodeView node, PodEvaluation evaluation, PodInfo pod, List<Occupant> occupants) {
         this.node = node;
         this.evaluation = evaluation;
         full = node.offeredTo(pod);

@@ -29,10 +29,10 @@ public final class VictimSearch {
 
     private final ClusterCache cache;
     private final DisruptionBudgetIndex budgets;
-    private final NodeEvaluator.PodEvaluation evaluation;
+    private final PodEvaluation evaluation;
     private final PodInfo pod;
 
-    public VictimSearch(ClusterCache cache, NodeEvaluator.PodEvaluation evaluation, PodInfo pod) {
+    public VictimSearch(ClusterCache cache, PodEvaluation evaluation, PodInfo pod) {
         this.cache = cache;
         this.budgets = new DisruptionBudgetIndex(cache.budgets());
         this.evaluation = evaluation;

@@ -13,9 +13,11 @@ import io.gpuberth.scheduler.cache.ClusterCache;
 import io.gpuberth.scheduler.cache.NodeView;
 import io.gpuberth.scheduler.cache.Telemetry;
 import io.gpuberth.scheduler.evaluate.NodeEvaluator;
+import io.gpuberth.scheduler.evaluate.PodEvaluation;
 import io.gpuberth.scheduler.evaluate.VictimSearch;
 import io.gpuberth.scheduler.upkeep.PodRequeuer;
 import java.nio.ByteBuffer;
+import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Objects;
@@ -62,14 +64,14 @@ public final class Verbs {
             if (request.victims() == null) {
                 return VerbResponse.error(400, "the request has neither NodeNameToMetaVictims nor NodeNameToVictims");
             }
-            return VerbResponse.of(new VictimSearch(cache, evaluator.hear(pod), pod).answer(request.victims()));
+            return VerbResponse.of(new VictimSearch(cache, evaluator.evaluate(pod), pod).answer(request.victims()));
         });
     }
 
     public CompletableFuture<VerbResponse> bind(byte[] body) {
         try {
             return binder.bind(ExtenderArgs.parseBind(body))
-                    .thenApply(error -> error.isEmpty() ? BOUND : VerbResponse.error(200, error));
+                    .thenApply(result -> result.bound() ? BOUND : VerbResponse.error(200, result.message()));
         } catch (BadInput e) {
             return CompletableFuture.completedFuture(VerbResponse.error(400, e.getMessage()));
         }
@@ -109,7 +111,7 @@ public final class Verbs {
     private VerbResponse filter(ExtenderArgs request, PodInfo pod, FilterResult result) {
         binder.expectedBinds().awaitOthers(pod.uid());
         long revision = cache.revision();
-        NodeEvaluator.PodEvaluation evaluation = evaluator.hear(pod);
+        PodEvaluation evaluation = evaluator.evaluate(pod);
         NodeNames names = request.names();
         if (names != null) {
             judgeNames(evaluation, names, result);
@@ -126,10 +128,10 @@ public final class Verbs {
         return names != null ? result.byName() : result.byObject();
     }
 
-    private void judgeNames(NodeEvaluator.PodEvaluation evaluation, NodeNames names, FilterResult result) {
-        @Nullable Refusal[] refusals = evaluation.refusals(names.slots(cache.nameIndex()));
-        for (int i = 0; i < refusals.length; i++) {
-            Refusal refusal = refusals[i];
+    private void judgeNames(PodEvaluation evaluation, NodeNames names, FilterResult result) {
+        List<@Nullable NodeView> nodes = views(names);
+        for (int i = 0; i < nodes.size(); i++) {
+            Refusal refusal = evaluation.refusal(nodes.get(i));
             if (refusal == null) {
                 result.pass(names.start(i), names.end(i));
             } else {
@@ -138,7 +140,7 @@ public final class Verbs {
         }
     }
 
-    private void judgeObject(NodeEvaluator.PodEvaluation evaluation, Span object, FilterResult result) {
+    private void judgeObject(PodEvaluation evaluation, Span object, FilterResult result) {
         JsonNode node = object.tree();
         Refusal refusal;
         try {
@@ -158,13 +160,12 @@ public final class Verbs {
         if (!pod.demand().wantsDevices()) {
             return VerbResponse.of(scores);
         }
-        NodeEvaluator.PodEvaluation evaluation = evaluator.hear(pod);
+        PodEvaluation evaluation = evaluator.evaluate(pod);
         NodeNames names = request.names();
-        double[] costs = names != null
-                ? evaluation.costs(names.slots(cache.nameIndex()))
-                : objects(request).stream()
-                        .mapToDouble(object -> costOfObject(evaluation, object))
-                        .toArray();
+        double[] costs = evaluation.costs(
+                names != null
+                        ? views(names)
+                        : objects(request).stream().map(this::viewOrNull).toList());
         for (Scores.Score score : Scores.of(costs)) {
             String host = names != null
                     ? names.name(score.node())
@@ -176,11 +177,17 @@ public final class Verbs {
         return VerbResponse.of(scores);
     }
 
-    private double costOfObject(NodeEvaluator.PodEvaluation evaluation, Span object) {
+    private List<@Nullable NodeView> views(NodeNames names) {
+        return Arrays.stream(names.slots(cache.nameIndex()))
+                .map(ref -> ref == null ? null : ref.view())
+                .toList();
+    }
+
+    private @Nullable NodeView viewOrNull(Span object) {
         try {
-            return evaluation.cost(view(object.tree()));
+            return view(object.tree());
         } catch (BadInput reportedByFilter) {
-            return Double.POSITIVE_INFINITY;
+            return null;
         }
     }
 

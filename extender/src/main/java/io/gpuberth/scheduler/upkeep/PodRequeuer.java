@@ -9,9 +9,10 @@ import io.gpuberth.kube.ObjectRef;
 import io.gpuberth.scheduler.bind.stored.Intent;
 import io.gpuberth.scheduler.cache.ClusterCache;
 import io.gpuberth.scheduler.cache.NodeViewRef;
-import io.gpuberth.scheduler.cache.Quotas;
+import io.gpuberth.scheduler.cache.QuotaHeadroom;
 import io.gpuberth.scheduler.cache.Telemetry;
 import io.gpuberth.scheduler.evaluate.NodeEvaluator;
+import io.gpuberth.scheduler.evaluate.PodEvaluation;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.BitSet;
@@ -47,9 +48,9 @@ public final class PodRequeuer implements ClusterCache.Listener {
 
         final long at;
         long checkedAt;
-        Quotas.Headroom headroom;
+        QuotaHeadroom headroom;
 
-        Refused(ObjectRef pod, BitSet nodes, Quotas.Headroom headroom, long at) {
+        Refused(ObjectRef pod, BitSet nodes, QuotaHeadroom headroom, long at) {
             this.headroom = headroom;
             this.pod = pod;
             this.nodes = nodes;
@@ -88,7 +89,7 @@ public final class PodRequeuer implements ClusterCache.Listener {
     }
 
     /** Filter passed no node, judging from views no older than this revision. Safe on any thread. */
-    public void refused(PodInfo pod, BitSet nodes, Quotas.Headroom headroom, long revision) {
+    public void refused(PodInfo pod, BitSet nodes, QuotaHeadroom headroom, long revision) {
         loop.execute(() -> {
             // A pod that the watch has yet to show is taken up from its condition, as another replica's is.
             if (cache.pod(pod.facts().ref(), pod.uid()) != null) {
@@ -108,7 +109,7 @@ public final class PodRequeuer implements ClusterCache.Listener {
                 && !after.facts().bound()
                 && after.facts().unschedulable().contains(RefusalMessages.SIGNATURE)) {
             byUid.computeIfAbsent(
-                    after.uid(), uid -> new Refused(after.facts().ref(), new BitSet(), Quotas.Headroom.UNLIMITED, 0));
+                    after.uid(), uid -> new Refused(after.facts().ref(), new BitSet(), QuotaHeadroom.UNLIMITED, 0));
         }
     }
 
@@ -149,7 +150,7 @@ public final class PodRequeuer implements ClusterCache.Listener {
         if (pod == null) {
             return 0;
         }
-        NodeEvaluator.PodEvaluation evaluation = evaluator.hear(pod);
+        PodEvaluation evaluation = evaluator.evaluate(pod);
         // Quota that is freed on one node makes room on all.
         boolean everywhere =
                 evaluation.headroom().exceeds(refused.headroom) && !refused.headroom.covers(pod.demand(), null);
@@ -173,13 +174,13 @@ public final class PodRequeuer implements ClusterCache.Listener {
         if (Intent.of(pod.facts()).isPresent()) {
             return Optional.of(CompletableFuture.completedFuture(false));
         }
-        NodeEvaluator.PodEvaluation evaluation = evaluator.hear(pod);
+        PodEvaluation evaluation = evaluator.evaluate(pod);
         refused.headroom = evaluation.headroom();
         if (evaluation.overQuota() || !fitsAny(evaluation, refused, cache.refs())) {
             return Optional.empty();
         }
         BitSet stillRefusing = new BitSet();
-        cache.refs().forEach(ref -> stillRefusing.set(ref.index(), !evaluation.fits(ref)));
+        cache.refs().forEach(ref -> stillRefusing.set(ref.index(), !evaluation.fits(ref.view())));
         Refused next = new Refused(refused.pod, stillRefusing, evaluation.headroom(), cache.revision());
         MetadataPatch touch = pod.facts()
                 .patch()
@@ -194,8 +195,7 @@ public final class PodRequeuer implements ClusterCache.Listener {
                         loop));
     }
 
-    private static boolean fitsAny(
-            NodeEvaluator.PodEvaluation evaluation, Refused refused, Collection<NodeViewRef> refs) {
-        return refs.stream().anyMatch(ref -> refused.concerns(ref) && evaluation.fits(ref));
+    private static boolean fitsAny(PodEvaluation evaluation, Refused refused, Collection<NodeViewRef> refs) {
+        return refs.stream().anyMatch(ref -> refused.concerns(ref) && evaluation.fits(ref.view()));
     }
 }

@@ -50,7 +50,8 @@ class LateFenceTest {
             String error = server.replica()
                     .binder()
                     .bind(new BindRequest(ObjectRef.of("Pod", pod), Manifests.uid(pod), "n"))
-                    .join();
+                    .join()
+                    .message();
 
             assertThat(error).isEqualTo(closed ? "the node is being repartitioned to another profile" : "");
             assertThat(watched.list(WatchSource.PODS)

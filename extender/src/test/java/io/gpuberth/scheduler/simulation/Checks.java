@@ -85,7 +85,7 @@ final class Checks {
         aside.run(0);
         loop.kill();
         for (Instance each : world.replicas) {
-            if (!contents(each.cache()).equals(contents(fresh))) {
+            if (!contents(each.cache(), each.loop).equals(contents(fresh, loop))) {
                 return Optional.of(each.name + "'s view differs from a fresh replica's");
             }
         }
@@ -93,17 +93,17 @@ final class Checks {
         return fresh.pods().stream()
                 .filter(pod -> !pod.facts().bound())
                 .filter(pod -> fresh.refs().stream()
-                        .anyMatch(ref -> evaluator.hear(pod).refusal(ref) == null))
+                        .anyMatch(ref -> evaluator.evaluate(pod).refusal(ref.view()) == null))
                 .map(pod -> pod.facts().ref() + " fits, and is not bound")
                 .findFirst();
     }
 
-    /** All of a view but its stamps and times. */
-    private static List<Object> contents(ClusterCache cache) {
+    /** All of a view but its generations and times. */
+    private static List<Object> contents(ClusterCache cache, VirtualLoop loop) {
         List<Object> contents = new ArrayList<>();
         contents.add(
                 cache.pods().stream().sorted(Comparator.comparing(PodInfo::uid)).toList());
-        contents.add(cache.intents().toList());
+        contents.add(loop.read(() -> cache.intents().toList()));
         for (NodeView node : cache.views()) {
             contents.addAll(List.of(
                     node.facts(),

@@ -3,6 +3,7 @@ package io.gpuberth.scheduler.simulation;
 import io.gpuberth.input.Json;
 import io.gpuberth.kube.WatchSource;
 import io.gpuberth.scheduler.bind.BindRequest;
+import io.gpuberth.scheduler.bind.BindResult;
 import io.gpuberth.scheduler.cache.ClusterCache;
 import io.gpuberth.scheduler.cache.Telemetry;
 import io.gpuberth.scheduler.extender.VerbResponse;
@@ -56,7 +57,9 @@ final class Instance implements Telemetry {
 
     /** Completes with why the bind failed, or with empty text. */
     CompletableFuture<String> bind(JsonNode pod, String node) {
-        return replica.binder().bind(new BindRequest(Store.ref(pod), Store.uid(pod), node));
+        return replica.binder()
+                .bind(new BindRequest(Store.ref(pod), Store.uid(pod), node))
+                .thenApply(BindResult::message);
     }
 
     ClusterCache cache() {

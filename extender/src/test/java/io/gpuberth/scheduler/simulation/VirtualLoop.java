@@ -6,6 +6,7 @@ import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Supplier;
 
 /** One process's loop on the timeline. It can be paused, as by SIGSTOP, and killed. */
 final class VirtualLoop implements EventLoop {
@@ -16,6 +17,7 @@ final class VirtualLoop implements EventLoop {
     private boolean awake;
     private long pausedUntil;
     private boolean dead;
+    private boolean inTask;
 
     VirtualLoop(Timeline time) {
         this.time = time;
@@ -53,6 +55,23 @@ final class VirtualLoop implements EventLoop {
         return EPOCH.plusMillis(time.now());
     }
 
+    @Override
+    public void assertOnLoop() {
+        if (!inTask) {
+            throw new AssertionError("code for the event loop ran outside it");
+        }
+    }
+
+    /** Lets a check read what only the loop may. */
+    <T> T read(Supplier<T> reader) {
+        inTask = true;
+        try {
+            return reader.get();
+        } finally {
+            inTask = false;
+        }
+    }
+
     void pause(long millis) {
         pausedUntil = Math.max(pausedUntil, time.now() + millis);
     }
@@ -72,7 +91,9 @@ final class VirtualLoop implements EventLoop {
 
     private void work() {
         while (isRunning() && !ready.isEmpty()) {
+            inTask = true;
             ready.remove().run();
+            inTask = false;
         }
         awake = !ready.isEmpty();
         if (awake) {

@@ -1,0 +1,105 @@
+package io.gpuberth.scheduler.evaluate;
+
+import io.gpuberth.device.PodInfo;
+import io.gpuberth.model.Demand;
+import io.gpuberth.model.NodeState;
+import io.gpuberth.model.Outcome;
+import io.gpuberth.model.Reason;
+import io.gpuberth.model.Refusal;
+import io.gpuberth.model.policy.Policies;
+import io.gpuberth.scheduler.cache.NodeView;
+import io.gpuberth.scheduler.cache.QuotaHeadroom;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** One pod against any number of nodes: whether it fits each, and at what cost. For one thread. */
+public final class PodEvaluation {
+    /** Above any policy's cost. */
+    private static final double SLOW_NODE_COST = 1e12;
+
+    private final NodeEvaluator evaluator;
+    private final PodInfo pod;
+    private final QuotaHeadroom headroom;
+    private final Policies policies;
+    private final @Nullable Refusal invalid;
+    private final List<Constraint> constraints;
+
+    PodEvaluation(NodeEvaluator evaluator, PodInfo pod, QuotaHeadroom headroom) {
+        this.evaluator = evaluator;
+        this.pod = pod;
+        this.headroom = headroom;
+        this.policies = evaluator.cache.policies();
+        this.invalid = pod.fault().isEmpty() ? null : Refusal.never(Reason.INVALID_POD, "", pod.fault());
+        // The first that refuses gives the reason.
+        this.constraints = List.of(
+                KubeletVersionConstraint.of(pod, evaluator.cache.vendors()),
+                new DeviceFitConstraint(pod.demand(), evaluator.fitMemo(pod.demand())),
+                new NominatedPodsConstraint(pod),
+                new HandOffConstraint(pod, evaluator.cache, evaluator.loop),
+                new QuotaConstraint(pod, headroom, policies));
+    }
+
+    /** The same pod, if it asked for something else. */
+    public PodEvaluation asking(Demand demand) {
+        return new PodEvaluation(evaluator, new PodInfo(pod.facts(), demand, pod.fault()), headroom);
+    }
+
+    public QuotaHeadroom headroom() {
+        return headroom;
+    }
+
+    /** Whether the quota refuses the pod on every node. */
+    public boolean overQuota() {
+        return headroom.checkLeast(pod.demand(), null) != null;
+    }
+
+    /** Whether there is no refusal. It need not find the first one, so it makes the cheapest check first. */
+    public boolean fits(NodeView node) {
+        return headroom.checkLeast(pod.demand(), node.idle()) == null && refusal(node) == null;
+    }
+
+    /** Why the pod does not fit the node, or null when it does. Null stands for a node that is not known. */
+    public @Nullable Refusal refusal(@Nullable NodeView node) {
+        if (node == null) {
+            return invalid != null || !pod.managed() ? invalid : Refusal.never(Reason.UNKNOWN_NODE, "");
+        }
+        return refusal(node, node.offeredTo(pod));
+    }
+
+    /** As if the node's devices held what {@code state} says. */
+    public @Nullable Refusal refusal(NodeView node, NodeState state) {
+        Refusal refusal = invalid;
+        for (int i = 0; refusal == null && i < constraints.size(); i++) {
+            refusal = constraints.get(i).refusal(node, state);
+        }
+        return refusal;
+    }
+
+    /** The devices that the pod would get in that state. */
+    public Outcome place(NodeView node, NodeState state) {
+        Refusal refusal = refusal(node, state);
+        return refusal != null ? refusal : policies.place(node.withReservations(state, pod), pod.demand());
+    }
+
+    /** Lower is better. A node that is not known, or whose devices have no room, costs infinitely much. */
+    public double[] costs(List<? extends @Nullable NodeView> nodes) {
+        NodeMemo<Double> memo = evaluator.costMemo(pod.demand(), policies);
+        long now = evaluator.loop.nanos();
+        double[] costs = new double[nodes.size()];
+        for (int i = 0; i < costs.length; i++) {
+            NodeView node = nodes.get(i);
+            costs[i] = node == null ? Double.POSITIVE_INFINITY : cost(node, memo, now);
+        }
+        return costs;
+    }
+
+    private double cost(NodeView node, NodeMemo<Double> memo, long now) {
+        // A packing policy would otherwise queue more pods behind a slow kubelet than it admits in time.
+        long wait = node.handOffs().waitNanos(pod.demand(), now);
+        if (wait > evaluator.longestHandOffWait.toNanos()) {
+            return SLOW_NODE_COST + wait;
+        }
+        NodeState state = node.withReservations(node.offeredTo(pod), pod);
+        return memo.get(node, state, () -> policies.cost(state, pod.demand()));
+    }
+}
