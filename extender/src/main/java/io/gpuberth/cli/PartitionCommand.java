@@ -4,14 +4,14 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.gpuberth.device.amd.partition.AmdNodeClient;
-import io.gpuberth.device.amd.partition.Goals;
-import io.gpuberth.device.amd.partition.Machine;
-import io.gpuberth.device.amd.partition.PartitionTable;
+import io.gpuberth.device.amd.partition.LiveAmdNode;
 import io.gpuberth.device.amd.partition.RepartitionPlan;
 import io.gpuberth.device.amd.partition.Rollout;
+import io.gpuberth.device.amd.partition.TargetProfiles;
 import io.gpuberth.input.BadInput;
 import io.gpuberth.input.Text;
 import io.gpuberth.kube.ApiException;
+import io.gpuberth.kube.live.KubeReader;
 import io.gpuberth.model.amd.Procedure;
 import io.gpuberth.server.Wiring;
 import io.gpuberth.settings.Catalog;
@@ -50,14 +50,15 @@ final class PartitionCommand {
     private PartitionCommand() {}
 
     /** The flags that find a cluster and its profiles. */
-    static final class Access extends SettingFlags {
-        Access() {
+    static final class PartitionFlags extends SettingFlags {
+        PartitionFlags() {
             super(List.of(Catalog.CONFIG, Catalog.KUBECONFIG, Catalog.CONTEXT, Catalog.AMD_PROFILES));
         }
 
         int with(ToIntFunction<AmdNodeClient> work) {
             Settings settings = load();
-            try (AmdNodeClient nodeClient = new AmdNodeClient(Wiring.credentials(settings), Wiring.amd(settings))) {
+            try (AmdNodeClient nodeClient =
+                    new AmdNodeClient(new KubeReader(Wiring.credentials(settings)), Wiring.amd(settings))) {
                 nodeClient.readProfiles();
                 return work.applyAsInt(nodeClient);
             }
@@ -70,14 +71,14 @@ final class PartitionCommand {
         private @Nullable CommandSpec spec;
 
         @Mixin
-        private final Access access = new Access();
+        private final PartitionFlags flags = new PartitionFlags();
 
         @Mixin
         private final PartitionNodes nodes = new PartitionNodes();
 
         @Override
         public Integer call() {
-            return access.with(nodeClient -> {
+            return flags.with(nodeClient -> {
                 PartitionTable.print(requireNonNull(spec).commandLine().getOut(), nodeClient, nodes.orAll(nodeClient));
                 return CommandLine.ExitCode.OK;
             });
@@ -87,7 +88,7 @@ final class PartitionCommand {
     @Command(name = "plan", description = "Show what apply would evict, and what is in its way. Changes nothing.")
     static final class ShowPlan implements Callable<Integer> {
         @Mixin
-        private final Access access = new Access();
+        private final PartitionFlags flags = new PartitionFlags();
 
         @Mixin
         private final PartitionPlanning planning = new PartitionPlanning();
@@ -101,8 +102,8 @@ final class PartitionCommand {
 
         @Override
         public Integer call() {
-            return access.with(nodeClient -> {
-                planning.show(nodeClient, node -> Goals.named(nodeClient, node, profile));
+            return flags.with(nodeClient -> {
+                planning.show(nodeClient, node -> TargetProfiles.named(nodeClient, node, profile));
                 return CommandLine.ExitCode.OK;
             });
         }
@@ -112,7 +113,7 @@ final class PartitionCommand {
             name = "apply",
             description = "Drain nodes, have DCM repartition them, and check that their plugin agrees.",
             footer = "%nEach step is recorded on the node. If it is interrupted, run it again to resume.")
-    static final class Apply extends Change {
+    static final class Apply extends RepartitionCommand {
         @Option(
                 names = {"-p", "--profile"},
                 required = true,
@@ -121,25 +122,25 @@ final class PartitionCommand {
         private String profile = "";
 
         @Override
-        Procedure.Goal goal(AmdNodeClient nodeClient, Machine node) {
-            return Goals.named(nodeClient, node, profile);
+        Procedure.Goal goal(AmdNodeClient nodeClient, LiveAmdNode node) {
+            return TargetProfiles.named(nodeClient, node, profile);
         }
     }
 
     @Command(name = "revert", description = "Take nodes back to whole GPUs: apply, with the ConfigMap's SPX profile.")
-    static final class Revert extends Change {
+    static final class Revert extends RepartitionCommand {
         @Option(names = "--remove-label", description = "Remove DCM's profile and state labels afterwards.")
         private boolean removeLabel;
 
         @Override
-        Procedure.Goal goal(AmdNodeClient nodeClient, Machine node) {
-            return Goals.whole(nodeClient, node, removeLabel);
+        Procedure.Goal goal(AmdNodeClient nodeClient, LiveAmdNode node) {
+            return TargetProfiles.whole(nodeClient, node, removeLabel);
         }
     }
 
-    abstract static class Change implements Callable<Integer> {
+    abstract static class RepartitionCommand implements Callable<Integer> {
         @Mixin
-        private final Access access = new Access();
+        private final PartitionFlags flags = new PartitionFlags();
 
         @Mixin
         private final PartitionPlanning planning = new PartitionPlanning();
@@ -158,15 +159,15 @@ final class PartitionCommand {
                 description = "The longest wait in each step. Default: 35m, which outlasts DCM's retries.")
         private String timeout = Catalog.REPARTITION_TIMEOUT.fallback();
 
-        abstract Procedure.Goal goal(AmdNodeClient nodeClient, Machine node);
+        abstract Procedure.Goal goal(AmdNodeClient nodeClient, LiveAmdNode node);
 
         @Override
         public Integer call() {
             int atOnce = parse("--parallel", parallel, Catalog.REPARTITION_MAX_NODES.kind());
             Duration limit = parse("--timeout", timeout, Catalog.REPARTITION_TIMEOUT.kind());
-            return access.with(nodeClient -> {
+            return flags.with(nodeClient -> {
                 List<RepartitionPlan> plans = planning.show(nodeClient, node -> goal(nodeClient, node)).stream()
-                        .filter(plan -> plan.action() != RepartitionPlan.Action.NOTHING)
+                        .filter(plan -> plan.action() != RepartitionPlan.PlanAction.NOTHING)
                         .toList();
                 if (plans.isEmpty()) {
                     return CommandLine.ExitCode.OK;
@@ -187,15 +188,15 @@ final class PartitionCommand {
                     () -> planning.err().println("berth: interrupted; run the same command again to resume"));
             Runtime.getRuntime().addShutdownHook(hint);
             try {
-                Rollout.Summary summary = rollout.run(plans, atOnce);
-                if (summary.failed().isEmpty()) {
+                Rollout.UnfinishedNodes unfinished = rollout.run(plans, atOnce);
+                if (unfinished.failed().isEmpty()) {
                     return CommandLine.ExitCode.OK;
                 }
                 planning.err()
-                        .println("berth: not repartitioned: " + String.join(", ", summary.failed())
-                                + (summary.notStarted().isEmpty()
+                        .println("berth: not repartitioned: " + String.join(", ", unfinished.failed())
+                                + (unfinished.notStarted().isEmpty()
                                         ? ""
-                                        : "; not started: " + String.join(", ", summary.notStarted())));
+                                        : "; not started: " + String.join(", ", unfinished.notStarted())));
             } catch (ApiException e) {
                 planning.err().println("berth: " + e.getMessage() + "; run the same command again to resume");
             } catch (InterruptedException e) {

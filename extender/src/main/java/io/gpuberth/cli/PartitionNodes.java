@@ -1,7 +1,7 @@
 package io.gpuberth.cli;
 
 import io.gpuberth.device.amd.partition.AmdNodeClient;
-import io.gpuberth.device.amd.partition.Machine;
+import io.gpuberth.device.amd.partition.LiveAmdNode;
 import io.gpuberth.input.BadInput;
 import io.gpuberth.input.Text;
 import io.gpuberth.kube.ApiException;
@@ -21,7 +21,7 @@ final class PartitionNodes {
             description = "Or the AMD nodes that match this label selector.")
     private String selector = "";
 
-    List<Machine> orAll(AmdNodeClient nodeClient) {
+    List<LiveAmdNode> orAll(AmdNodeClient nodeClient) {
         if (!names.isEmpty() && !selector.isBlank()) {
             throw new BadInput("give nodes by name or by --selector, not both");
         }
@@ -35,11 +35,11 @@ final class PartitionNodes {
     }
 
     /** An empty selector, as from an unset variable, must not mean the whole cluster. */
-    List<Machine> required(AmdNodeClient nodeClient) {
+    List<LiveAmdNode> required(AmdNodeClient nodeClient) {
         if (names.isEmpty() && selector.isBlank()) {
             throw new BadInput("name at least one node, or give --selector");
         }
-        List<Machine> nodes = orAll(nodeClient);
+        List<LiveAmdNode> nodes = orAll(nodeClient);
         if (nodes.isEmpty()) {
             throw new BadInput("no AMD node matches the selector " + Text.quote(selector));
         }

@@ -3,10 +3,9 @@ package io.gpuberth.cli;
 import static java.util.Objects.requireNonNull;
 
 import io.gpuberth.device.amd.partition.AmdNodeClient;
-import io.gpuberth.device.amd.partition.Machine;
-import io.gpuberth.device.amd.partition.PlanText;
+import io.gpuberth.device.amd.partition.LiveAmdNode;
 import io.gpuberth.device.amd.partition.RepartitionPlan;
-import io.gpuberth.device.amd.partition.Workloads;
+import io.gpuberth.device.amd.partition.SystemWorkload;
 import io.gpuberth.input.BadInput;
 import io.gpuberth.model.amd.Procedure;
 import java.io.PrintWriter;
@@ -28,7 +27,7 @@ final class PartitionPlanning {
     private final PartitionNodes nodes = new PartitionNodes();
 
     @Mixin
-    private final PartitionTolerations.Namespaces namespaces = new PartitionTolerations.Namespaces();
+    private final PartitionTolerations.SystemNamespaces namespaces = new PartitionTolerations.SystemNamespaces();
 
     @Option(names = "--force", description = "Try a profile although its counts or modes do not seem to suit the node.")
     private boolean force;
@@ -37,18 +36,20 @@ final class PartitionPlanning {
     private boolean takeOver;
 
     /** Prints the plans, and fails if any is blocked, so that no node is changed. */
-    List<RepartitionPlan> show(AmdNodeClient nodeClient, Function<Machine, Procedure.Goal> goal) {
+    List<RepartitionPlan> show(AmdNodeClient nodeClient, Function<LiveAmdNode, Procedure.Goal> goal) {
         List<RepartitionPlan> plans = nodes.required(nodeClient).stream()
                 .map(node -> RepartitionPlan.of(nodeClient, node, goal.apply(node), overrides()))
                 .toList();
-        List<Machine> tainted = plans.stream()
-                .filter(plan -> plan.action() == RepartitionPlan.Action.START)
+        List<LiveAmdNode> tainted = plans.stream()
+                .filter(plan -> plan.action() == RepartitionPlan.PlanAction.START)
                 .map(RepartitionPlan::node)
                 .toList();
-        PlanText.print(
-                out(),
-                plans,
-                tainted.isEmpty() ? List.of() : new Workloads(nodeClient).exposed(namespaces.all(), tainted));
+        List<SystemWorkload> intolerant =
+                nodeClient.workloads(tainted.isEmpty() ? List.of() : namespaces.all()).stream()
+                        .filter(workload ->
+                                workload.lacksToleration() && tainted.stream().anyMatch(workload::mayRunOn))
+                        .toList();
+        PartitionPlanText.print(out(), plans, intolerant);
         List<RepartitionPlan> blocked =
                 plans.stream().filter(plan -> !plan.blockers().isEmpty()).toList();
         if (!blocked.isEmpty()) {

@@ -2,7 +2,8 @@ package io.gpuberth.cli;
 
 import static java.util.Objects.requireNonNull;
 
-import io.gpuberth.device.amd.partition.Workloads;
+import io.gpuberth.device.amd.partition.AmdNodeClient;
+import io.gpuberth.device.amd.partition.SystemWorkload;
 import java.io.PrintWriter;
 import java.util.ArrayList;
 import java.util.List;
@@ -18,11 +19,11 @@ import picocli.CommandLine.Spec;
 @Command(
         name = "tolerations",
         description = "Let the system Deployments and DaemonSets stay on a node while it is repartitioned.",
-        subcommands = {PartitionTolerations.Add.class, PartitionTolerations.Remove.class})
+        subcommands = {PartitionTolerations.AddTolerations.class, PartitionTolerations.RemoveTolerations.class})
 final class PartitionTolerations {
     private PartitionTolerations() {}
 
-    static final class Namespaces {
+    static final class SystemNamespaces {
         @Option(
                 names = {"-n", "--namespace"},
                 split = ",",
@@ -38,14 +39,14 @@ final class PartitionTolerations {
     @Command(
             name = "add",
             description = "Add the amd-dcm toleration, except to AMD's plugin and labeller. Their pods are rolled.")
-    static final class Add extends Edit {
+    static final class AddTolerations extends TolerationCommand {
         @Override
-        String edit(Workloads workloads, Workloads.Workload workload, boolean dryRun) {
+        String edit(AmdNodeClient nodeClient, SystemWorkload workload, boolean dryRun) {
             if (!workload.lacksToleration()) {
                 return workload.mustRestart() ? "left alone: the taint must restart it" : "tolerates it already";
             }
             if (!dryRun) {
-                workloads.addToleration(workload);
+                nodeClient.patch(workload, SystemWorkload::patchToAddToleration);
             }
             return dryRun ? "would be added" : "added";
         }
@@ -54,45 +55,44 @@ final class PartitionTolerations {
     @Command(
             name = "remove",
             description = "Remove the tolerations that add put there, and no others. Their pods are rolled.")
-    static final class Remove extends Edit {
+    static final class RemoveTolerations extends TolerationCommand {
         @Override
-        String edit(Workloads workloads, Workloads.Workload workload, boolean dryRun) {
-            if (!workload.isMarked()) {
+        String edit(AmdNodeClient nodeClient, SystemWorkload workload, boolean dryRun) {
+            if (!workload.hasBerthsToleration()) {
                 return "has none of Berth's";
             }
             if (!dryRun) {
-                workloads.removeToleration(workload);
+                nodeClient.patch(workload, SystemWorkload::patchToRemoveToleration);
             }
             return dryRun ? "would be removed" : "removed";
         }
     }
 
-    abstract static class Edit implements Callable<Integer> {
+    abstract static class TolerationCommand implements Callable<Integer> {
         @Spec
         private @Nullable CommandSpec spec;
 
         @Mixin
-        private final PartitionCommand.Access access = new PartitionCommand.Access();
+        private final PartitionCommand.PartitionFlags flags = new PartitionCommand.PartitionFlags();
 
         @Mixin
-        private final Namespaces namespaces = new Namespaces();
+        private final SystemNamespaces namespaces = new SystemNamespaces();
 
         @Option(names = "--dry-run", description = "Only show what would change.")
         private boolean onlyShow;
 
         /** Returns what became of the workload. */
-        abstract String edit(Workloads workloads, Workloads.Workload workload, boolean dryRun);
+        abstract String edit(AmdNodeClient nodeClient, SystemWorkload workload, boolean dryRun);
 
         @Override
         public Integer call() {
             PrintWriter out = requireNonNull(spec).commandLine().getOut();
-            return access.with(nodeClient -> {
-                Workloads workloads = new Workloads(nodeClient);
-                List<Workloads.Workload> all = workloads.in(namespaces.all());
+            return flags.with(nodeClient -> {
+                List<SystemWorkload> all = nodeClient.workloads(namespaces.all());
                 if (all.isEmpty()) {
                     out.println("No Deployments or DaemonSets in " + String.join(", ", namespaces.all()) + ".");
                 }
-                all.forEach(workload -> out.println(workload.key() + ": " + edit(workloads, workload, onlyShow)));
+                all.forEach(workload -> out.println(workload.ref() + ": " + edit(nodeClient, workload, onlyShow)));
                 return CommandLine.ExitCode.OK;
             });
         }

@@ -104,7 +104,7 @@ class AmdVendorTest {
         assertThat(faults).isEmpty();
     }
 
-    static Stream<Arguments> fenced() {
+    static Stream<Arguments> closed() {
         return Stream.of(
                 arguments("old count", mi300x("n", "cpx").resource(GPU, 8), "disagree"),
                 arguments("old count after a revert", mi300x("n", "spx").resource(GPU, 64), "disagree"),
@@ -156,7 +156,7 @@ class AmdVendorTest {
 
     @ParameterizedTest(name = "{0}")
     @MethodSource
-    void fenced(String row, NodeFixture node, String words) {
+    void closed(String row, NodeFixture node, String words) {
         assertThat(state(node, USUAL).pools())
                 .isNotEmpty()
                 .allSatisfy(
@@ -197,7 +197,7 @@ class AmdVendorTest {
     }
 
     @Test
-    void aTaintSetByHandFences() {
+    void aTaintSetByHandClosesTheNode() {
         ObjectNode node = mi300x("n", "spx").resource(GPU, 8).build();
         node.withArray("/spec/taints")
                 .addObject()

@@ -1,33 +1,35 @@
 package io.gpuberth.device.amd.partition;
 
-import io.fabric8.kubernetes.api.model.Event;
 import io.gpuberth.input.BadInput;
 import io.gpuberth.input.Json;
 import io.gpuberth.input.Text;
+import io.gpuberth.kube.ObjectRef;
 import io.gpuberth.model.amd.Report;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 
-/** Reads DCM's Events, the only place where it says which profile it tried and why that failed. */
-final class DcmEvents {
+/**
+ * DCM's Events about one node, the only place where it says which profile it tried and why that failed.
+ *
+ * @param reports oldest first
+ * @param version the cluster's version when they were listed
+ */
+record DcmEvents(List<Report> reports, long version) {
+    static final DcmEvents NONE = new DcmEvents(List.of(), 0);
+
     private static final String BAD_JSON = "InvalidJSONInConfigMap";
 
-    private DcmEvents() {}
-
-    /** Oldest first. */
-    static List<Report> about(String node, List<Event> events) {
-        return events.stream()
-                .filter(event -> event.getSource() != null
-                        && node.equals(event.getSource().getHost()))
-                .flatMap(event ->
-                        result(Objects.toString(event.getReason(), "")).map(result -> report(event, result)).stream())
+    static DcmEvents about(String node, List<JsonNode> events, long version) {
+        List<Report> reports = events.stream()
+                .filter(event -> Json.text(event.at("/source/host")).equals(node))
+                .flatMap(event -> result(Json.text(event.path("reason"))).map(result -> report(event, result)).stream())
                 .sorted(Comparator.comparingLong(Report::version))
                 .toList();
+        return new DcmEvents(reports, version);
     }
 
     private static Optional<Report.Result> result(String reason) {
@@ -45,8 +47,9 @@ final class DcmEvents {
         };
     }
 
-    private static Report report(Event event, Report.Result result) {
-        String message = Objects.toString(event.getMessage(), "");
+    private static Report report(JsonNode event, Report.Result result) {
+        String reason = Json.text(event.path("reason"));
+        String message = Json.text(event.path("message"));
         JsonNode status;
         try {
             status = Json.parse(message);
@@ -65,11 +68,11 @@ final class DcmEvents {
                 .distinct()
                 .collect(Collectors.joining("; "));
         // DCM reports a broken file before it notes the new profile, so that Event names the previous one.
-        String profile = event.getReason().equals(BAD_JSON) ? "" : Json.text(status.path("SelectedProfile"));
+        String profile = reason.equals(BAD_JSON) ? "" : Json.text(status.path("SelectedProfile"));
         return new Report(
-                Long.parseLong(event.getMetadata().getResourceVersion()),
+                ObjectRef.version(event),
                 profile,
                 result,
-                event.getReason() + (words.isEmpty() ? "" : " (" + Text.line(words, 400) + ")"));
+                reason + (words.isEmpty() ? "" : " (" + Text.line(words, 400) + ")"));
     }
 }

@@ -1,6 +1,5 @@
 package io.gpuberth.device.amd.partition;
 
-import io.fabric8.kubernetes.api.model.Taint;
 import io.gpuberth.device.amd.AmdKeys;
 import io.gpuberth.device.amd.RunRecord;
 import io.gpuberth.input.Json;
@@ -12,19 +11,19 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
-import tools.jackson.databind.node.ArrayNode;
+import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
  * The merge patch that takes a node to a run's next step, guarded by the version that was read.
  *
  * <p>A drain closes the node with a taint of Berth's own, because a cordon does not say who wants it: one that someone
- * added during the run would be lifted with ours. That taint gives way to DCM's, which the driver's pods tolerate.
+ * added during the run would be lifted with ours. That taint gives way to DCM's, which the GPU driver's pods tolerate.
  */
 final class NodePatch {
     private NodePatch() {}
 
-    static String of(Machine node, Move.Write write) {
+    static JsonNode of(LiveAmdNode node, Move.Write write) {
         Run run = write.run();
         boolean settled = run.step() == Run.Step.DONE || run.step() == Run.Step.ABANDONED;
         ObjectNode patch =
@@ -36,15 +35,15 @@ final class NodePatch {
             case ASK -> labels.put(AmdKeys.PROFILE, run.profile()).putNull(AmdKeys.PROFILE_STATE);
             case CONFIRM -> labels.put(AmdKeys.PROFILE_STATE, "success");
         }
-        patch.putObject("spec").set("taints", taints(node, run));
-        return patch.toString();
+        patch.withArray("/spec/taints").addAll(taints(node, run));
+        return patch;
     }
 
-    static String withdrawal(Machine node) {
-        return base(node, null, null).toString();
+    static JsonNode withdrawal(LiveAmdNode node) {
+        return base(node, null, null);
     }
 
-    private static ObjectNode base(Machine node, @Nullable String record, @Nullable String origin) {
+    private static ObjectNode base(LiveAmdNode node, @Nullable String record, @Nullable String origin) {
         ObjectNode patch = Json.object();
         ObjectNode metadata = node.facts().patch().metadata();
         metadata.putObject("annotations").put(AmdKeys.RUN, record);
@@ -52,20 +51,20 @@ final class NodePatch {
         return patch.set("metadata", metadata);
     }
 
-    private static ArrayNode taints(Machine node, Run run) {
+    private static List<JsonNode> taints(LiveAmdNode node, Run run) {
         Instant held =
                 node.amd().run() == null ? null : node.amd().run().marks().taint();
         Instant wanted = run.marks().taint();
         boolean changes = !Objects.equals(held, wanted);
-        List<Taint> taints = new ArrayList<>(node.taints());
-        taints.removeIf(taint -> taint.getKey().equals(AmdKeys.REPARTITIONING) || (changes && node.isOurs(taint)));
+        List<JsonNode> taints = new ArrayList<>(node.taints());
+        taints.removeIf(
+                taint -> NodeTaint.read(taint).key().equals(AmdKeys.REPARTITIONING) || (changes && node.isOurs(taint)));
         if (run.step() == Run.Step.DRAINING) {
-            taints.add(new Taint("NoSchedule", AmdKeys.REPARTITIONING, null, null));
+            taints.add(new NodeTaint(AmdKeys.REPARTITIONING, "", "NoSchedule").json());
         }
         if (changes && wanted != null) {
-            NodeTaint dcm = AmdKeys.DCM_TAINT;
-            taints.add(new Taint(dcm.effect(), dcm.key(), wanted.toString(), dcm.value()));
+            taints.add(AmdKeys.DCM_TAINT.json().put("timeAdded", wanted.toString()));
         }
-        return Json.MAPPER.valueToTree(taints);
+        return taints;
     }
 }

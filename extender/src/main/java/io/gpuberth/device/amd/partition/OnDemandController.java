@@ -8,6 +8,7 @@ import io.gpuberth.device.amd.AmdVendor;
 import io.gpuberth.input.BadInput;
 import io.gpuberth.kube.ApiException;
 import io.gpuberth.kube.NodeFacts;
+import io.gpuberth.kube.live.KubeReader;
 import io.gpuberth.model.amd.OnDemand;
 import io.gpuberth.model.amd.Procedure;
 import io.gpuberth.model.amd.Profile;
@@ -20,6 +21,7 @@ import io.gpuberth.settings.Catalog;
 import io.gpuberth.settings.Settings;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.util.NamedThreadFactory;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
@@ -41,32 +43,29 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Repartitions on demand, on a thread of its own. Every replica drives every such run, so none has to lead and any
+ * Repartitions on demand, on a thread of its own. Every replica advances every such run, so none has to lead and any
  * may be evicted by the very taint that it set.
  */
 public final class OnDemandController implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(OnDemandController.class);
     private static final Duration TICK = Duration.ofSeconds(1);
     private static final Duration LONGEST_BETWEEN_CHOICES = Duration.ofSeconds(10);
-    private static final Duration PASS_OVER = Duration.ofMinutes(1);
+    private static final Duration SKIP_BLOCKED_NODE_FOR = Duration.ofMinutes(1);
 
-    /** The settings of the same names. */
-    record Rules(Duration after, Duration coolDown, int maxNodes, Duration timeout) {}
+    /** The settings {@code repartition-after}, {@code -cool-down}, {@code -max-nodes} and {@code -timeout}. */
+    record OnDemandLimits(Duration after, Duration coolDown, int maxNodes, Duration timeout) {}
 
     private final AmdNodeClient nodeClient;
     private final ClusterCache cache;
     private final AmdVendor amd;
-    private final Rules rules;
+    private final OnDemandLimits limits;
     private final Clock clock;
-    private final Matchmaker matchmaker;
-    private final Map<Driver.Result, Counter> ended = new EnumMap<>(Driver.Result.class);
-    private final Map<String, Driver> drivers = new TreeMap<>();
-    private final Map<String, Instant> passedOver = new HashMap<>();
-    private final ScheduledExecutorService thread = Executors.newSingleThreadScheduledExecutor(task -> {
-        Thread made = new Thread(task, "berth-repartition");
-        made.setDaemon(true);
-        return made;
-    });
+    private final OnDemandPlanner planner;
+    private final Map<RepartitionRunner.RunOutcome, Counter> ended = new EnumMap<>(RepartitionRunner.RunOutcome.class);
+    private final Map<String, RepartitionRunner> runners = new TreeMap<>();
+    private final Map<String, Instant> skippedUntil = new HashMap<>();
+    private final ScheduledExecutorService thread =
+            Executors.newSingleThreadScheduledExecutor(new NamedThreadFactory("berth-repartition"));
     private Instant nextChoice = Instant.MIN;
     private String lastFault = "";
 
@@ -74,16 +73,17 @@ public final class OnDemandController implements AutoCloseable {
             AmdNodeClient nodeClient,
             ClusterCache cache,
             AmdVendor amd,
-            Rules rules,
+            OnDemandLimits limits,
             Clock clock,
             MeterRegistry meters) {
         this.nodeClient = nodeClient;
         this.cache = cache;
         this.amd = amd;
-        this.rules = rules;
+        this.limits = limits;
         this.clock = clock;
-        this.matchmaker = new Matchmaker(nodeClient, cache, amd, rules);
-        for (Driver.Result result : EnumSet.complementOf(EnumSet.of(Driver.Result.LOST))) {
+        this.planner = new OnDemandPlanner(nodeClient, cache, amd, limits);
+        for (RepartitionRunner.RunOutcome result :
+                EnumSet.complementOf(EnumSet.of(RepartitionRunner.RunOutcome.LOST))) {
             ended.put(
                     result,
                     Counter.builder("berth.repartitions")
@@ -96,15 +96,15 @@ public final class OnDemandController implements AutoCloseable {
     @SuppressWarnings("FutureReturnValueIgnored") // a tick lets no exception out
     public static OnDemandController start(
             Config credentials, Settings settings, AmdVendor amd, ClusterCache cache, MeterRegistry meters) {
-        Rules rules = new Rules(
+        OnDemandLimits limits = new OnDemandLimits(
                 settings.get(Catalog.REPARTITION_AFTER),
                 settings.get(Catalog.REPARTITION_COOL_DOWN),
                 settings.get(Catalog.REPARTITION_MAX_NODES),
                 settings.get(Catalog.REPARTITION_TIMEOUT));
         OnDemandController controller = new OnDemandController(
-                new AmdNodeClient(credentials, amd), cache, amd, rules, Clock.systemUTC(), meters);
+                new AmdNodeClient(new KubeReader(credentials), amd), cache, amd, limits, Clock.systemUTC(), meters);
         controller.thread.scheduleWithFixedDelay(
-                () -> controller.logged(controller::tick), 0, TICK.toMillis(), TimeUnit.MILLISECONDS);
+                () -> controller.logFailures(controller::tick), 0, TICK.toMillis(), TimeUnit.MILLISECONDS);
         return controller;
     }
 
@@ -119,44 +119,46 @@ public final class OnDemandController implements AutoCloseable {
             return;
         }
         nodeClient.useProfiles(cache.documents());
-        Map<String, Matchmaker.Known> marked = known(facts -> facts.labels().containsKey(AmdKeys.REPARTITIONING));
+        Map<String, OnDemandPlanner.CachedAmdNode> marked =
+                amdNodes(facts -> facts.labels().containsKey(AmdKeys.REPARTITIONING));
         marked.forEach((name, node) -> {
             Run run = node.amd().run();
             if (run != null && run.origin() == Run.Origin.DEMAND && run.step().isActive()) {
-                drivers.computeIfAbsent(name, any -> driver(name, run.id()));
+                runners.computeIfAbsent(name, any -> runner(name, run.id()));
             }
         });
-        List.copyOf(drivers.keySet()).forEach(node -> logged(() -> advance(node)));
+        List.copyOf(runners.keySet()).forEach(node -> logFailures(() -> advance(node)));
         long inFlight = marked.values().stream()
                 .filter(node -> OnDemand.isInFlight(node.amd()))
                 .count();
         // Until the watch shows our own claim, the same pods would seem to need a second node.
-        if (inFlight < rules.maxNodes()
-                && marked.keySet().containsAll(drivers.keySet())
+        if (inFlight < limits.maxNodes()
+                && marked.keySet().containsAll(runners.keySet())
                 && !clock.instant().isBefore(nextChoice)) {
-            nextChoice = clock.instant().plus(Collections.min(List.of(rules.after(), LONGEST_BETWEEN_CHOICES)));
+            nextChoice = clock.instant().plus(Collections.min(List.of(limits.after(), LONGEST_BETWEEN_CHOICES)));
             choose();
         }
     }
 
     private void advance(String node) {
-        requireNonNull(drivers.get(node)).advance().ifPresent(ending -> {
-            drivers.remove(node);
-            Counter counter = ended.get(ending.result());
-            if (ending.byUs() && counter != null) {
+        requireNonNull(runners.get(node)).advance().ifPresent(ending -> {
+            runners.remove(node);
+            Counter counter = ended.get(ending.outcome());
+            if (ending.recordedHere() && counter != null) {
                 counter.increment();
             }
-            boolean well = ending.result() == Driver.Result.DONE || ending.result() == Driver.Result.LOST;
+            boolean well = ending.outcome() == RepartitionRunner.RunOutcome.DONE
+                    || ending.outcome() == RepartitionRunner.RunOutcome.LOST;
             (well ? LOG.atInfo() : LOG.atWarn()).addKeyValue("node", node).log("Repartition: {}", ending.text());
         });
     }
 
     private void choose() {
         Instant now = clock.instant();
-        passedOver.values().removeIf(now::isAfter);
-        Map<String, Matchmaker.Known> nodes = known(any -> true);
-        matchmaker.choose(nodes, passedOver.keySet(), now).ifPresent(choice -> {
-            Machine node = nodeClient.node(choice.node());
+        skippedUntil.values().removeIf(now::isAfter);
+        Map<String, OnDemandPlanner.CachedAmdNode> nodes = amdNodes(any -> true);
+        planner.choose(nodes, skippedUntil.keySet(), now).ifPresent(choice -> {
+            LiveAmdNode node = nodeClient.node(choice.node());
             if (node.facts().version()
                     == requireNonNull(nodes.get(choice.node())).view().facts().version()) {
                 claim(node, choice);
@@ -164,10 +166,11 @@ public final class OnDemandController implements AutoCloseable {
         });
     }
 
-    private void claim(Machine node, OnDemand.Choice choice) {
+    private void claim(LiveAmdNode node, OnDemand.Choice choice) {
         int others = choice.pods().size() - 1;
         String reason = "for pod " + choice.pods().get(0) + (others > 0 ? " and " + others + " more" : "");
-        Profile profile = Goals.named(nodeClient, node, choice.profile()).profile();
+        Profile profile =
+                TargetProfiles.named(nodeClient, node, choice.profile()).profile();
         RepartitionPlan plan = RepartitionPlan.of(
                 nodeClient,
                 node,
@@ -181,37 +184,37 @@ public final class OnDemandController implements AutoCloseable {
                 .flatMap(each -> each)
                 .findFirst();
         if (obstacle.isPresent()) {
-            passedOver.put(node.name(), clock.instant().plus(PASS_OVER));
+            skippedUntil.put(node.name(), clock.instant().plus(SKIP_BLOCKED_NODE_FOR));
             LOG.atInfo().addKeyValue("node", node.name()).log("Not repartitioned {}: {}", reason, obstacle.get());
             return;
         }
-        drivers.put(node.name(), driver(node.name(), Driver.begin(nodeClient, node, plan.goal(), clock)));
+        runners.put(node.name(), runner(node.name(), RepartitionRunner.begin(nodeClient, node, plan.goal(), clock)));
     }
 
-    private Driver driver(String node, String id) {
-        return new Driver(
+    private RepartitionRunner runner(String node, String id) {
+        return new RepartitionRunner(
                 nodeClient,
-                new Procedure(rules.timeout(), rules.maxNodes()),
+                new Procedure(limits.timeout(), limits.maxNodes()),
                 clock,
                 node,
                 id,
                 line -> LOG.atInfo().addKeyValue("node", node).log("Repartition: {}", line));
     }
 
-    private Map<String, Matchmaker.Known> known(Predicate<NodeFacts> wanted) {
-        Map<String, Matchmaker.Known> nodes = new TreeMap<>();
+    private Map<String, OnDemandPlanner.CachedAmdNode> amdNodes(Predicate<NodeFacts> wanted) {
+        Map<String, OnDemandPlanner.CachedAmdNode> nodes = new TreeMap<>();
         for (NodeViewRef ref : cache.refs()) {
             NodeView view = ref.view();
             if (wanted.test(view.facts())) {
                 amd.read(view.facts(), cache.documents())
-                        .ifPresent(node -> nodes.put(view.name(), new Matchmaker.Known(view, node)));
+                        .ifPresent(node -> nodes.put(view.name(), new OnDemandPlanner.CachedAmdNode(view, node)));
             }
         }
         return nodes;
     }
 
     /** A conflict is another replica doing the same. */
-    private void logged(Runnable task) {
+    private void logFailures(Runnable task) {
         try {
             task.run();
         } catch (ApiException | BadInput e) {

@@ -1,8 +1,7 @@
 package io.gpuberth.device.amd.partition;
 
-import io.fabric8.kubernetes.api.model.Pod;
-import io.fabric8.kubernetes.api.model.policy.v1.PodDisruptionBudget;
 import io.gpuberth.device.amd.AmdKeys;
+import io.gpuberth.kube.PodFacts;
 import io.gpuberth.model.amd.AmdNode;
 import io.gpuberth.model.amd.Procedure;
 import io.gpuberth.model.amd.Profile;
@@ -12,9 +11,6 @@ import io.gpuberth.model.amd.State;
 import io.gpuberth.model.amd.Tenant;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
-import java.util.Objects;
-import java.util.TreeMap;
 
 /**
  * What taking one node to a profile would involve.
@@ -23,15 +19,15 @@ import java.util.TreeMap;
  * @param cautions what may go wrong, though Berth cannot be sure
  */
 public record RepartitionPlan(
-        Machine node,
+        LiveAmdNode node,
         Procedure.Goal goal,
-        Action action,
+        PlanAction action,
         List<String> blockers,
         List<String> cautions,
         List<Tenant> leaving,
-        List<Budget> budgets) {
+        List<BlockingBudget> budgets) {
 
-    public enum Action {
+    public enum PlanAction {
         NOTHING,
         /** The GPUs are right already, and only DCM's labels come off. */
         UNLABEL,
@@ -40,25 +36,27 @@ public record RepartitionPlan(
     }
 
     /** A disruption budget that allows fewer evictions than the node needs. */
-    public record Budget(String key, int allowed, int needed) {}
+    public record BlockingBudget(String key, int allowed, long needed) {}
 
     /** What the user has overruled. */
     public record Overrides(boolean misfits, boolean otherRun) {
         static final Overrides NONE = new Overrides(false, false);
     }
 
-    public static RepartitionPlan of(AmdNodeClient nodeClient, Machine node, Procedure.Goal goal, Overrides overrides) {
-        Action action = action(node.amd(), goal);
-        if (action == Action.NOTHING || action == Action.UNLABEL) {
+    public static RepartitionPlan of(
+            AmdNodeClient nodeClient, LiveAmdNode node, Procedure.Goal goal, Overrides overrides) {
+        PlanAction action = action(node.amd(), goal);
+        if (action == PlanAction.NOTHING || action == PlanAction.UNLABEL) {
             return new RepartitionPlan(node, goal, action, List.of(), List.of(), List.of(), List.of());
         }
-        List<String> blockers = action == Action.START ? blockers(node, goal.profile(), overrides) : new ArrayList<>();
+        List<String> blockers =
+                action == PlanAction.START ? blockers(node, goal.profile(), overrides) : new ArrayList<>();
         Run run = node.amd().run();
-        if (action == Action.RESUME && run != null && run.step().compareTo(Run.Step.TAINTED) > 0) {
+        if (action == PlanAction.RESUME && run != null && run.step().compareTo(Run.Step.TAINTED) > 0) {
             return new RepartitionPlan(node, goal, action, blockers, List.of(), List.of(), List.of());
         }
-        List<Pod> pods = nodeClient.podsOn(node.name());
-        List<Tenant> tenants = pods.stream().map(Tenants::of).toList();
+        List<LivePod> pods = nodeClient.podsOn(node.name());
+        List<Tenant> tenants = pods.stream().map(LivePod::tenant).toList();
         tenants.stream()
                 .filter(pod -> pod.usesGpu() && pod.kind() == Tenant.Kind.STATIC)
                 .forEach(pod -> blockers.add("the static pod " + pod.key() + " holds a GPU, and cannot be evicted"));
@@ -68,28 +66,28 @@ public record RepartitionPlan(
         return new RepartitionPlan(node, goal, action, blockers, cautions(tenants), leaving, budgets(nodeClient, pods));
     }
 
-    private static Action action(AmdNode node, Procedure.Goal goal) {
+    private static PlanAction action(AmdNode node, Procedure.Goal goal) {
         Run run = node.run();
         Profile profile = goal.profile();
         if (run != null && run.step().isActive()) {
             boolean same = run.origin() == goal.origin()
                     && run.profile().equals(profile.name())
                     && run.dropLabel() == goal.dropLabel();
-            return same ? Action.RESUME : Action.START;
+            return same ? PlanAction.RESUME : PlanAction.START;
         }
         if (Procedure.isAt(node, profile)) {
-            return goal.dropLabel() ? Action.UNLABEL : Action.NOTHING;
+            return goal.dropLabel() ? PlanAction.UNLABEL : PlanAction.NOTHING;
         }
         boolean wholeAndUnlabelled = goal.revert()
                 && node.state() == State.READY
                 && node.profileName().isEmpty()
                 && profile.layout(node.gpus()).agreesWith(node.advertised(), node.model())
                 && node.misfits(profile).isEmpty();
-        return wholeAndUnlabelled ? Action.NOTHING : Action.START;
+        return wholeAndUnlabelled ? PlanAction.NOTHING : PlanAction.START;
     }
 
-    private static List<String> blockers(Machine machine, Profile profile, Overrides overrides) {
-        AmdNode node = machine.amd();
+    private static List<String> blockers(LiveAmdNode live, Profile profile, Overrides overrides) {
+        AmdNode node = live.amd();
         Run run = node.run();
         List<String> blockers = new ArrayList<>();
         if (node.state() == State.UNSUPPORTED) {
@@ -104,7 +102,7 @@ public record RepartitionPlan(
             blockers.add("its model is unknown; run AMD's labeller so that it has the label " + AmdKeys.DEVICE_ID
                     + ", or add that id to amd-models in the settings");
         }
-        if (machine.taint() == Sight.Taint.FOREIGN) {
+        if (live.dcmTaint() == Sight.Taint.FOREIGN) {
             blockers.add("it has an amd-dcm taint that Berth did not set, and will not lift; remove it first");
         }
         if (run != null && run.step().isActive() && !overrides.otherRun()) {
@@ -136,38 +134,23 @@ public record RepartitionPlan(
     }
 
     /** Pods that have not started may be evicted whatever their budget says. */
-    private static List<Budget> budgets(AmdNodeClient nodeClient, List<Pod> pods) {
-        Map<String, List<Pod>> byNamespace = new TreeMap<>();
-        for (Pod pod : pods) {
-            Tenant tenant = Tenants.of(pod);
-            if (tenant.fate() == Tenant.Fate.EVICTED && tenant.running() && !tenant.leaving()) {
-                byNamespace
-                        .computeIfAbsent(tenant.namespace(), any -> new ArrayList<>())
-                        .add(pod);
-            }
-        }
-        List<Budget> budgets = new ArrayList<>();
-        byNamespace.forEach((namespace, evicted) -> {
-            for (PodDisruptionBudget budget : nodeClient.request(client -> client.policy()
-                    .v1()
-                    .podDisruptionBudget()
-                    .inNamespace(namespace)
-                    .list()
-                    .getItems())) {
-                int needed = (int) evicted.stream()
-                        .filter(pod -> Matching.selects(
-                                budget.getSpec().getSelector(),
-                                pod.getMetadata().getLabels()))
-                        .count();
-                int allowed = budget.getStatus() == null
-                        ? 0
-                        : Objects.requireNonNullElse(budget.getStatus().getDisruptionsAllowed(), 0);
-                if (needed > allowed) {
-                    budgets.add(
-                            new Budget(namespace + "/" + budget.getMetadata().getName(), allowed, needed));
-                }
-            }
-        });
-        return budgets;
+    private static List<BlockingBudget> budgets(AmdNodeClient nodeClient, List<LivePod> pods) {
+        List<PodFacts> evicted = pods.stream()
+                .filter(pod -> pod.tenant().fate() == Tenant.Fate.EVICTED
+                        && pod.tenant().running())
+                .map(LivePod::facts)
+                .filter(pod -> !pod.deleting())
+                .toList();
+        return evicted.stream()
+                .map(PodFacts::namespace)
+                .distinct()
+                .sorted()
+                .flatMap(namespace -> nodeClient.budgets(namespace).stream())
+                .map(budget -> new BlockingBudget(
+                        budget.ref().key(),
+                        budget.disruptionsAllowed(),
+                        evicted.stream().filter(budget::covers).count()))
+                .filter(budget -> budget.needed() > budget.allowed())
+                .toList();
     }
 }

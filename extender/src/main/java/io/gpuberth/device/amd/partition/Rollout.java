@@ -28,11 +28,11 @@ public final class Rollout {
     private final RepartitionPlan.Overrides overrides;
     private final Clock clock;
     private final BiConsumer<String, String> progress;
-    private final Map<String, Driver> running = new LinkedHashMap<>();
+    private final Map<String, RepartitionRunner> running = new LinkedHashMap<>();
     private final List<String> failed = new ArrayList<>();
 
     /** The nodes that did not reach their profile. */
-    public record Summary(List<String> failed, List<String> notStarted) {}
+    public record UnfinishedNodes(List<String> failed, List<String> notStarted) {}
 
     /** Progress is a node's name and a line. */
     public Rollout(
@@ -42,7 +42,7 @@ public final class Rollout {
             Clock clock,
             BiConsumer<String, String> progress) {
         this.nodeClient = nodeClient;
-        // A command makes no claim, so no cap applies.
+        // The cap on nodes in flight applies only to runs on demand.
         this.procedure = new Procedure(timeout, Integer.MAX_VALUE);
         this.overrides = overrides;
         this.clock = clock;
@@ -50,7 +50,7 @@ public final class Rollout {
     }
 
     /** Nodes that are out of service already go first. */
-    public Summary run(List<RepartitionPlan> plans, int atOnce) throws InterruptedException {
+    public UnfinishedNodes run(List<RepartitionPlan> plans, int atOnce) throws InterruptedException {
         Deque<RepartitionPlan> waiting = plans.stream()
                 .sorted(Comparator.comparing(plan -> plan.node().amd().state() == State.READY))
                 .collect(Collectors.toCollection(ArrayDeque::new));
@@ -62,16 +62,16 @@ public final class Rollout {
                 Thread.sleep(POLL.toMillis());
             }
         }
-        return new Summary(
+        return new UnfinishedNodes(
                 List.copyOf(failed),
                 waiting.stream().map(plan -> plan.node().name()).toList());
     }
 
-    private boolean hasEnded(String node, Driver driver) {
-        Optional<Driver.Ending> ending = driver.advance();
+    private boolean hasEnded(String node, RepartitionRunner runner) {
+        Optional<RepartitionRunner.RunEnd> ending = runner.advance();
         ending.ifPresent(end -> {
             progress.accept(node, end.text());
-            if (end.result() != Driver.Result.DONE) {
+            if (end.outcome() != RepartitionRunner.RunOutcome.DONE) {
                 failed.add(node);
             }
         });
@@ -100,13 +100,15 @@ public final class Rollout {
         if (!plan.blockers().isEmpty()) {
             throw new BadInput(String.join("; ", plan.blockers()));
         }
-        if (plan.action() == RepartitionPlan.Action.NOTHING) {
+        if (plan.action() == RepartitionPlan.PlanAction.NOTHING) {
             progress.accept(node, "nothing to do");
             return;
         }
-        String id = plan.action() == RepartitionPlan.Action.RESUME
+        String id = plan.action() == RepartitionPlan.PlanAction.RESUME
                 ? requireNonNull(plan.node().amd().run()).id()
-                : Driver.begin(nodeClient, plan.node(), plan.goal(), clock);
-        running.put(node, new Driver(nodeClient, procedure, clock, node, id, line -> progress.accept(node, line)));
+                : RepartitionRunner.begin(nodeClient, plan.node(), plan.goal(), clock);
+        running.put(
+                node,
+                new RepartitionRunner(nodeClient, procedure, clock, node, id, line -> progress.accept(node, line)));
     }
 }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.gpuberth.device.amd.AmdVendor;
 import io.gpuberth.input.Json;
 import io.gpuberth.kube.live.KubeConfigs;
+import io.gpuberth.kube.live.KubeReader;
 import io.gpuberth.model.amd.Tenant;
 import io.gpuberth.testkit.PodFixture;
 import io.gpuberth.testkit.StubApi;
@@ -28,7 +29,7 @@ class AmdNodeClientTest {
     void start(@TempDir Path folder) throws IOException {
         stub = new StubApi();
         nodeClient = new AmdNodeClient(
-                KubeConfigs.load(stub.kubeconfig(folder), null),
+                new KubeReader(KubeConfigs.load(stub.kubeconfig(folder), null)),
                 new AmdVendor(Json.MAPPER.missingNode(), Optional.empty()));
     }
 
@@ -83,8 +84,8 @@ class AmdNodeClientTest {
         stub.handler = exchange -> StubApi.reply(exchange, 200, list(pod.toString()));
 
         assertThat(nodeClient.podsOn("n")).singleElement().satisfies(kept -> {
-            assertThat(Tenants.of(kept)).isEqualTo(POD);
-            assertThat(Json.MAPPER.writeValueAsString(kept)).hasSizeLessThan(1_000);
+            assertThat(kept.tenant()).isEqualTo(POD);
+            assertThat(kept.toString()).hasSizeLessThan(1_000);
         });
     }
 

@@ -103,7 +103,7 @@ abstract class RepartitionScenarios {
 
         box.dcm = Dcm.LACKS_THE_PROFILE;
         assertThat(lab.partition(1, "apply", "unknown", "--profile", "cpx", "--yes"))
-                .contains("NonExistentProfile (Profile does not exist in the configmap)", "fenced and tainted");
+                .contains("NonExistentProfile (Profile does not exist in the configmap)", "closed and tainted");
         assertThat(lab.partition(0, "list")).containsPattern("unknown +8 x MI300X +cpx +failed");
 
         // The label has that value already, which alone would not wake DCM.
@@ -113,7 +113,7 @@ abstract class RepartitionScenarios {
     }
 
     @Test
-    void aPluginThatKeepsTheOldCountKeepsTheNodeFenced() {
+    void aPluginThatKeepsTheOldCountKeepsTheNodeClosed() {
         Box box = lab.node("old-count");
         box.pluginKeepsOldCount = true;
         assertThat(lab.partition(1, "apply", "old-count", "--profile", "cpx", "--yes", "--timeout", "5s"))

@@ -4,11 +4,9 @@ import static io.gpuberth.testkit.PodFixture.pod;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.fabric8.kubernetes.api.model.apps.Deployment;
-import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
 import io.gpuberth.cli.CommandRun;
 import io.gpuberth.device.amd.RunRecord;
-import io.gpuberth.device.amd.partition.Workloads;
+import io.gpuberth.device.amd.partition.SystemWorkload;
 import io.gpuberth.input.Json;
 import io.gpuberth.input.YamlFile;
 import io.gpuberth.kube.ObjectRef;
@@ -125,10 +123,9 @@ class OlderReleaseTest {
 
     @Test
     void itsTolerationIsStillBerthsToRemove() {
-        Deployment dns = new KubernetesSerialization().unmarshal(object("dns").toString(), Deployment.class);
-        var workload = new Workloads.Workload(dns, dns.getSpec().getTemplate().getSpec());
+        SystemWorkload workload = new SystemWorkload("Deployment", object("dns"));
 
-        assertThat(workload.isMarked()).isTrue();
+        assertThat(workload.hasBerthsToleration()).isTrue();
         assertThat(workload.lacksToleration()).isFalse();
     }
 

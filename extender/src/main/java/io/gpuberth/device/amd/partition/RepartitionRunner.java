@@ -1,7 +1,5 @@
 package io.gpuberth.device.amd.partition;
 
-import io.fabric8.kubernetes.api.model.EventList;
-import io.fabric8.kubernetes.api.model.Pod;
 import io.gpuberth.device.amd.AmdKeys;
 import io.gpuberth.input.BadInput;
 import io.gpuberth.kube.ApiException;
@@ -25,11 +23,11 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Carries out {@link Procedure}'s moves for one run. It keeps only timers, so another can take its place at any time. */
-final class Driver {
-    /** How a run ended, and whether this driver wrote that. */
-    record Ending(Result result, String text, boolean byUs) {}
+final class RepartitionRunner {
+    /** How a run ended, and whether this runner wrote that. */
+    record RunEnd(RunOutcome outcome, String text, boolean recordedHere) {}
 
-    enum Result {
+    enum RunOutcome {
         DONE,
         ABANDONED,
         UNVERIFIED,
@@ -47,12 +45,12 @@ final class Driver {
     private final Set<String> refused = new HashSet<>();
     private Run.@Nullable Step step;
     private Instant stepSeen;
-    private long report;
+    private long newestReport;
     private Instant reportSeen;
-    private String lastSaid = "";
+    private String lastReported = "";
     private String evictionTrouble = "";
 
-    Driver(
+    RepartitionRunner(
             AmdNodeClient nodeClient,
             Procedure procedure,
             Clock clock,
@@ -70,20 +68,20 @@ final class Driver {
     }
 
     /** Records a new run on the node as it was read, and returns its id. Of two at once, one meets a conflict. */
-    static String begin(AmdNodeClient nodeClient, Machine node, Procedure.Goal goal, Clock clock) {
+    static String begin(AmdNodeClient nodeClient, LiveAmdNode node, Procedure.Goal goal, Clock clock) {
         // A missing right should show now, and not once the node is drained.
         nodeClient.dcmEvents(node);
         String id = UUID.randomUUID().toString();
-        write(nodeClient, node, Procedure.begin(id, goal, node.amd(), node.taint(), now(clock)));
+        write(nodeClient, node, Procedure.begin(id, goal, node.amd(), node.dcmTaint(), now(clock)));
         return id;
     }
 
     /** Moves until the run has to wait or has ended. */
-    Optional<Ending> advance() {
+    Optional<RunEnd> advance() {
         try {
             return moveWhilePossible();
         } catch (BadInput gone) {
-            return Optional.of(new Ending(Result.LOST, gone.getMessage(), false));
+            return Optional.of(new RunEnd(RunOutcome.LOST, gone.getMessage(), false));
         } catch (ApiException e) {
             if (e.isConflict()) {
                 return Optional.empty();
@@ -95,74 +93,75 @@ final class Driver {
                             > 0) {
                 throw e;
             }
-            say("trying again: " + e.getMessage());
+            report("trying again: " + e.getMessage());
             return Optional.empty();
         }
     }
 
-    private Optional<Ending> moveWhilePossible() {
+    private Optional<RunEnd> moveWhilePossible() {
         while (true) {
-            Machine machine = nodeClient.node(node);
-            Run run = machine.amd().run();
+            LiveAmdNode live = nodeClient.node(node);
+            Run run = live.amd().run();
             if (run == null || !run.id().equals(id)) {
                 String why =
                         run == null ? "the run's record was removed" : "another run took over, to " + run.profile();
-                return Optional.of(new Ending(Result.LOST, why, false));
+                return Optional.of(new RunEnd(RunOutcome.LOST, why, false));
             }
             if (!run.step().isActive()) {
-                return Optional.of(ending(run, machine, false));
+                return Optional.of(ending(run, live, false));
             }
-            Sight sight = look(machine, run.step());
+            Sight sight = observe(live, run.step());
             Move move = procedure.next(run, sight, waited(run, sight), now(clock));
             if (move instanceof Move.Wait wait) {
                 evict(wait.evict());
-                say("waiting for " + wait.awaited());
+                report("waiting for " + wait.awaited());
                 return Optional.empty();
             }
             if (!(move instanceof Move.Write write)) {
-                nodeClient.patch(machine, NodePatch.withdrawal(machine));
-                return Optional.of(new Ending(Result.LOST, "the cap on nodes in flight is reached", true));
+                nodeClient.patch(live, NodePatch.withdrawal(live));
+                return Optional.of(new RunEnd(RunOutcome.LOST, "the cap on nodes in flight is reached", true));
             }
-            Run next = explained(write.run());
-            write(nodeClient, machine, new Move.Write(next, write.labels()));
+            Run next = withEvictionTrouble(write.run());
+            write(nodeClient, live, new Move.Write(next, write.labels()));
             if (!next.step().isActive()) {
-                return Optional.of(ending(next, machine, true));
+                return Optional.of(ending(next, live, true));
             }
         }
     }
 
-    private Sight look(Machine machine, Run.Step at) {
-        List<Pod> pods = switch (at) {
+    private Sight observe(LiveAmdNode live, Run.Step at) {
+        List<LivePod> pods = switch (at) {
             case DRAINING, TAINTED -> nodeClient.podsOnOrBoundFor(node);
             case VERIFYING -> nodeClient.podsOn(node);
             default -> List.of();
         };
-        EventList events = at == Run.Step.TAINTED || at == Run.Step.PARTITIONING ? nodeClient.dcmEvents(machine) : null;
-        List<Machine> others = at == Run.Step.CLAIMED ? nodeClient.nodes(AmdKeys.REPARTITIONING) : List.of();
+        DcmEvents events =
+                at == Run.Step.TAINTED || at == Run.Step.PARTITIONING ? nodeClient.dcmEvents(live) : DcmEvents.NONE;
+        List<LiveAmdNode> others = at == Run.Step.CLAIMED ? nodeClient.nodes(AmdKeys.REPARTITIONING) : List.of();
         return new Sight(
-                machine.amd(),
-                machine.taint(),
-                pods.stream().map(Tenants::of).toList(),
-                events == null ? List.of() : DcmEvents.about(node, events.getItems()),
-                events == null ? 0 : Long.parseLong(events.getMetadata().getResourceVersion()),
+                live.amd(),
+                live.dcmTaint(),
+                pods.stream().map(LivePod::tenant).toList(),
+                events.reports(),
+                events.version(),
                 others.stream()
-                        .map(Machine::amd)
+                        .map(LiveAmdNode::amd)
                         .filter(other -> !other.name().equals(node) && OnDemand.isInFlight(other))
                         .toList());
     }
 
-    /** Timers start when this driver first sees a thing, so a resumed step gets its full time and no clocks are compared. */
+    /** Timers start when this runner first sees a thing, so a resumed step gets its full time and no clocks are compared. */
     private Procedure.Waited waited(Run run, Sight sight) {
         Instant now = clock.instant();
         if (run.step() != step) {
             step = run.step();
             stepSeen = now;
             evictionTrouble = "";
-            say(Narration.entering(run));
+            report(RunMessages.entering(run));
         }
         long newest = sight.reports().stream().mapToLong(Report::version).max().orElse(0);
-        if (newest != report) {
-            report = newest;
+        if (newest != newestReport) {
+            newestReport = newest;
             reportSeen = now;
         }
         return new Procedure.Waited(Duration.between(stepSeen, now), Duration.between(reportSeen, now));
@@ -192,36 +191,26 @@ final class Driver {
         }
     }
 
-    private Run explained(Run run) {
+    private Run withEvictionTrouble(Run run) {
         return run.step().isActive() || evictionTrouble.isEmpty()
                 ? run
                 : run.noting(run.note() + "; " + evictionTrouble);
     }
 
-    private void say(String line) {
-        if (!line.equals(lastSaid)) {
-            lastSaid = line;
+    private void report(String line) {
+        if (!line.equals(lastReported)) {
+            lastReported = line;
             progress.accept(line);
         }
     }
 
-    private static void write(AmdNodeClient nodeClient, Machine node, Move.Write write) {
+    private static void write(AmdNodeClient nodeClient, LiveAmdNode node, Move.Write write) {
         nodeClient.patch(node, NodePatch.of(node, write));
-        Run run = write.run();
-        switch (run.step()) {
-            case DRAINING -> nodeClient.announce(node, false, "Repartitioning", Narration.beginning(run), run.since());
-            case DONE ->
-                nodeClient.announce(node, false, "Repartitioned", Narration.ending(run, node.amd()), run.since());
-            case ABANDONED ->
-                nodeClient.announce(node, true, "RepartitionAbandoned", Narration.ending(run, node.amd()), run.since());
-            case FAILED, UNVERIFIED ->
-                nodeClient.announce(node, true, "RepartitionFailed", Narration.ending(run, node.amd()), run.since());
-            default -> {}
-        }
+        RunMessages.event(write.run(), node).ifPresent(nodeClient::record);
     }
 
-    private static Ending ending(Run run, Machine node, boolean byUs) {
-        return new Ending(Result.valueOf(run.step().name()), Narration.ending(run, node.amd()), byUs);
+    private static RunEnd ending(Run run, LiveAmdNode node, boolean byUs) {
+        return new RunEnd(RunOutcome.valueOf(run.step().name()), RunMessages.ending(run, node.amd()), byUs);
     }
 
     /** A taint's time has no fraction. */

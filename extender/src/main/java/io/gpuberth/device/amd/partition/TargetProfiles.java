@@ -11,10 +11,10 @@ import java.util.Comparator;
 import java.util.Set;
 
 /** Turns the profile that a command names, or implies, into a node's goal. */
-public final class Goals {
-    private Goals() {}
+public final class TargetProfiles {
+    private TargetProfiles() {}
 
-    public static Procedure.Goal named(AmdNodeClient nodeClient, Machine node, String name) {
+    public static Procedure.Goal named(AmdNodeClient nodeClient, LiveAmdNode node, String name) {
         Profiles profiles = offered(nodeClient, node);
         Profile profile = profiles.byName().get(name);
         if (profile == null) {
@@ -23,18 +23,17 @@ public final class Goals {
                     + profiles.configMap().key() + " has no profile "
                     + Text.quote(name) + "."
                     + Text.line(
-                            Text.nearest(name, names)
-                                            .map(near -> " Did you mean " + near + "?")
-                                            .orElse("") + " The profiles are: " + String.join(", ", names),
+                            Text.didYouMean(name, names).map(hint -> " " + hint).orElse("") + " The profiles are: "
+                                    + String.join(", ", names),
                             1_000));
         }
         return new Procedure.Goal(Run.Origin.COMMAND, profile, false, false, "");
     }
 
     /** Profiles that leave every GPU whole are all alike, so the one that is in use or under way wins. */
-    public static Procedure.Goal whole(AmdNodeClient nodeClient, Machine machine, boolean dropLabel) {
-        Profiles profiles = offered(nodeClient, machine);
-        AmdNode node = machine.amd();
+    public static Procedure.Goal whole(AmdNodeClient nodeClient, LiveAmdNode live, boolean dropLabel) {
+        Profiles profiles = offered(nodeClient, live);
+        AmdNode node = live.amd();
         String preferred =
                 node.run() != null && node.run().step().isActive() ? node.run().profile() : node.profileName();
         return profiles.byName().values().stream()
@@ -49,7 +48,7 @@ public final class Goals {
                         + " config.json makes DCM run again on every labelled node"));
     }
 
-    private static Profiles offered(AmdNodeClient nodeClient, Machine node) {
+    private static Profiles offered(AmdNodeClient nodeClient, LiveAmdNode node) {
         Profiles profiles = nodeClient
                 .profiles(node)
                 .orElseThrow(() ->

@@ -1,7 +1,11 @@
-package io.gpuberth.device.amd.partition;
+package io.gpuberth.cli;
 
+import static io.gpuberth.cli.PartitionTable.printLine;
+import static io.gpuberth.cli.PartitionTable.printRows;
 import static java.util.Objects.requireNonNull;
 
+import io.gpuberth.device.amd.partition.RepartitionPlan;
+import io.gpuberth.device.amd.partition.SystemWorkload;
 import io.gpuberth.model.amd.AmdNode;
 import io.gpuberth.model.amd.Profile;
 import io.gpuberth.model.amd.Tenant;
@@ -9,14 +13,14 @@ import java.io.PrintWriter;
 import java.util.List;
 
 /** Plans in words, for {@code plan} and for the question that {@code apply} asks. */
-public final class PlanText {
-    private PlanText() {}
+final class PartitionPlanText {
+    private PartitionPlanText() {}
 
-    public static void print(PrintWriter out, List<RepartitionPlan> plans, List<Workloads.Workload> exposed) {
+    static void print(PrintWriter out, List<RepartitionPlan> plans, List<SystemWorkload> intolerant) {
         plans.forEach(plan -> print(out, plan));
-        if (!exposed.isEmpty()) {
+        if (!intolerant.isEmpty()) {
             out.println("System workloads that lack the amd-dcm toleration (berth partition tolerations add):");
-            exposed.forEach(workload -> Columns.line(out, "  " + workload.key()));
+            intolerant.forEach(workload -> printLine(out, "  " + workload.ref()));
             out.println();
         }
     }
@@ -29,7 +33,7 @@ public final class PlanText {
                 + (target.defects().isEmpty()
                         ? " (" + PartitionTable.devices(target.layout(node.gpus()), node.model()) + ")"
                         : "");
-        Columns.line(
+        printLine(
                 out,
                 node.name() + ": "
                         + switch (plan.action()) {
@@ -44,27 +48,27 @@ public final class PlanText {
                                 "from " + from + " (" + node.state().label() + ", advertising " + node.advertised()
                                         + ") to " + to;
                         });
-        plan.blockers().forEach(blocker -> Columns.line(out, "  Blocked: " + blocker));
+        plan.blockers().forEach(blocker -> printLine(out, "  Blocked: " + blocker));
         if (!plan.leaving().isEmpty()) {
             out.println("  Pods that would be evicted:");
-            Columns.print(
+            printRows(
                     out,
                     "    ",
                     plan.leaving().stream()
                             .map(pod -> List.of(pod.key(), how(pod)))
                             .toList());
-        } else if (plan.action() == RepartitionPlan.Action.START) {
+        } else if (plan.action() == RepartitionPlan.PlanAction.START) {
             out.println("  No pods would be evicted.");
         }
         if (!plan.budgets().isEmpty()) {
             out.println("  Disruption budgets in the way:");
             plan.budgets()
-                    .forEach(budget -> Columns.line(
+                    .forEach(budget -> printLine(
                             out,
                             "    " + budget.key() + " allows " + budget.allowed() + " of the " + budget.needed()
                                     + " evictions needed"));
         }
-        plan.cautions().forEach(caution -> Columns.line(out, "  Caution: " + caution));
+        plan.cautions().forEach(caution -> printLine(out, "  Caution: " + caution));
         out.println();
     }
 

@@ -1,7 +1,12 @@
-package io.gpuberth.device.amd.partition;
+package io.gpuberth.cli;
 
 import io.gpuberth.device.amd.AmdKeys;
 import io.gpuberth.device.amd.Profiles;
+import io.gpuberth.device.amd.partition.AllowedProfiles;
+import io.gpuberth.device.amd.partition.AmdNodeClient;
+import io.gpuberth.device.amd.partition.LiveAmdNode;
+import io.gpuberth.device.amd.partition.RunMessages;
+import io.gpuberth.input.Text;
 import io.gpuberth.model.amd.Advertised;
 import io.gpuberth.model.amd.AmdNode;
 import io.gpuberth.model.amd.GpuModel;
@@ -10,6 +15,7 @@ import io.gpuberth.model.amd.Partition;
 import io.gpuberth.model.amd.Profile;
 import io.gpuberth.model.amd.Run;
 import io.gpuberth.model.amd.State;
+import io.gpuberth.report.TextTable;
 import java.io.PrintWriter;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -23,12 +29,13 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The text of {@code berth partition list}. */
-public final class PartitionTable {
+final class PartitionTable {
     private static final int NAMES_SHOWN = 4;
+    private static final int MAX_CHARS = 1_000;
 
     private PartitionTable() {}
 
-    public static void print(PrintWriter out, AmdNodeClient nodeClient, List<Machine> nodes) {
+    static void print(PrintWriter out, AmdNodeClient nodeClient, List<LiveAmdNode> nodes) {
         if (nodes.isEmpty()) {
             out.println("No nodes with AMD GPUs.");
             return;
@@ -36,28 +43,28 @@ public final class PartitionTable {
         List<List<String>> rows = new ArrayList<>();
         rows.add(List.of("NODE", "MODEL", "PROFILE", "STATE", "EXPECTED", "ADVERTISED", "EACH"));
         nodes.forEach(node -> rows.add(row(node.amd())));
-        Columns.print(out, "", rows);
+        printRows(out, "", rows);
         List<String> notes = nodes.stream()
                 .flatMap(node -> notes(node, nodeClient.profiles(node)).stream().map(note -> node.name() + ": " + note))
                 .toList();
         if (!notes.isEmpty()) {
             out.println();
-            notes.forEach(note -> Columns.line(out, note));
+            notes.forEach(note -> printLine(out, note));
         }
         // Nodes to which the profiles mean the same share a table.
-        Map<Offer, List<String>> offers = new LinkedHashMap<>();
+        Map<ProfileListing, List<String>> listings = new LinkedHashMap<>();
         nodes.stream()
                 .filter(node -> node.amd().state() != State.UNSUPPORTED)
-                .forEach(node -> offers.computeIfAbsent(offer(nodeClient, node), any -> new ArrayList<>())
+                .forEach(node -> listings.computeIfAbsent(listing(nodeClient, node), any -> new ArrayList<>())
                         .add(node.name()));
-        offers.forEach((offer, names) -> {
+        listings.forEach((listing, names) -> {
             out.println();
             String more = names.size() > NAMES_SHOWN ? " and " + (names.size() - NAMES_SHOWN) + " more" : "";
-            Columns.line(
+            printLine(
                     out,
                     "Profiles for " + names.stream().limit(NAMES_SHOWN).collect(Collectors.joining(", ")) + more + ": "
-                            + offer.source());
-            Columns.print(out, "  ", offer.rows());
+                            + listing.source());
+            printRows(out, "  ", listing.rows());
         });
     }
 
@@ -76,14 +83,14 @@ public final class PartitionTable {
         return String.join(" + ", parts);
     }
 
-    private record Offer(String source, List<List<String>> rows) {}
+    private record ProfileListing(String source, List<List<String>> rows) {}
 
-    private static Offer offer(AmdNodeClient nodeClient, Machine machine) {
-        Profiles profiles = nodeClient.profiles(machine).orElse(null);
+    private static ProfileListing listing(AmdNodeClient nodeClient, LiveAmdNode live) {
+        Profiles profiles = nodeClient.profiles(live).orElse(null);
         if (profiles == null || !profiles.fault().isEmpty()) {
-            return new Offer(profiles == null ? nodeClient.whyNoProfiles(machine) : profiles.fault(), List.of());
+            return new ProfileListing(profiles == null ? nodeClient.whyNoProfiles(live) : profiles.fault(), List.of());
         }
-        AmdNode node = machine.amd();
+        AmdNode node = live.amd();
         List<List<String>> rows = new ArrayList<>(List.of(List.of("PROFILE", "DEVICES", "FAULTS")));
         for (Profile profile : profiles.byName().values()) {
             boolean sound = profile.defects().isEmpty();
@@ -92,19 +99,19 @@ public final class PartitionTable {
                     sound ? devices(profile.layout(node.gpus()), node.model()) : "",
                     String.join("; ", sound ? node.misfits(profile) : profile.defects())));
         }
-        return new Offer("ConfigMap " + profiles.configMap().key(), rows);
+        return new ProfileListing("ConfigMap " + profiles.configMap().key(), rows);
     }
 
     private static List<String> row(AmdNode node) {
         GpuModel model = node.model();
-        boolean slots = node.state() == State.UNSUPPORTED;
+        boolean hamiFork = node.state() == State.UNSUPPORTED;
         Stream<Partition> partitions = node.usesMixedNaming()
                 ? new TreeSet<>(node.advertised().named().keySet()).stream().map(node::partition)
                 : Stream.of(node.plainPartition())
-                        .filter(any -> !slots && !node.advertised().isEmpty());
+                        .filter(any -> !hamiFork && !node.advertised().isEmpty());
         return List.of(
                 node.name(),
-                model == null ? "unknown" : (node.gpus() > 0 && !slots ? node.gpus() + " x " : "") + model.name(),
+                model == null ? "unknown" : (node.gpus() > 0 && !hamiFork ? node.gpus() + " x " : "") + model.name(),
                 node.profileName(),
                 node.state().label(),
                 node.expected().map(Advertised::toString).orElse(""),
@@ -115,18 +122,18 @@ public final class PartitionTable {
                         .collect(Collectors.joining(" + ")));
     }
 
-    private static List<String> notes(Machine machine, Optional<Profiles> profiles) {
-        AmdNode node = machine.amd();
+    private static List<String> notes(LiveAmdNode live, Optional<Profiles> profiles) {
+        AmdNode node = live.amd();
         Run run = node.run();
         List<String> notes = new ArrayList<>();
         if (run != null && run.step().isActive()) {
-            notes.add("repartitioning " + Narration.beginning(run) + "; "
+            notes.add("repartitioning " + RunMessages.beginning(run) + "; "
                     + run.step().label() + " since " + run.since());
         } else if (run != null
                 && run.step() != Run.Step.DONE
                 && (run.step() == Run.Step.ABANDONED || node.state() != State.READY)) {
-            notes.add(
-                    "at " + run.since() + ", the run to " + run.profile() + " ended as " + Narration.ending(run, node));
+            notes.add("at " + run.since() + ", the run to " + run.profile() + " ended as "
+                    + RunMessages.ending(run, node));
         } else {
             switch (node.state()) {
                 case READY -> {}
@@ -142,15 +149,29 @@ public final class PartitionTable {
         if (!node.profileName().isEmpty() && node.dcm().profile() == null && profiles.isPresent()) {
             notes.add("its profile is not in the ConfigMap, so its devices cannot be checked");
         }
-        if (Allowance.isOptedIn(machine.facts())) {
-            Allowance allowance = Allowance.of(machine.facts(), node, profiles);
-            if (!allowance.profiles().isEmpty()) {
+        if (AllowedProfiles.isOptedIn(live.facts())) {
+            AllowedProfiles allowed = AllowedProfiles.of(live.facts(), node, profiles);
+            if (!allowed.profiles().isEmpty()) {
                 notes.add("may be repartitioned on demand to "
-                        + allowance.profiles().stream().map(Profile::name).collect(Collectors.joining(", ")));
+                        + allowed.profiles().stream().map(Profile::name).collect(Collectors.joining(", ")));
             }
-            notes.addAll(allowance.faults());
+            notes.addAll(allowed.faults());
         }
         return notes;
+    }
+
+    /** Names and faults come from the cluster, so each is cut to one line. */
+    static void printLine(PrintWriter out, String text) {
+        out.println(Text.line(text, MAX_CHARS));
+    }
+
+    static void printRows(PrintWriter out, String indent, List<List<String>> rows) {
+        List<List<String>> cells = rows.stream()
+                .map(row -> row.stream()
+                        .map(cell -> cell.isEmpty() ? "-" : Text.line(cell, MAX_CHARS))
+                        .toList())
+                .toList();
+        TextTable.plain(cells).lines(indent, false).forEach(out::println);
     }
 
     private static String size(long mib) {

@@ -2,13 +2,10 @@ package io.gpuberth.device.amd.partition;
 
 import static java.util.Objects.requireNonNull;
 
-import io.fabric8.kubernetes.api.model.Pod;
-import io.fabric8.kubernetes.api.model.PodCondition;
 import io.gpuberth.device.PodInfo;
 import io.gpuberth.device.amd.AmdKeys;
 import io.gpuberth.device.amd.AmdVendor;
 import io.gpuberth.device.amd.Profiles;
-import io.gpuberth.kube.ObjectRef;
 import io.gpuberth.kube.PodFacts;
 import io.gpuberth.model.Need;
 import io.gpuberth.model.NodeState;
@@ -20,13 +17,11 @@ import io.gpuberth.model.amd.Run;
 import io.gpuberth.scheduler.cache.ClusterCache;
 import io.gpuberth.scheduler.cache.NodeView;
 import java.time.Instant;
-import java.time.OffsetDateTime;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
@@ -35,39 +30,40 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Gathers the waiting pods and the idle nodes, for {@link OnDemand} to choose from. */
-final class Matchmaker {
-    private static final Logger LOG = LoggerFactory.getLogger(Matchmaker.class);
+final class OnDemandPlanner {
+    private static final Logger LOG = LoggerFactory.getLogger(OnDemandPlanner.class);
 
-    /** A node in the inventory, with what is known of its AMD GPUs. */
-    record Known(NodeView view, AmdNode amd) {}
+    /** A node in the cache, with what is known of its AMD GPUs. */
+    record CachedAmdNode(NodeView view, AmdNode amd) {}
 
     private final AmdNodeClient nodeClient;
     private final ClusterCache cache;
     private final AmdVendor amd;
-    private final OnDemandController.Rules rules;
+    private final OnDemandController.OnDemandLimits limits;
     private Set<String> logged = Set.of();
 
-    Matchmaker(AmdNodeClient nodeClient, ClusterCache cache, AmdVendor amd, OnDemandController.Rules rules) {
+    OnDemandPlanner(
+            AmdNodeClient nodeClient, ClusterCache cache, AmdVendor amd, OnDemandController.OnDemandLimits limits) {
         this.nodeClient = nodeClient;
         this.cache = cache;
         this.amd = amd;
-        this.rules = rules;
+        this.limits = limits;
     }
 
-    Optional<OnDemand.Choice> choose(Map<String, Known> nodes, Set<String> passedOver, Instant now) {
-        List<OnDemand.Option> options = options(nodes.values(), passedOver, now);
+    Optional<OnDemand.Choice> choose(Map<String, CachedAmdNode> nodes, Set<String> skipped, Instant now) {
+        List<OnDemand.Option> options = options(nodes.values(), skipped, now);
         if (options.isEmpty() || cache.pods().stream().noneMatch(pod -> isWaiting(pod) && namesASize(pod))) {
             return Optional.empty();
         }
         List<OnDemand.Site> present = new ArrayList<>();
         List<OnDemand.Site> coming = new ArrayList<>();
-        for (Known node : nodes.values()) {
+        for (CachedAmdNode node : nodes.values()) {
             Run run = node.amd().run();
             if (run != null && run.step().isActive()) {
                 profiles(node)
                         .map(all -> all.byName().get(run.profile()))
                         .filter(profile -> profile.defects().isEmpty())
-                        .ifPresent(profile -> coming.add(under(profile, node)));
+                        .ifPresent(profile -> coming.add(siteUnder(profile, node)));
             } else {
                 present.add(new OnDemand.Site(node.view().name(), node.view().offered()));
             }
@@ -75,26 +71,26 @@ final class Matchmaker {
         return OnDemand.choose(waiters(nodes, now), present, coming, options);
     }
 
-    private List<OnDemand.Option> options(Collection<Known> nodes, Set<String> passedOver, Instant now) {
+    private List<OnDemand.Option> options(Collection<CachedAmdNode> nodes, Set<String> skipped, Instant now) {
         List<OnDemand.Option> options = new ArrayList<>();
         Set<String> faults = new TreeSet<>();
-        for (Known node : nodes) {
+        for (CachedAmdNode node : nodes) {
             NodeView view = node.view();
-            if (!Allowance.isOptedIn(view.facts())) {
+            if (!AllowedProfiles.isOptedIn(view.facts())) {
                 continue;
             }
-            Allowance allowance = Allowance.of(view.facts(), node.amd(), profiles(node));
-            allowance.faults().forEach(fault -> faults.add("node " + view.name() + ": " + fault));
+            AllowedProfiles allowed = AllowedProfiles.of(view.facts(), node.amd(), profiles(node));
+            allowed.faults().forEach(fault -> faults.add("node " + view.name() + ": " + fault));
             boolean idle = view.noBindInFlight()
                     && view.boundPods().stream()
                             .noneMatch(each -> each.pod().demand().wantsDevices());
             if (idle
                     && !view.facts().cordoned()
-                    && !passedOver.contains(view.name())
-                    && OnDemand.isRested(node.amd(), rules.coolDown(), now)) {
-                allowance.profiles().stream()
+                    && !skipped.contains(view.name())
+                    && OnDemand.isRested(node.amd(), limits.coolDown(), now)) {
+                allowed.profiles().stream()
                         .filter(profile -> !profile.name().equals(node.amd().profileName()))
-                        .forEach(profile -> options.add(new OnDemand.Option(under(profile, node), profile.name())));
+                        .forEach(profile -> options.add(new OnDemand.Option(siteUnder(profile, node), profile.name())));
             }
         }
         faults.stream().filter(fault -> !logged.contains(fault)).forEach(fault -> LOG.warn("On demand: {}", fault));
@@ -102,32 +98,29 @@ final class Matchmaker {
         return options;
     }
 
-    /** The inventory keeps no selectors or tolerations, so the pods are read, and only when a choice is possible. */
-    private List<OnDemand.Waiter> waiters(Map<String, Known> nodes, Instant now) {
+    /** The cache keeps no selectors or tolerations, so the pods are listed, and only when a choice is possible. */
+    private List<OnDemand.Waiter> waiters(Map<String, CachedAmdNode> nodes, Instant now) {
         List<OnDemand.Waiter> waiters = new ArrayList<>();
-        List<Pod> pods = new ArrayList<>(nodeClient.unboundPods());
-        pods.sort(Comparator.<Pod>comparingLong(
-                        pod -> -(long) Objects.requireNonNullElse(pod.getSpec().getPriority(), 0))
-                .thenComparing(pod -> pod.getMetadata().getCreationTimestamp()));
-        for (Pod pod : pods) {
-            ObjectRef ref = ObjectRef.pod(
-                    pod.getMetadata().getNamespace(), pod.getMetadata().getName());
-            PodInfo known = cache.pod(ref, pod.getMetadata().getUid());
-            if (known != null && isWaiting(known)) {
+        List<LivePod> pods = new ArrayList<>(nodeClient.unboundPods());
+        pods.sort(Comparator.comparing((LivePod pod) -> pod.facts().spec().priority())
+                .reversed()
+                .thenComparing(LivePod::created));
+        for (LivePod pod : pods) {
+            PodInfo cached = cache.pod(pod.facts().ref(), pod.facts().uid());
+            if (cached != null && isWaiting(cached)) {
                 waiters.add(new OnDemand.Waiter(
-                        ref.key(),
-                        known.demand(),
-                        node -> Matching.admits(
-                                pod.getSpec(),
-                                requireNonNull(nodes.get(node)).view().facts()),
-                        namesASize(known)
-                                && !waitingSince(pod).plus(rules.after()).isAfter(now)));
+                        pod.facts().ref().key(),
+                        cached.demand(),
+                        node -> pod.matcher()
+                                .matches(requireNonNull(nodes.get(node)).view().facts()),
+                        namesASize(cached)
+                                && !pod.waitingSince().plus(limits.after()).isAfter(now)));
             }
         }
         return waiters;
     }
 
-    private OnDemand.Site under(Profile profile, Known node) {
+    private OnDemand.Site siteUnder(Profile profile, CachedAmdNode node) {
         NodeState now = node.view().offered();
         List<Pool> pools = new ArrayList<>(amd.poolsUnder(profile, node.view().facts(), node.amd()));
         now.pools().stream()
@@ -137,7 +130,7 @@ final class Matchmaker {
                 node.view().name(), new NodeState(List.copyOf(pools), now.allocatable(), now.requested(), null));
     }
 
-    private Optional<Profiles> profiles(Known node) {
+    private Optional<Profiles> profiles(CachedAmdNode node) {
         return amd.profiles(node.view().facts(), cache.documents());
     }
 
@@ -162,15 +155,5 @@ final class Matchmaker {
 
     private static Stream<Need> amdNeeds(PodInfo pod) {
         return pod.demand().needs().stream().filter(need -> need.resource().startsWith(AmdKeys.PREFIX));
-    }
-
-    private static Instant waitingSince(Pod pod) {
-        return OffsetDateTime.parse(pod.getStatus().getConditions().stream()
-                        .filter(condition -> "PodScheduled".equals(condition.getType()))
-                        .map(PodCondition::getLastTransitionTime)
-                        .filter(Objects::nonNull)
-                        .findFirst()
-                        .orElse(pod.getMetadata().getCreationTimestamp()))
-                .toInstant();
     }
 }

@@ -12,12 +12,12 @@ import java.util.Optional;
 import java.util.Set;
 
 /** The profiles that a node may take on demand, and what is wrong with the rest of its list. */
-record Allowance(List<Profile> profiles, List<String> faults) {
-    static boolean isOptedIn(NodeFacts node) {
+public record AllowedProfiles(List<Profile> profiles, List<String> faults) {
+    public static boolean isOptedIn(NodeFacts node) {
         return node.label(AmdKeys.ON_DEMAND).equalsIgnoreCase("true");
     }
 
-    static Allowance of(NodeFacts facts, AmdNode node, Optional<Profiles> offered) {
+    public static AllowedProfiles of(NodeFacts facts, AmdNode node, Optional<Profiles> offered) {
         Set<String> names = Text.list(facts.annotation(AmdKeys.ALLOWED_PROFILES));
         List<Profile> profiles = new ArrayList<>();
         List<String> faults = new ArrayList<>();
@@ -37,6 +37,6 @@ record Allowance(List<Profile> profiles, List<String> faults) {
                 faults.add("the allowed profile " + Text.quote(name) + " is not used: " + its.get(0));
             }
         }
-        return new Allowance(List.copyOf(profiles), List.copyOf(faults));
+        return new AllowedProfiles(List.copyOf(profiles), List.copyOf(faults));
     }
 }
