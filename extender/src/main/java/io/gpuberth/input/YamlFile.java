@@ -3,10 +3,8 @@ package io.gpuberth.input;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
-import java.nio.ByteBuffer;
-import java.nio.charset.CharacterCodingException;
-import java.nio.charset.Charset;
-import java.nio.charset.StandardCharsets;
+import java.io.InputStream;
+import java.io.StringWriter;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -17,6 +15,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.mozilla.universalchardet.ReaderFactory;
 import org.snakeyaml.engine.v2.api.LoadSettings;
 import org.snakeyaml.engine.v2.api.lowlevel.Compose;
 import org.snakeyaml.engine.v2.constructor.StandardConstructor;
@@ -53,29 +52,21 @@ public final class YamlFile {
         }
     }
 
-    /** The text of a file in UTF-8, in UTF-16 as PowerShell redirects it, or else in Windows' own encoding. */
     public static String text(Path file) {
-        byte[] bytes;
-        try {
-            bytes = Files.readAllBytes(file);
+        try (InputStream in = Files.newInputStream(file)) {
+            return text(in);
         } catch (NoSuchFileException e) {
             throw new BadInput("no such file");
         } catch (IOException e) {
             throw new BadInput("cannot be read (" + e + ")");
         }
-        String text;
-        if (bytes.length >= 2 && ((bytes[0] == -1 && bytes[1] == -2) || bytes[1] == 0)) {
-            text = new String(bytes, StandardCharsets.UTF_16LE);
-        } else if (bytes.length >= 2 && ((bytes[0] == -2 && bytes[1] == -1) || bytes[0] == 0)) {
-            text = new String(bytes, StandardCharsets.UTF_16BE);
-        } else {
-            try {
-                text = UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
-            } catch (CharacterCodingException notUtf8) {
-                text = new String(bytes, Charset.forName("windows-1252"));
-            }
-        }
-        return text.startsWith("\uFEFF") ? text.substring(1) : text;
+    }
+
+    /** From UTF-8, from UTF-16 as PowerShell redirects it, or from a Windows code page, without the byte order mark. */
+    public static String text(InputStream in) throws IOException {
+        StringWriter text = new StringWriter();
+        ReaderFactory.createBufferedReader(in.readAllBytes(), UTF_8).transferTo(text);
+        return text.toString();
     }
 
     /** Empty documents are left out. */
@@ -137,7 +128,8 @@ public final class YamlFile {
             throw new BadInput(line + "malformed YAML (" + Text.line(String.valueOf(e.getProblem()), 160) + ")"
                     + unseenCause(text));
         } catch (YamlEngineException e) {
-            throw new BadInput("malformed YAML (" + Text.line(String.valueOf(e.getMessage()), 160) + ")");
+            throw new BadInput(
+                    "malformed YAML (" + Text.line(String.valueOf(e.getMessage()), 160) + ")" + unseenCause(text));
         } catch (StackOverflowError e) {
             throw tooDeep();
         }
@@ -176,8 +168,11 @@ public final class YamlFile {
         return value instanceof String text ? Json.MAPPER.stringNode(text) : Json.MAPPER.valueToTree(value);
     }
 
-    /** Text copied from a web page looks right, and the parser stumbles only on a later line. */
+    /** What an editor does not show. At a no-break space from a web page, the parser stumbles only on a later line. */
     private static String unseenCause(String text) {
+        if (text.contains("\0")) {
+            return "; it is binary, or UTF-16 without a byte order mark";
+        }
         int at = text.indexOf('\u00A0');
         return at < 0
                 ? ""

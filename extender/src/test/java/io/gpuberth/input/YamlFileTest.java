@@ -73,19 +73,26 @@ class YamlFileTest {
     }
 
     @ParameterizedTest(name = "{0}, byte order mark: {1}")
-    @CsvSource({
-        "UTF-8,false",
-        "UTF-8,true",
-        "UTF-16LE,true",
-        "UTF-16LE,false",
-        "UTF-16BE,true",
-        "UTF-16BE,false",
-        "windows-1252,false"
-    })
+    @CsvSource({"UTF-8,false", "UTF-8,true", "UTF-16LE,true", "UTF-16BE,true", "windows-1252,false"})
     void readsAnyUsualEncoding(Charset encoding, boolean mark) throws IOException {
         Path file = Files.writeString(folder.resolve("a.yaml"), (mark ? "\uFEFF" : "") + "a: café\r\n", encoding);
 
         assertThat(YamlFile.read(file)).containsExactly(Json.object().put("a", "café"));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"UTF-16LE", "UTF-16BE"})
+    void refusesUtf16WithoutItsMark(Charset encoding) throws IOException {
+        Path file = Files.writeString(folder.resolve("a.yaml"), "a: b\r\n", encoding);
+
+        assertThatThrownBy(() -> YamlFile.read(file)).hasMessageContaining("UTF-16 without a byte order mark");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"", "a", "~{ x", "ü", "größe", "a – b", "名前", "🙂"})
+    void takesUtf8ForNothingElse(String text) throws IOException {
+        assertThat(YamlFile.text(Files.writeString(folder.resolve("a.yaml"), text)))
+                .isEqualTo(text);
     }
 
     @Test
