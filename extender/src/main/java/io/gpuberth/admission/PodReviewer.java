@@ -16,16 +16,15 @@ import tools.jackson.databind.node.ObjectNode;
 final class PodReviewer {
     private static final List<String> OPT_OUT_LABELS = List.of("gpuberth.io/webhook", "hami.io/webhook");
     private static final Set<String> UNCHOSEN = Set.of("", PodSpec.DEFAULT_SCHEDULER);
-    private static final Set<String> NO_DEVICES = Set.of("none", "void");
 
     private final Vendors vendors;
     private final List<String> schedulers;
-    private final NvidiaDefaults nvidia;
+    private final List<AdmissionHook> hooks;
 
-    PodReviewer(Vendors vendors, Webhook.Options options) {
+    PodReviewer(Vendors vendors, List<String> schedulers) {
         this.vendors = vendors;
-        this.schedulers = options.schedulers();
-        this.nvidia = new NvidiaDefaults(vendors, options);
+        this.schedulers = schedulers;
+        this.hooks = vendors.hooks(AdmissionHook.class);
     }
 
     AdmissionResult review(ObjectNode written) {
@@ -39,7 +38,7 @@ final class PodReviewer {
         try {
             known = vendors.pod(pod);
         } catch (BadInput e) {
-            return new AdmissionResult(written, String.valueOf(e.getMessage()), List.of());
+            return new AdmissionResult(written, e.getMessage(), List.of());
         }
         if (!known.managed()) {
             return new AdmissionResult(written, "", List.of());
@@ -52,11 +51,17 @@ final class PodReviewer {
             return new AdmissionResult(
                     written, "", List.of("spec.nodeName skips the scheduler, so Berth chooses no device for this pod"));
         }
-        nvidia.applyTo(pod);
+        List<String> warnings = new ArrayList<>();
+        for (ReviewedContainer container : ReviewedContainer.of(pod)) {
+            hooks.forEach(hook -> hook.complete(container, warnings::add));
+            if (container.privileged()) {
+                warnings.add(container.title() + " is privileged, so it sees every device of its node");
+            }
+        }
         if (!schedulers.contains(scheduler)) {
             pod.withObject("/spec").put("schedulerName", schedulers.get(0));
         }
-        return new AdmissionResult(pod, "", warnings(pod));
+        return new AdmissionResult(pod, "", warnings);
     }
 
     private static boolean optedOut(JsonNode pod) {
@@ -76,22 +81,5 @@ final class PodReviewer {
                 container.setLimit(resource.pool(), "1");
             }
         }
-    }
-
-    private static List<String> warnings(JsonNode pod) {
-        List<String> warnings = new ArrayList<>();
-        for (ReviewedContainer container : ReviewedContainer.of(pod)) {
-            if (container
-                    .variable(NvidiaDefaults.VISIBLE_DEVICES)
-                    .filter(value -> !NO_DEVICES.contains(value))
-                    .isPresent()) {
-                warnings.add(container.title() + " sets " + NvidiaDefaults.VISIBLE_DEVICES
-                        + ", which overrides Berth's choice of devices; remove it");
-            }
-            if (container.privileged()) {
-                warnings.add(container.title() + " is privileged, so it sees every device of its node");
-            }
-        }
-        return warnings;
     }
 }

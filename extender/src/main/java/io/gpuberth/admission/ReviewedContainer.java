@@ -9,42 +9,42 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** One container of a pod under review; a sidecar is {@code init} too. Changes are made in the pod. */
-record ReviewedContainer(ObjectNode json, boolean init) {
-    static List<ReviewedContainer> of(JsonNode pod) {
+public record ReviewedContainer(ObjectNode pod, ObjectNode json, boolean init) {
+    static List<ReviewedContainer> of(ObjectNode pod) {
         return Stream.of("initContainers", "containers")
                 .flatMap(list -> pod.path("spec")
                         .path(list)
                         .valueStream()
                         .filter(JsonNode::isObject)
-                        .map(each -> new ReviewedContainer((ObjectNode) each, list.equals("initContainers"))))
+                        .map(each -> new ReviewedContainer(pod, (ObjectNode) each, list.equals("initContainers"))))
                 .toList();
     }
 
-    String title() {
+    public String title() {
         return "container " + Text.quote(Json.text(json.path("name")));
     }
 
     /** As written; empty when there is none. */
-    String limit(String resource) {
+    public String limit(String resource) {
         return Json.text(json.at("/resources/limits").path(resource));
     }
 
-    boolean names(String resource) {
+    public boolean names(String resource) {
         return !limit(resource).isEmpty();
     }
 
     /** Templates often write a zero for "none". */
-    boolean asksFor(String resource) {
+    public boolean asksFor(String resource) {
         return names(resource) && !limit(resource).equals("0");
     }
 
     /** The API server then defaults the request to it. */
-    void setLimit(String resource, String amount) {
+    public void setLimit(String resource, String amount) {
         json.withObject("/resources/limits").put(resource, amount);
     }
 
     /** The value that counts, which is the last. It reads as empty when it comes from elsewhere. */
-    Optional<String> variable(String name) {
+    public Optional<String> variable(String name) {
         return json.path("env")
                 .valueStream()
                 .filter(each -> Json.text(each.path("name")).equals(name))
@@ -53,7 +53,7 @@ record ReviewedContainer(ObjectNode json, boolean init) {
     }
 
     /** Overrides an earlier value by coming last. A second review adds nothing more. */
-    void setVariable(String name, String value) {
+    public void setVariable(String name, String value) {
         if (!variable(name).equals(Optional.of(value))) {
             json.withArray("/env").addObject().put("name", name).put("value", value);
         }

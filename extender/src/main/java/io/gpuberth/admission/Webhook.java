@@ -1,5 +1,14 @@
 package io.gpuberth.admission;
 
+import static io.gpuberth.admission.AdmissionReview.API_VERSION;
+import static java.util.Objects.requireNonNullElse;
+
+import io.fabric8.zjsonpatch.DiffFlags;
+import io.fabric8.zjsonpatch.JsonDiff;
+import io.gpuberth.admission.AdmissionReview.AdmissionReply;
+import io.gpuberth.admission.AdmissionReview.AdmissionRequest;
+import io.gpuberth.admission.AdmissionReview.AdmissionResponse;
+import io.gpuberth.admission.AdmissionReview.DenialStatus;
 import io.gpuberth.device.Vendors;
 import io.gpuberth.input.BadInput;
 import io.gpuberth.input.Json;
@@ -10,80 +19,71 @@ import java.util.Base64;
 import java.util.List;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
-import tools.jackson.databind.node.ArrayNode;
+import tools.jackson.databind.exc.MismatchedInputException;
 import tools.jackson.databind.node.ObjectNode;
 
 /** Answers the API server's AdmissionReview. */
 public final class Webhook {
-    private static final String API_VERSION = "admission.k8s.io/v1";
-
-    /**
-     * @param schedulers the names of the schedulers that call Berth; pods are routed to the first
-     * @param runtimeClass for NVIDIA pods that name none, or empty
-     * @param overwriteEnv hides NVIDIA cards from the containers that ask for none
-     */
-    public record Options(List<String> schedulers, String runtimeClass, String corePolicy, boolean overwriteEnv) {}
+    private static final String NO_REVIEW = "expected an AdmissionReview of " + API_VERSION + " with request.uid";
 
     private final PodReviewer reviewer;
     private final Counter changed;
     private final Counter unchanged;
     private final Counter rejected;
 
-    public Webhook(Vendors vendors, Options options, MeterRegistry meters) {
-        this.reviewer = new PodReviewer(vendors, options);
+    /** @param schedulers the names of the schedulers that call Berth; pods are routed to the first */
+    public Webhook(Vendors vendors, List<String> schedulers, MeterRegistry meters) {
+        this.reviewer = new PodReviewer(vendors, schedulers);
         this.changed = counter(meters, "changed");
         this.unchanged = counter(meters, "unchanged");
         this.rejected = counter(meters, "rejected");
     }
 
     /** @throws BadInput when the body is no review */
-    public JsonNode answer(byte[] body) {
-        JsonNode request = request(body);
-        ObjectNode review = Json.object().put("apiVersion", API_VERSION).put("kind", "AdmissionReview");
-        ObjectNode response = review.putObject("response")
-                .put("uid", Json.text(request.path("uid")))
-                .put("allowed", true);
+    public String answer(byte[] body) {
+        AdmissionReview review = read(body);
+        AdmissionRequest request = review.request();
+        if (!API_VERSION.equals(review.apiVersion())
+                || request == null
+                || request.uid() == null
+                || request.uid().isEmpty()) {
+            throw new BadInput(NO_REVIEW);
+        }
         // A pod's scheduler and limits cannot change later, so a configuration that sends more must do no harm.
-        if (Json.text(request.path("operation")).equals("CREATE")
-                && Json.text(request.at("/kind/kind")).equals("Pod")
-                && request.path("object") instanceof ObjectNode pod) {
-            describe(pod, reviewer.review(pod), response);
-        }
-        return review;
+        AdmissionResponse response = request.createsPod() && request.object() instanceof ObjectNode pod
+                ? respond(request.uid(), pod)
+                : new AdmissionResponse(request.uid(), true, List.of(), null, "", "");
+        return Json.MAPPER.writeValueAsString(new AdmissionReply(API_VERSION, "AdmissionReview", response));
     }
 
-    private void describe(JsonNode written, AdmissionResult verdict, ObjectNode response) {
-        if (!verdict.warnings().isEmpty()) {
-            verdict.warnings().forEach(response.putArray("warnings")::add);
-        }
-        ArrayNode patch = JsonPatch.between(written, verdict.pod());
-        if (!verdict.refusal().isEmpty()) {
+    private AdmissionResponse respond(String uid, ObjectNode pod) {
+        AdmissionResult result = reviewer.review(pod);
+        if (!result.refusal().isEmpty()) {
             rejected.increment();
-            response.put("allowed", false).putObject("status").put("code", 400).put("message", verdict.refusal());
-        } else if (patch.isEmpty()) {
-            unchanged.increment();
-        } else {
-            changed.increment();
-            response.put("patchType", "JSONPatch")
-                    .put("patch", Base64.getEncoder().encodeToString(Json.MAPPER.writeValueAsBytes(patch)));
+            return new AdmissionResponse(uid, false, List.of(), new DenialStatus(400, result.refusal()), "", "");
         }
+        JsonNode patch = JsonDiff.asJson(pod, result.pod(), DiffFlags.dontNormalizeOpIntoMoveAndCopy());
+        if (patch.isEmpty()) {
+            unchanged.increment();
+            return new AdmissionResponse(uid, true, result.warnings(), null, "", "");
+        }
+        changed.increment();
+        String encoded = Base64.getEncoder().encodeToString(Json.MAPPER.writeValueAsBytes(patch));
+        return new AdmissionResponse(uid, true, result.warnings(), null, "JSONPatch", encoded);
     }
 
-    private static JsonNode request(byte[] body) {
+    private static AdmissionReview read(byte[] body) {
         if (body.length > Limits.OBJECT_BYTES) {
             throw new BadInput("the review is over the limit of " + (Limits.OBJECT_BYTES >> 20) + " MiB");
         }
-        JsonNode review;
         try {
-            review = Json.REQUEST_OBJECTS.readTree(body);
+            return requireNonNullElse(
+                    Json.REQUEST_OBJECTS.readValue(body, AdmissionReview.class), new AdmissionReview(null, null));
+        } catch (MismatchedInputException e) {
+            throw new BadInput(NO_REVIEW);
         } catch (JacksonException e) {
             throw Json.malformed(e);
         }
-        if (!Json.text(review.path("apiVersion")).equals(API_VERSION)
-                || Json.text(review.at("/request/uid")).isEmpty()) {
-            throw new BadInput("expected an AdmissionReview of " + API_VERSION + " with request.uid");
-        }
-        return review.path("request");
     }
 
     private static Counter counter(MeterRegistry meters, String outcome) {

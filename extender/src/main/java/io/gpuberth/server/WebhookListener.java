@@ -28,12 +28,8 @@ final class WebhookListener {
             throw new BadInput(
                     "webhook-listen, webhook-tls-cert and webhook-tls-key go together: give all three, or none");
         }
-        Webhook.Options options = new Webhook.Options(
-                settings.get(Catalog.WEBHOOK_SCHEDULERS),
-                settings.find(Catalog.NVIDIA_RUNTIME_CLASS).orElse(""),
-                settings.get(Catalog.NVIDIA_CORE_POLICY),
-                settings.get(Catalog.NVIDIA_OVERWRITE_ENV));
-        AdmissionRoutes routes = new AdmissionRoutes(new Webhook(vendors, options, metrics.registry()));
+        AdmissionRoutes routes =
+                new AdmissionRoutes(new Webhook(vendors, settings.get(Catalog.WEBHOOK_SCHEDULERS), metrics.registry()));
         return Optional.of(routes.listen(listen.get(), new Tls(certificate.get(), key.get(), null)));
     }
 }

@@ -11,6 +11,7 @@ import io.gpuberth.device.gpushare.GpuShareRoutes;
 import io.gpuberth.device.gpushare.GpuShareVendor;
 import io.gpuberth.device.hami.Declarations;
 import io.gpuberth.device.hami.HamiGauges;
+import io.gpuberth.device.hami.NvidiaAdmission;
 import io.gpuberth.kube.ApiException;
 import io.gpuberth.kube.Cluster;
 import io.gpuberth.kube.file.ClusterFile;
@@ -39,7 +40,8 @@ public final class Wiring {
         List<Vendor> all = new ArrayList<>(Declarations.vendors(settings.section(Catalog.VENDORS)));
         all.add(new GpuShareVendor());
         all.add(amd(settings));
-        List<Hook> hooks = new ArrayList<>(List.of(new GpuShareRoutes(Version.number())));
+        List<Hook> hooks =
+                new ArrayList<>(List.of(new GpuShareRoutes(Version.number()), new NvidiaAdmission(all, settings)));
         if (settings.get(Catalog.HAMI_METRICS)) {
             hooks.add(new HamiGauges());
         }

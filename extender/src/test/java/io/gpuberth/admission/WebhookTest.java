@@ -10,18 +10,22 @@ import io.gpuberth.device.Vendor;
 import io.gpuberth.device.Vendors;
 import io.gpuberth.device.gpushare.GpuShareVendor;
 import io.gpuberth.device.hami.Declarations;
+import io.gpuberth.device.hami.NvidiaAdmission;
 import io.gpuberth.input.BadInput;
 import io.gpuberth.input.Json;
+import io.gpuberth.settings.Settings;
 import io.gpuberth.testkit.Keys;
 import io.gpuberth.testkit.PodFixture;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import tools.jackson.databind.JsonNode;
@@ -29,8 +33,9 @@ import tools.jackson.databind.node.ObjectNode;
 
 class WebhookTest {
     private static final List<String> SCHEDULERS = List.of("berth", "hami-scheduler");
-    private static final Webhook.Options PLAIN = new Webhook.Options(SCHEDULERS, "", "default", false);
-    private static final Webhook.Options TUNED = new Webhook.Options(SCHEDULERS, "nvidia", "force", true);
+    private static final Map<String, String> PLAIN = Map.of();
+    private static final Map<String, String> TUNED =
+            Map.of("nvidia-runtime-class", "nvidia", "nvidia-core-policy", "force", "nvidia-overwrite-env", "true");
     private static final String ROUTED = "add /spec/schedulerName \"berth\"";
     private static final String LIMITS = "add /spec/containers/0/resources/limits/";
     private static final String ACME = """
@@ -38,6 +43,7 @@ class WebhookTest {
               "count": "acme.example/card", "memory": "acme.example/memory"}]""";
 
     private final SimpleMeterRegistry meters = new SimpleMeterRegistry();
+    private String declarations = ACME;
 
     static Stream<Arguments> changes() {
         return Stream.of(
@@ -157,7 +163,8 @@ class WebhookTest {
                         "add /spec/containers/1/env [{\"name\":\"NVIDIA_VISIBLE_DEVICES\",\"value\":\"none\"}]",
                         "add /spec/runtimeClassName \"nvidia\"",
                         ROUTED);
-        JsonNode reviewed = new PodReviewer(vendors(), TUNED).review(pod).pod();
+        JsonNode reviewed =
+                new PodReviewer(vendors(TUNED), SCHEDULERS).review(pod).pod();
         assertThat(patch(respond(TUNED, "CREATE", reviewed))).isEmpty();
     }
 
@@ -168,9 +175,41 @@ class WebhookTest {
 
         assertThat(patch(respond(TUNED, "CREATE", pod)))
                 .containsExactly(
-                        "replace /spec/containers/0/env [{\"name\":\"A\",\"value\":\"b\"},"
-                                + "{\"name\":\"GPU_CORE_UTILIZATION_POLICY\",\"value\":\"force\"}]",
+                        "add /spec/containers/0/env/1 {\"name\":\"GPU_CORE_UTILIZATION_POLICY\",\"value\":\"force\"}",
                         ROUTED);
+    }
+
+    @ParameterizedTest(name = "{0}")
+    @CsvSource(delimiter = '|', textBlock = """
+            a declared default is kept      | "default-cores": 30, "quirks": [] | false | 30
+            so is no default at all         | "quirks": []                      | false | 0
+            a share gets the default        | "default-cores": 30               | true  | 30
+            whole-takes-cores comes first   | "default-cores": 30               | false | 100
+            """)
+    void aPodGetsTheSameCoresWithAndWithoutTheWebhook(String name, String fields, boolean share, int cores) {
+        declarations = "[{\"name\": \"nvidia\", " + fields + "}]";
+        Vendors vendors = vendors(PLAIN);
+        ObjectNode written = (share ? share() : pod("p", Keys.NVIDIA, 1)).build();
+
+        JsonNode reviewed = new PodReviewer(vendors, SCHEDULERS).review(written).pod();
+
+        assertThat(List.of(written, reviewed))
+                .map(pod ->
+                        vendors.pod(pod).demand().needs().get(0).asks().get(0).cores())
+                .containsExactly(cores, cores);
+    }
+
+    @Test
+    void answersInTheFormatOfTheApiServer() {
+        String review = """
+                {"apiVersion": "admission.k8s.io/v1", "later": 1, "request": {"uid": "u", "operation": "CREATE",
+                 "kind": {"group": "", "kind": "Pod"}, "object": %s}}""".formatted(biren().build());
+        String patch = "[{\"op\":\"add\",\"path\":\"/spec/schedulerName\",\"value\":\"berth\"}]";
+
+        assertThat(Json.parse(new Webhook(vendors(PLAIN), SCHEDULERS, meters).answer(review.getBytes(UTF_8))))
+                .isEqualTo(Json.parse("""
+                        {"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview",
+                         "response": {"uid": "u", "allowed": true, "patchType": "JSONPatch", "patch": "%s"}}""".formatted(Base64.getEncoder().encodeToString(patch.getBytes(UTF_8)))));
     }
 
     @Test
@@ -186,9 +225,9 @@ class WebhookTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"", "{", "[]", "{\"apiVersion\": \"admission.k8s.io/v1\"}"})
+    @ValueSource(strings = {"", "{", "[]", "null", "{\"request\": 7}", "{\"apiVersion\": \"admission.k8s.io/v1\"}"})
     void refusesWhatIsNoReview(String body) {
-        assertThatThrownBy(() -> new Webhook(vendors(), PLAIN, meters).answer(body.getBytes(UTF_8)))
+        assertThatThrownBy(() -> new Webhook(vendors(PLAIN), SCHEDULERS, meters).answer(body.getBytes(UTF_8)))
                 .isInstanceOf(BadInput.class);
     }
 
@@ -200,19 +239,19 @@ class WebhookTest {
         return pod("p", Keys.NVIDIA, 1).limit(Keys.NVIDIA_MEMORY, 3000);
     }
 
-    private static Vendors vendors() {
-        List<Vendor> all = new ArrayList<>(Declarations.vendors(Json.parse(ACME)));
+    private Vendors vendors(Map<String, String> settings) {
+        List<Vendor> all = new ArrayList<>(Declarations.vendors(Json.parse(declarations)));
         all.add(new GpuShareVendor());
-        return new Vendors(all);
+        return new Vendors(all, List.of(new NvidiaAdmission(all, Settings.load(settings, Map.of()))));
     }
 
-    private JsonNode respond(Webhook.Options options, String operation, JsonNode pod) {
+    private JsonNode respond(Map<String, String> settings, String operation, JsonNode pod) {
         ObjectNode review = Json.object().put("apiVersion", "admission.k8s.io/v1");
         ObjectNode request = review.putObject("request").put("uid", "review-1").put("operation", operation);
         request.putObject("kind").put("kind", "Pod");
         request.set("object", pod);
-        return new Webhook(vendors(), options, meters)
-                .answer(review.toString().getBytes(UTF_8))
+        return Json.parse(new Webhook(vendors(settings), SCHEDULERS, meters)
+                        .answer(review.toString().getBytes(UTF_8)))
                 .path("response");
     }
 

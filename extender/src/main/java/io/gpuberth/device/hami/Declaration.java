@@ -6,6 +6,7 @@ import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /**
@@ -22,19 +23,19 @@ record Declaration(
         String key,
         String type,
         Map<Integer, String> splits,
-        Shares shares,
-        Annotations annotations,
+        ShareResources shares,
+        AnnotationKeys annotations,
         Set<Quirk> quirks) {
 
     /** The resources that ask for part of a card, or for precedence on it. */
-    record Shares(String memory, String memoryPercent, String cores, int defaultCores, String priority) {
+    record ShareResources(String memory, String memoryPercent, String cores, int defaultCores, String priority) {
         boolean any() {
             return !(memory + memoryPercent + cores).isEmpty();
         }
     }
 
     /** Keys on the pod, except {@code links}, which is on the node. */
-    record Annotations(
+    record AnnotationKeys(
             String useIds,
             String nouseIds,
             String useTypes,
@@ -83,6 +84,17 @@ record Declaration(
         byField.put("priority", shares.priority());
         byField.values().removeIf(String::isEmpty);
         return byField;
+    }
+
+    /**
+     * Whether a container gets all of a card's cores without naming any. Otherwise it gets those that it names, or the
+     * default. As in HAMi, a memory size of 0 takes the whole memory but not the cores.
+     *
+     * @param names whether the container has a limit on a resource
+     */
+    boolean takesAllCores(Predicate<String> names, boolean fullPercentage) {
+        boolean wholeMemory = names.test(shares.memoryPercent()) ? fullPercentage : !names.test(shares.memory());
+        return has(Quirk.WHOLE_TAKES_CORES) && wholeMemory && !names.test(shares.cores());
     }
 
     boolean has(Quirk quirk) {

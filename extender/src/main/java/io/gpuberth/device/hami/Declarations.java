@@ -70,13 +70,13 @@ public final class Declarations {
                 fields.required("key", WORD, A_WORD),
                 fields.required("type", WORD, A_WORD),
                 splits(fields),
-                new Declaration.Shares(
+                new Declaration.ShareResources(
                         key(fields, "memory"),
                         key(fields, "memory-percent"),
                         key(fields, "cores"),
                         fields.number("default-cores", 0, 100),
                         key(fields, "priority")),
-                new Declaration.Annotations(
+                new Declaration.AnnotationKeys(
                         key(fields, "use-ids"),
                         key(fields, "nouse-ids"),
                         key(fields, "use-types"),

@@ -54,7 +54,7 @@ final class HamiPods {
 
     private static Optional<Ask> ask(
             Declaration declared, PodSpec.Container container, String resource, Consumer<String> faults) {
-        Declaration.Shares shares = declared.shares();
+        Declaration.ShareResources shares = declared.shares();
         int count = ContainerLimits.of(container, resource, Limits.DEVICES_PER_NODE, faults);
         long memory = ContainerLimits.memory(
                 container,
@@ -73,11 +73,9 @@ final class HamiPods {
         }
         int memoryPercent = memory > 0 ? 0 : percent > 0 ? percent : 100;
         if (!container.limits().containsKey(shares.cores())) {
-            // As in HAMi, a size of 0 takes the whole memory but not the cores.
-            boolean exclusive = container.limits().containsKey(shares.memoryPercent())
-                    ? percent == 100
-                    : !container.limits().containsKey(shares.memory());
-            cores = exclusive && declared.has(Declaration.Quirk.WHOLE_TAKES_CORES) ? 100 : shares.defaultCores();
+            cores = declared.takesAllCores(container.limits()::containsKey, percent == 100)
+                    ? 100
+                    : shares.defaultCores();
         }
         Ask ask = new Ask(container.name(), container.lifetime(), count, memory, memoryPercent, cores);
         if (count > 1 && !ask.isWhole() && declared.has(Declaration.Quirk.SHARES_ONE_CARD)) {
@@ -89,7 +87,7 @@ final class HamiPods {
         return Optional.of(ask);
     }
 
-    private static Selector selector(Declaration.Annotations keys, PodFacts pod, Consumer<String> faults) {
+    private static Selector selector(Declaration.AnnotationKeys keys, PodFacts pod, Consumer<String> faults) {
         Function<String, Set<String>> list = key -> Text.list(pod.annotation(key));
         Boolean oneNuma = BOOLEANS.get(pod.annotation(keys.numaBind()).strip().toLowerCase(Locale.ROOT));
         if (oneNuma == null) {

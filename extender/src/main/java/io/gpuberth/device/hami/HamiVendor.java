@@ -41,6 +41,10 @@ public final class HamiVendor implements Vendor, HandOffHook, OverlapHook, Contr
         this.handOff = new HamiHandOff(declared);
     }
 
+    Declaration declaration() {
+        return declared;
+    }
+
     @Override
     public String name() {
         return declared.name();
@@ -48,7 +52,7 @@ public final class HamiVendor implements Vendor, HandOffHook, OverlapHook, Contr
 
     @Override
     public List<ManagedResource> resources() {
-        Declaration.Shares shares = declared.shares();
+        Declaration.ShareResources shares = declared.shares();
         Stream<ManagedResource> qualifiers = Stream.of(
                         new ManagedResource(shares.memory(), ManagedResource.Role.MEMORY, declared.wholeCards()),
                         new ManagedResource(
