@@ -136,7 +136,7 @@ final class Completer {
                     .map(name -> Text.line(name, 300))
                     .toList();
         }
-        try (ClusterReader reader = Reading.reader(settings)) {
+        try (ClusterReader reader = ReportFlags.reader(settings)) {
             String namespace = given.getOrDefault("namespace", reader.namespace());
             WatchSource source = switch (kind) {
                 case "NODE" -> WatchSource.NODES;

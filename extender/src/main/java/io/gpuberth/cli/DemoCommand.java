@@ -99,7 +99,7 @@ final class DemoCommand implements Callable<Integer> {
             out.println(pending.isEmpty() ? "  none is waiting for a node\n\nDevices" : "\nDevices");
             NodeReports reports = new NodeReports(cache);
             Terminal terminal = new Terminal(requireNonNull(spec).commandLine());
-            cache.views().forEach(node -> DeviceTable.printBriefly(reports.of(node, ""), terminal));
+            cache.views().forEach(node -> NodeReportText.printBriefly(reports.of(node, ""), terminal));
             printFaults(cache, out);
             out.flush();
             if (ui) {

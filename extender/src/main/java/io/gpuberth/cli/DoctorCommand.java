@@ -6,33 +6,26 @@ import static io.gpuberth.report.StyledText.Style.FAINT;
 import static io.gpuberth.report.StyledText.Style.GOOD;
 import static io.gpuberth.report.StyledText.Style.WARN;
 import static io.gpuberth.report.StyledText.plain;
-import static java.util.Objects.requireNonNull;
 
 import io.gpuberth.input.BadInput;
 import io.gpuberth.input.Text;
 import io.gpuberth.kube.ObjectRef;
-import io.gpuberth.report.ItemList;
+import io.gpuberth.report.ClusterSession;
+import io.gpuberth.report.SchedulerConfig;
 import io.gpuberth.report.StyledText;
 import io.gpuberth.report.doctor.Doctor;
+import io.gpuberth.report.doctor.DoctorOptions;
 import io.gpuberth.report.doctor.Finding;
 import io.gpuberth.report.doctor.Finding.Severity;
-import io.gpuberth.report.doctor.PodScan;
-import io.gpuberth.report.doctor.SchedulerSetup;
 import io.gpuberth.report.explain.Spelling;
-import io.gpuberth.settings.Catalog;
-import io.gpuberth.settings.Settings;
 import java.nio.file.Path;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
-import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Spec;
 
 @Command(
         name = "doctor",
@@ -53,36 +46,18 @@ final class DoctorCommand implements Callable<Integer> {
     private @Nullable Path schedulerConfig;
 
     @Mixin
-    private final Reading reading = new Reading();
-
-    @Spec
-    private @Nullable CommandSpec spec;
+    private final ReportFlags flags = new ReportFlags();
 
     @Override
     public Integer call() {
-        CommandLine command = requireNonNull(spec).commandLine();
-        ObjectRef account = account();
-        SchedulerSetup scheduler = schedulerConfig == null ? null : SchedulerSetup.read(schedulerConfig);
-        String namespace = reading.namespaceOr("");
-        try (Reading.Session session = reading.open(command.getErr())) {
-            Settings settings = session.settings();
-            Doctor.Given given = new Doctor.Given(
-                    namespace,
-                    account,
-                    scheduler,
-                    settings.get(Catalog.SCHEDULER_TIMEOUT),
-                    settings.get(Catalog.REPARTITION_ON_DEMAND),
-                    Instant.now());
-            PodScan seen = new PodScan(given.now());
-            List<Finding> findings =
-                    Doctor.examine(session.reader(), session.snapshot(seen), session.installed(), seen, given);
-            Terminal out = new Terminal(command);
-            if (reading.json()) {
-                out.json(ItemList.of(findings));
-            } else {
-                print(findings, out);
-            }
-            return count(findings, Severity.PROBLEM) > 0 ? Reading.EXIT_NO : 0;
+        DoctorOptions options = new DoctorOptions(
+                flags.namespaceOr(""),
+                account(),
+                schedulerConfig == null ? null : SchedulerConfig.read(schedulerConfig));
+        try (ClusterSession session = flags.open()) {
+            List<Finding> findings = Doctor.examine(session, options);
+            flags.print(findings, "", DoctorCommand::print);
+            return count(findings, Severity.PROBLEM) > 0 ? ReportFlags.EXIT_NO : 0;
         }
     }
 

@@ -28,7 +28,7 @@ import tools.jackson.dataformat.yaml.YAMLWriteFeature;
 @Command(name = "scheduler-config", description = "Print a KubeSchedulerConfiguration that calls Berth.")
 final class SchedulerConfigCommand implements Runnable {
 
-    enum Format {
+    enum ConfigFormat {
         YAML,
         JSON
     }
@@ -43,7 +43,7 @@ final class SchedulerConfigCommand implements Runnable {
             names = {"-o", "--output"},
             paramLabel = "yaml|json",
             description = "Default: yaml.")
-    private Format format = Format.YAML;
+    private ConfigFormat format = ConfigFormat.YAML;
 
     @Option(
             names = "--scheduler-name",
@@ -93,7 +93,7 @@ final class SchedulerConfigCommand implements Runnable {
         config.putArray("extenders").add(extender(flags.load()));
         PrintWriter out = requireNonNull(spec).commandLine().getOut();
         out.print(
-                format == Format.JSON
+                format == ConfigFormat.JSON
                         ? config.toPrettyString() + "\n"
                         : YAMLMapper.builder()
                                 .disable(YAMLWriteFeature.WRITE_DOC_START_MARKER)

@@ -3,17 +3,12 @@ package io.gpuberth.cli;
 import static java.util.Objects.requireNonNull;
 
 import io.gpuberth.input.BadInput;
-import io.gpuberth.input.Limits;
 import io.gpuberth.input.Text;
-import io.gpuberth.model.NodeState;
-import io.gpuberth.model.replay.Contender;
-import io.gpuberth.model.replay.Replay;
-import io.gpuberth.model.replay.Workload;
-import io.gpuberth.report.simulate.Inputs;
-import io.gpuberth.report.simulate.Plot;
-import io.gpuberth.report.simulate.Progress;
-import io.gpuberth.report.simulate.Report;
-import io.gpuberth.report.simulate.Study;
+import io.gpuberth.report.simulate.AllocationPlot;
+import io.gpuberth.report.simulate.PolicyComparison;
+import io.gpuberth.report.simulate.SimulationInput;
+import io.gpuberth.report.simulate.SimulationOptions;
+import io.gpuberth.report.simulate.SimulationReport;
 import io.gpuberth.server.Wiring;
 import io.gpuberth.settings.Catalog;
 import java.io.IOException;
@@ -21,15 +16,9 @@ import java.io.PrintWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Collections;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
-import java.util.Set;
 import java.util.concurrent.Callable;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
-import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -44,14 +33,9 @@ import picocli.CommandLine.Spec;
         description =
                 "Replays a trace, or a cluster's own pods, to see how much of the GPUs each policy gets into use.")
 final class SimulateCommand implements Callable<Integer> {
-    private static final Pattern SEEDS = Pattern.compile("(\\d{1,18})(?:-(\\d{1,18}))?");
-    private static final Pattern ADDITION = Pattern.compile("(.+)=([1-9]\\d{0,8})");
-    private static final int MAX_SEEDS = 10_000;
-    private static final int MAX_LOAD = 10;
     private static final int MAX_WARNINGS = 10;
-    private static final double DEFAULT_LOAD = 1.3;
 
-    enum Output {
+    enum SimulationFormat {
         TABLE,
         JSON
     }
@@ -114,7 +98,7 @@ final class SimulateCommand implements Callable<Integer> {
             names = {"-o", "--output"},
             paramLabel = "table|json",
             description = "Default: table.")
-    private Output output = Output.TABLE;
+    private SimulationFormat output = SimulationFormat.TABLE;
 
     @Mixin
     private final SettingFlags flags = new SettingFlags(List.of(Catalog.CONFIG));
@@ -125,29 +109,22 @@ final class SimulateCommand implements Callable<Integer> {
     @Override
     public Integer call() throws InterruptedException {
         CommandLine command = requireNonNull(spec).commandLine();
-        List<Contender> contenders = contenders();
-        List<Long> chosenSeeds = seeds();
-        Double chosenLoad = load();
+        SimulationOptions options = SimulationOptions.parse(policies, seeds, load, inOrder, additions);
         checkPlotFile();
-        Inputs inputs = read(command.getErr());
-        if (chosenLoad != null && inputs.workload().arrivalsAt(chosenLoad) > Workload.MAX_ARRIVALS) {
-            throw new BadInput("reaching this load takes more than " + Workload.MAX_ARRIVALS
-                    + " of these pods; lower --load or use --in-order");
-        }
-        boolean byScheduler = cpuPods == null ? inputs.fromCluster() : cpuPods == CpuPods.SCHEDULER;
-        Replay replay = new Replay(inputs.nodes(), inputs.workload(), chosenLoad, byScheduler);
-        Study study = new Study(replay, added(inputs), contenders, chosenSeeds);
+        SimulationInput input = read(command.getErr());
+        boolean byScheduler = cpuPods == null ? input.fromCluster() : cpuPods == CpuPods.SCHEDULER;
+        PolicyComparison comparison = options.on(input, byScheduler);
 
-        List<Study.Result> results;
-        try (Progress progress = new Progress(command.getErr(), onTerminal(), System::nanoTime)) {
-            results = study.run(progress);
+        List<PolicyComparison.PolicyResult> results;
+        try (ProgressLine progress = new ProgressLine(command.getErr(), onTerminal(), System::nanoTime)) {
+            results = comparison.run(progress);
         }
-        Report report = new Report(study, results);
-        command.getOut().print(output == Output.JSON ? report.json() : report.table());
+        SimulationReport report = new SimulationReport(comparison, results);
+        command.getOut().print(output == SimulationFormat.JSON ? report.json() : report.table());
         command.getOut().flush();
         if (plot != null) {
             try {
-                Files.writeString(plot, Plot.svg(results));
+                Files.writeString(plot, AllocationPlot.svg(results));
             } catch (IOException e) {
                 throw new BadInput("--plot: cannot write " + plot + " (" + e.getMessage() + ")");
             }
@@ -155,7 +132,7 @@ final class SimulateCommand implements Callable<Integer> {
         return CommandLine.ExitCode.OK;
     }
 
-    private Inputs read(PrintWriter err) {
+    private SimulationInput read(PrintWriter err) {
         Path nodeFile = nodes == null ? clusterFile : nodes;
         Path podFile = pods == null ? clusterFile : pods;
         if (nodeFile == null || podFile == null) {
@@ -163,76 +140,13 @@ final class SimulateCommand implements Callable<Integer> {
         }
         List<String> warnings = new ArrayList<>();
         try {
-            return Inputs.read(nodeFile, podFile, Wiring.vendors(flags.load()), warnings::add);
+            return SimulationInput.read(nodeFile, podFile, Wiring.vendors(flags.load()), warnings::add);
         } finally {
             warnings.stream().limit(MAX_WARNINGS).forEach(each -> err.println("berth: " + Text.line(each, 400)));
             if (warnings.size() > MAX_WARNINGS) {
                 err.println("berth: and " + (warnings.size() - MAX_WARNINGS) + " more warnings");
             }
         }
-    }
-
-    private List<Contender> contenders() {
-        Set<Contender> chosen = new LinkedHashSet<>();
-        for (String name : policies) {
-            if (name.strip().equalsIgnoreCase("all")) {
-                chosen.addAll(List.of(Contender.values()));
-            } else {
-                chosen.add(Contender.named(name)
-                        .orElseThrow(() -> new BadInput("--policy: " + Text.quote(name) + " is not one of "
-                                + String.join(", ", Contender.labels()) + ", all")));
-            }
-        }
-        return chosen.isEmpty() ? List.of(Contender.LEAST_WASTE) : List.copyOf(chosen);
-    }
-
-    private List<Long> seeds() {
-        Set<Long> chosen = new LinkedHashSet<>();
-        for (String part : seeds.split(",", -1)) {
-            Matcher range = SEEDS.matcher(part.strip());
-            if (!range.matches()) {
-                throw new BadInput("--seeds: " + Text.quote(part) + " is not a number or a range such as 42-51");
-            }
-            long first = Long.parseLong(range.group(1));
-            long last = range.group(2) == null ? first : Long.parseLong(range.group(2));
-            if (last < first || chosen.size() + last - first >= MAX_SEEDS) {
-                throw new BadInput("--seeds: " + Text.quote(part) + " must count upwards, to at most " + MAX_SEEDS
-                        + " seeds in all");
-            }
-            LongStream.rangeClosed(first, last).forEach(chosen::add);
-        }
-        return List.copyOf(chosen);
-    }
-
-    private @Nullable Double load() {
-        if (load == null) {
-            return inOrder ? null : DEFAULT_LOAD;
-        }
-        if (inOrder) {
-            throw new BadInput("--in-order offers each pod once, so it cannot be used with --load");
-        }
-        if (!(load > 0 && load <= MAX_LOAD)) {
-            throw new BadInput("--load: " + load + " is not above 0 and at most " + MAX_LOAD + "; 1.3 means 130%");
-        }
-        return load;
-    }
-
-    private List<NodeState> added(Inputs inputs) {
-        List<NodeState> added = new ArrayList<>();
-        for (String addition : additions) {
-            Matcher parts = ADDITION.matcher(addition);
-            if (!parts.matches() || added.size() + Integer.parseInt(parts.group(2)) > Limits.NODES_PER_REQUEST) {
-                throw new BadInput("--add-nodes: " + Text.quote(addition)
-                        + " is not a node or model, then = and a count from 1 to " + Limits.NODES_PER_REQUEST
-                        + ", such as T4=10");
-            }
-            try {
-                added.addAll(Collections.nCopies(Integer.parseInt(parts.group(2)), inputs.nodeLike(parts.group(1))));
-            } catch (BadInput e) {
-                throw e.in("--add-nodes");
-            }
-        }
-        return added;
     }
 
     @SuppressWarnings("SystemConsoleNull") // Console.isTerminal needs Java 22; at worst a log gets carriage returns

@@ -2,6 +2,7 @@ package io.gpuberth.report;
 
 import io.gpuberth.device.Vendor;
 import io.gpuberth.device.Vendors;
+import io.gpuberth.input.Text;
 import io.gpuberth.kube.ApiException;
 import io.gpuberth.kube.Cluster;
 import io.gpuberth.kube.ClusterReader;
@@ -13,6 +14,7 @@ import io.gpuberth.kube.WatchSource;
 import io.gpuberth.kube.Watcher;
 import io.gpuberth.model.policy.Policies;
 import io.gpuberth.scheduler.cache.ClusterCache;
+import io.gpuberth.scheduler.cache.NodeView;
 import io.gpuberth.scheduler.evaluate.NodeEvaluator;
 import java.time.Duration;
 import java.time.Instant;
@@ -26,7 +28,7 @@ import java.util.stream.Collectors;
 import tools.jackson.databind.JsonNode;
 
 /**
- * The inventory that a replica would hold, from one list of each source. It needs no right but {@code list}.
+ * The cache that a replica would hold, from one list of each source. It needs no right but {@code list}.
  *
  * @param sources all that a replica would watch, and that bear on this cluster
  * @param refused those of them that RBAC kept out of it
@@ -34,11 +36,9 @@ import tools.jackson.databind.JsonNode;
 public record ClusterSnapshot(
         ClusterCache cache, NodeEvaluator evaluator, List<WatchSource> sources, List<WatchSource> refused) {
 
-    /** The inventory keeps only facts, so {@code eachPod} is the one chance to see pods whole. */
-    public static ClusterSnapshot take(
-            ClusterReader reader, Vendors vendors, Policies policies, Consumer<JsonNode> eachPod) {
+    static ClusterSnapshot take(ClusterReader reader, Vendors vendors, Policies policies, Consumer<JsonNode> eachPod) {
         InlineLoop loop = new InlineLoop(Instant.now());
-        Lists lists = new Lists(reader, eachPod, new ArrayList<>(), new ArrayList<>());
+        ListingCluster lists = new ListingCluster(reader, eachPod, new ArrayList<>(), new ArrayList<>());
         ClusterCache cache = new ClusterCache(lists, loop, vendors, policies, Duration.ofDays(1));
         cache.start();
         loop.drain();
@@ -51,7 +51,18 @@ public record ClusterSnapshot(
                 lists.refused().stream().filter(matters).toList());
     }
 
-    /** Nobody need be allowed to read a vendor's own objects in a cluster without its nodes. */
+    /** The node that a user names, as NAME or node/NAME. */
+    public NodeView node(String argument) {
+        String name = argument.replaceFirst("^(node|nodes|no)/", "");
+        NodeView node = cache.view(name);
+        if (node == null) {
+            List<String> names = cache.views().stream().map(NodeView::name).toList();
+            throw new ApiException(404, Text.withHint(ObjectRef.node(name) + " was not found", name, names));
+        }
+        return node;
+    }
+
+    /** Nobody need be allowed to read a vendor's own objects in a cluster without its devices. */
     private static Set<WatchSource> ofAbsentVendors(ClusterCache cache) {
         Set<Vendor> present = cache.views().stream()
                 .flatMap(node -> node.idle().pools().stream())
@@ -64,7 +75,7 @@ public record ClusterSnapshot(
                 .collect(Collectors.toSet());
     }
 
-    private record Lists(
+    private record ListingCluster(
             ClusterReader reader, Consumer<JsonNode> eachPod, List<WatchSource> sources, List<WatchSource> refused)
             implements Cluster {
         @Override

@@ -4,7 +4,9 @@ import io.gpuberth.input.Json;
 import io.gpuberth.kube.ApiException;
 import io.gpuberth.kube.ClusterReader;
 import io.gpuberth.kube.ObjectRef;
+import io.gpuberth.report.ClusterSession;
 import io.gpuberth.report.ClusterSnapshot;
+import io.gpuberth.report.SchedulerConfig;
 import io.gpuberth.scheduler.cache.ClusterCache;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -18,33 +20,32 @@ import java.util.stream.Stream;
  * @param berthSchedulers those of them that call Berth, or are meant to
  */
 public record DoctorContext(
-        ClusterReader reader,
+        ClusterSession session,
         ClusterSnapshot snapshot,
-        Installation installation,
         PodScan podScan,
-        Doctor.Given options,
-        List<SchedulerSetup> schedulers,
-        List<SchedulerSetup> berthSchedulers) {
+        DoctorOptions options,
+        Instant now,
+        List<SchedulerConfig> schedulers,
+        List<SchedulerConfig> berthSchedulers) {
 
-    static DoctorContext of(
-            ClusterReader reader,
-            ClusterSnapshot snapshot,
-            Installation installation,
-            PodScan podScan,
-            Doctor.Given options) {
-        List<SchedulerSetup> own =
-                options.scheduler() != null ? List.of(options.scheduler()) : installation.schedulers();
-        List<SchedulerSetup> others = mounted(reader, podScan).stream()
+    static DoctorContext of(ClusterSession session, DoctorOptions options) {
+        Instant now = Instant.now();
+        PodScan podScan = new PodScan(now);
+        ClusterSnapshot snapshot = session.snapshot(podScan);
+        List<SchedulerConfig> own = options.scheduler() != null
+                ? List.of(options.scheduler())
+                : session.installation().schedulers();
+        List<SchedulerConfig> others = mounted(session.reader(), podScan).stream()
                 .filter(each -> own.stream().noneMatch(known -> known.origin().equals(each.origin())))
                 .toList();
         return new DoctorContext(
-                reader,
+                session,
                 snapshot,
-                installation,
                 podScan,
                 options,
+                now,
                 Stream.concat(own.stream(), others.stream()).toList(),
-                Stream.concat(own.stream(), others.stream().filter(each -> each.berth() != null))
+                Stream.concat(own.stream(), others.stream().filter(each -> each.berthExtender() != null))
                         .toList());
     }
 
@@ -52,12 +53,12 @@ public record DoctorContext(
         return snapshot.cache();
     }
 
-    public Instant now() {
-        return options.now();
+    public ClusterReader reader() {
+        return session.reader();
     }
 
     /** The configurations in the ConfigMaps that other kube-scheduler pods mount. */
-    private static List<SchedulerSetup> mounted(ClusterReader reader, PodScan podScan) {
+    private static List<SchedulerConfig> mounted(ClusterReader reader, PodScan podScan) {
         List<ObjectRef> configMaps = podScan.schedulerPods.stream()
                 .flatMap(pod -> pod.at("/spec/volumes")
                         .valueStream()
@@ -68,18 +69,18 @@ public record DoctorContext(
                 .filter(ref -> !ref.name().isEmpty())
                 .distinct()
                 .toList();
-        List<SchedulerSetup> setups = new ArrayList<>();
+        List<SchedulerConfig> schedulers = new ArrayList<>();
         for (ObjectRef ref : configMaps) {
             try {
                 reader.find(ref)
-                        .ifPresent(configMap -> setups.addAll(
-                                SchedulerSetup.in(configMap, false).toList()));
+                        .ifPresent(configMap -> schedulers.addAll(
+                                SchedulerConfig.in(configMap, false).toList()));
             } catch (ApiException e) {
                 if (e.status() != 403) {
                     throw e;
                 }
             }
         }
-        return setups;
+        return schedulers;
     }
 }

@@ -4,7 +4,6 @@ import io.gpuberth.report.JsonEnum;
 import io.gpuberth.report.explain.Spelling;
 import java.util.Collection;
 import java.util.List;
-import java.util.stream.Stream;
 
 /**
  * One result of one check.
@@ -51,7 +50,7 @@ public record Finding(Severity severity, String check, String message, String re
     }
 
     /** Nothing, when nobody is concerned. */
-    public Stream<Finding> ifAny(Collection<String> concerned) {
-        return concerned.isEmpty() ? Stream.empty() : Stream.of(about(concerned));
+    public List<Finding> ifAny(Collection<String> concerned) {
+        return concerned.isEmpty() ? List.of() : List.of(about(concerned));
     }
 }

@@ -6,12 +6,13 @@ import io.gpuberth.kube.ApiException;
 import io.gpuberth.kube.ClusterReader;
 import io.gpuberth.kube.ObjectRef;
 import io.gpuberth.kube.WatchSource;
+import io.gpuberth.report.SchedulerConfig;
 import java.util.ArrayList;
 import java.util.List;
 
 /** Other GPU schedulers, which would hand out the devices that Berth hands out. */
 final class OtherSchedulersCheck implements DoctorCheck {
-    static final String CHECK = "other-schedulers";
+    private static final String CHECK = "other-schedulers";
 
     private static final WatchSource WEBHOOKS = new WatchSource(
             "admissionregistration.k8s.io/v1",
@@ -39,14 +40,15 @@ final class OtherSchedulersCheck implements DoctorCheck {
                                         "Keep its pods off Berth's nodes, with a taint or a nodeSelector."))
                         .about(pods)));
 
-        for (SchedulerSetup setup : context.schedulers()) {
-            setup.otherExtenders()
+        for (SchedulerConfig scheduler : context.schedulers()) {
+            scheduler
+                    .otherExtenders()
                     .forEach(other -> Finding.problem(
                                     CHECK,
-                                    setup.origin() + " also sends to the extender at "
+                                    scheduler.origin() + " also sends to the extender at "
                                             + Text.quote(Json.text(other.path("urlPrefix"))) + " the pods that ask for",
                                     "Take these resources from that extender, or remove it.")
-                            .ifAny(SchedulerSetup.managedBy(other)
+                            .ifAny(SchedulerConfig.managedBy(other)
                                     .filter(context.cache().vendors()::manages)
                                     .toList())
                             .forEach(found::add));
@@ -73,7 +75,6 @@ final class OtherSchedulersCheck implements DoctorCheck {
                         CHECK,
                         "HAMi's webhook still routes pods to HAMi's scheduler",
                         "Delete it with kubectl delete mutatingwebhookconfiguration.")
-                .ifAny(names)
-                .toList();
+                .ifAny(names);
     }
 }

@@ -5,7 +5,8 @@ import static java.util.Objects.requireNonNull;
 import io.gpuberth.input.Json;
 import io.gpuberth.kube.ObjectRef;
 import io.gpuberth.kube.PodFacts;
-import io.gpuberth.report.explain.Causes;
+import io.gpuberth.report.Installation;
+import io.gpuberth.report.SchedulerSigns;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -25,8 +26,8 @@ public final class PodScan implements Consumer<JsonNode> {
     record Rival(String name, boolean sure) {}
 
     /** RFC 3339 times as the API server writes them, which sort as text. */
-    record Timeline(String created, String scheduled, boolean ignored, boolean schedulerError) {
-        static final Timeline UNKNOWN = new Timeline("", "", false, false);
+    record PodHistory(String created, String scheduled, boolean ignored, boolean schedulerError) {
+        static final PodHistory UNKNOWN = new PodHistory("", "", false, false);
     }
 
     private static final Map<String, Rival> RIVALS = Map.of(
@@ -39,7 +40,7 @@ public final class PodScan implements Consumer<JsonNode> {
     final List<JsonNode> berthPods = new ArrayList<>();
     final List<JsonNode> schedulerPods = new ArrayList<>();
     final Map<Rival, List<String>> rivals = new TreeMap<>(Comparator.comparing(Rival::name));
-    private final Map<ObjectRef, Timeline> timelines = new HashMap<>();
+    private final Map<ObjectRef, PodHistory> histories = new HashMap<>();
     private final Instant now;
 
     public PodScan(Instant now) {
@@ -49,13 +50,13 @@ public final class PodScan implements Consumer<JsonNode> {
     @Override
     public void accept(JsonNode pod) {
         ObjectRef ref = ObjectRef.of("Pod", pod);
-        timelines.put(
+        histories.put(
                 ref,
-                new Timeline(
+                new PodHistory(
                         Json.text(pod.at("/metadata/creationTimestamp")),
                         Json.text(condition(pod, "PodScheduled").path("lastTransitionTime")),
-                        Causes.isIgnored(pod, now),
-                        Causes.endedInError(pod)));
+                        SchedulerSigns.isIgnored(pod, now),
+                        SchedulerSigns.endedInError(pod)));
         if (pod.path("metadata").hasNonNull("deletionTimestamp")) {
             return;
         }
@@ -79,8 +80,8 @@ public final class PodScan implements Consumer<JsonNode> {
         }
     }
 
-    Timeline timeline(PodFacts pod) {
-        return timelines.getOrDefault(pod.ref(), Timeline.UNKNOWN);
+    PodHistory history(PodFacts pod) {
+        return histories.getOrDefault(pod.ref(), PodHistory.UNKNOWN);
     }
 
     static JsonNode condition(JsonNode pod, String type) {

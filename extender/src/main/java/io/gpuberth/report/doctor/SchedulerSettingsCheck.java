@@ -3,6 +3,8 @@ package io.gpuberth.report.doctor;
 import io.gpuberth.device.ManagedResource;
 import io.gpuberth.input.Json;
 import io.gpuberth.input.Text;
+import io.gpuberth.report.SchedulerConfig;
+import io.gpuberth.settings.Catalog;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -16,44 +18,45 @@ import tools.jackson.databind.JsonNode;
 
 /** The settings of a scheduler that make Berth unsafe, or useless. */
 final class SchedulerSettingsCheck implements DoctorCheck {
-    static final String CHECK = "scheduler-settings";
+    private static final String CHECK = "scheduler-settings";
 
     private static final Pattern GO_DURATION = Pattern.compile("(\\d{1,9}(?:\\.\\d{1,9})?)(ms|h|m|s)");
 
     @Override
     public List<Finding> run(DoctorContext context) {
         if (context.berthSchedulers().isEmpty()) {
-            String gap = context.installation().gap();
+            String unreadable = context.session().installation().unreadable();
             return List.of(Finding.skipped(
                     CHECK,
-                    gap.isEmpty() ? "no ConfigMap holds a scheduler configuration that calls Berth" : gap,
+                    unreadable.isEmpty() ? "no ConfigMap holds a scheduler configuration that calls Berth" : unreadable,
                     "If it is a file on the control plane, copy it here and give --scheduler-config FILE."));
         }
         return context.berthSchedulers().stream()
-                .flatMap(setup -> check(setup, context).stream())
+                .flatMap(scheduler -> check(scheduler, context).stream())
                 .toList();
     }
 
-    private static List<Finding> check(SchedulerSetup setup, DoctorContext context) {
+    private static List<Finding> check(SchedulerConfig scheduler, DoctorContext context) {
         List<Finding> found = new ArrayList<>();
-        JsonNode berth = setup.berth();
+        JsonNode berth = scheduler.berthExtender();
         if (berth == null) {
             found.add(Finding.problem(
                     CHECK,
                     "it has no extender, so that scheduler never calls Berth",
                     "Use the output of berth scheduler-config."));
         } else {
-            checkVerbs(setup, berth, found);
-            checkTuning(setup.config(), berth, context.options().schedulerTimeout(), found);
+            checkVerbs(scheduler, berth, found);
+            checkTuning(
+                    scheduler.document(), berth, context.session().settings().get(Catalog.SCHEDULER_TIMEOUT), found);
             checkResources(berth, context.cache().vendors().resources(), found);
         }
         return Finding.orOk(
-                found.stream().map(finding -> finding.in(setup.origin())).toList(),
+                found.stream().map(finding -> finding.in(scheduler.origin())).toList(),
                 CHECK,
-                setup.origin() + " has safe settings");
+                scheduler.origin() + " has safe settings");
     }
 
-    private static void checkVerbs(SchedulerSetup setup, JsonNode berth, List<Finding> found) {
+    private static void checkVerbs(SchedulerConfig scheduler, JsonNode berth, List<Finding> found) {
         if (berth.path("ignorable").asBoolean(false)) {
             found.add(Finding.problem(
                     CHECK,
@@ -84,7 +87,8 @@ final class SchedulerSettingsCheck implements DoctorCheck {
                     "Berth's preempt is not called, so evictions may free nothing on any one device",
                     "Set preemptVerb: preempt."));
         }
-        setup.otherExtenders()
+        scheduler
+                .otherExtenders()
                 .filter(other -> !Json.text(other.path("bindVerb")).isEmpty())
                 .forEach(other -> found.add(Finding.problem(
                         CHECK,

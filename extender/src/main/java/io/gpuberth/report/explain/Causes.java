@@ -1,70 +1,23 @@
 package io.gpuberth.report.explain;
 
 import io.gpuberth.device.PodInfo;
-import io.gpuberth.device.RefusalMessages;
 import io.gpuberth.input.Json;
 import io.gpuberth.input.Text;
-import io.gpuberth.kube.PodFacts;
 import io.gpuberth.kube.PodSpec;
-import io.gpuberth.report.Ages;
-import io.gpuberth.scheduler.bind.stored.AllocationRecord;
-import io.gpuberth.scheduler.bind.stored.Intent;
+import io.gpuberth.report.SchedulerSigns;
 import io.gpuberth.scheduler.cache.ClusterCache;
 import io.gpuberth.scheduler.evaluate.UnknownResource;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeSet;
-import java.util.stream.Collectors;
 import tools.jackson.databind.JsonNode;
 
 /** What holds a pod up whichever node it is tried on. */
 public final class Causes {
 
-    /** A scheduler marks a pod that it cannot place well within this time. */
-    private static final Duration SCHEDULER_PATIENCE = Duration.ofSeconds(30);
-
     private Causes() {}
-
-    public static String scheduler(PodFacts pod) {
-        return pod.spec().schedulerName().isEmpty()
-                ? PodSpec.DEFAULT_SCHEDULER
-                : pod.spec().schedulerName();
-    }
-
-    /** Whether the pod shows that its scheduler has called Berth. */
-    public static boolean wentThroughBerth(PodFacts pod) {
-        return pod.bound()
-                ? !pod.uid().isEmpty() && pod.annotation(AllocationRecord.KEY).contains(pod.uid())
-                : RefusalMessages.areQuotedOn(pod) || Intent.of(pod).isPresent();
-    }
-
-    /** The names of the schedulers that have left a trace of calling Berth. */
-    public static Set<String> schedulersSeen(ClusterCache cache) {
-        return cache.pods().stream()
-                .map(PodInfo::facts)
-                .filter(Causes::wentThroughBerth)
-                .map(Causes::scheduler)
-                .collect(Collectors.toCollection(TreeSet::new));
-    }
-
-    /** Whether the pod has waited for some time with no word from any scheduler. */
-    public static boolean isIgnored(JsonNode pod, Instant now) {
-        return Json.text(pod.at("/spec/nodeName")).isEmpty()
-                && pod.at("/spec/schedulingGates").isEmpty()
-                && pod.at("/status/conditions").isEmpty()
-                && Ages.isOlder(Json.text(pod.at("/metadata/creationTimestamp")), SCHEDULER_PATIENCE, now);
-    }
-
-    /** Whether the scheduler's last try failed for another reason than finding no node. */
-    public static boolean endedInError(JsonNode pod) {
-        return pod.at("/status/conditions")
-                .valueStream()
-                .anyMatch(each -> Json.text(each.path("reason")).equals("SchedulerError"));
-    }
 
     static List<Explanation.Cause> of(
             Explainer.Subject subject, PodInfo pod, ClusterCache cache, Set<String> schedulers, Instant now) {
@@ -105,18 +58,18 @@ public final class Causes {
 
     private static Optional<Explanation.Cause> scheduler(
             Explainer.Subject subject, PodInfo pod, Set<String> schedulers, Instant now) {
-        String name = scheduler(pod.facts());
+        String name = SchedulerSigns.schedulerName(pod.facts());
         String use = schedulers.isEmpty() || schedulers.contains(name)
                 ? "Run berth doctor to see why it is not working."
                 : "Set spec.schedulerName to " + String.join(" or ", schedulers)
                         + " and create the pod again. With Berth's webhook, leaving it out does the same.";
-        if (subject.exists() && isIgnored(subject.pod(), now)) {
+        if (subject.exists() && SchedulerSigns.isIgnored(subject.pod(), now)) {
             return Optional.of(new Explanation.Cause(
                     "no-scheduler",
                     "no scheduler has looked at the pod, so none is running under the name " + Text.quote(name),
                     use));
         }
-        if (subject.exists() && endedInError(subject.pod())) {
+        if (subject.exists() && SchedulerSigns.endedInError(subject.pod())) {
             return Optional.of(new Explanation.Cause(
                     "scheduler-error",
                     "the scheduler's last try ended in an error, as when it cannot reach Berth",

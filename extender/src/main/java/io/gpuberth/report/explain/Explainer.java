@@ -13,6 +13,7 @@ import io.gpuberth.model.Reason;
 import io.gpuberth.model.Refusal;
 import io.gpuberth.model.explain.Nearness;
 import io.gpuberth.report.ItemList;
+import io.gpuberth.report.SchedulerSigns;
 import io.gpuberth.scheduler.bind.stored.AllocationRecord;
 import io.gpuberth.scheduler.bind.stored.Intent;
 import io.gpuberth.scheduler.cache.BoundPod;
@@ -50,7 +51,7 @@ public final class Explainer {
         this.cache = cache;
         this.evaluator = evaluator;
         this.schedulers = new TreeSet<>(configured);
-        this.schedulers.addAll(Causes.schedulersSeen(cache));
+        this.schedulers.addAll(SchedulerSigns.schedulersCallingBerth(cache));
         this.now = now;
     }
 
@@ -84,7 +85,7 @@ public final class Explainer {
                 facts.name(),
                 causes.isEmpty() && !fitting.isEmpty() ? "fits" : Explanation.BLOCKED,
                 summary(pod, causes, results, fitting),
-                Causes.scheduler(facts),
+                SchedulerSigns.schedulerName(facts),
                 schedulerMessage(subject.pod()),
                 Explanation.Asked.by(facts),
                 annotations(facts),
@@ -180,7 +181,7 @@ public final class Explainer {
                 facts.name(),
                 verdict,
                 summary,
-                Causes.scheduler(facts),
+                SchedulerSigns.schedulerName(facts),
                 "",
                 Explanation.Asked.by(facts),
                 annotations(facts),

@@ -1,5 +1,8 @@
 package io.gpuberth.report.inspect;
 
+import io.gpuberth.kube.PodFacts;
+import io.gpuberth.model.Device;
+import io.gpuberth.report.JsonEnum;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -26,25 +29,54 @@ public record NodeReport(
             boolean steered,
             boolean shared,
             String closed,
-            Largest largest,
+            LargestRequest largest,
             List<DeviceReport> devices) {}
 
     /** The largest requests that still fit, and in {@code text} the limits that ask for them. */
-    public record Largest(int wholeDevices, long memoryBytes, int cores, String text) {}
+    public record LargestRequest(int wholeDevices, long memoryBytes, int cores, String text) {}
 
     public record DeviceReport(
             String id,
             String type,
             String mode,
-            String health,
+            Health health,
             double fill,
             boolean overfilled,
             DeviceAmount capacity,
             DeviceAmount used,
-            List<Holder> pods) {}
+            List<PodOnDevice> pods) {}
 
-    /** The state is running, starting, terminating or binding. */
-    public record Holder(String namespace, String name, String state, DeviceAmount holds) {}
+    public enum Health implements JsonEnum {
+        HEALTHY,
+        UNHEALTHY,
+        CORDONED,
+        UNSUPPORTED;
+
+        static Health of(Device.Status status) {
+            return switch (status) {
+                case OPEN -> HEALTHY;
+                case UNHEALTHY -> UNHEALTHY;
+                case CORDONED -> CORDONED;
+                case UNSUPPORTED -> UNSUPPORTED;
+            };
+        }
+    }
+
+    public enum PodStage implements JsonEnum {
+        BINDING,
+        STARTING,
+        RUNNING,
+        TERMINATING;
+
+        static PodStage of(PodFacts pod) {
+            if (!pod.bound()) {
+                return BINDING;
+            }
+            return pod.deleting() ? TERMINATING : pod.phase() == PodFacts.Phase.PENDING ? STARTING : RUNNING;
+        }
+    }
+
+    public record PodOnDevice(String namespace, String name, PodStage state, DeviceAmount holds) {}
 
     /** {@code step}, {@code target} and {@code note} are of the last repartition, or empty. */
     public record Partitioning(String state, String profile, String step, String target, String note) {}

@@ -4,13 +4,13 @@ import io.gpuberth.device.PodInfo;
 import io.gpuberth.device.RefusalMessages;
 import io.gpuberth.device.Vendors;
 import io.gpuberth.device.amd.AmdVendor;
-import io.gpuberth.kube.PodFacts;
 import io.gpuberth.model.Allocation;
 import io.gpuberth.model.Device;
 import io.gpuberth.model.Plugin;
 import io.gpuberth.model.Pool;
 import io.gpuberth.model.Refusal;
 import io.gpuberth.model.explain.Room;
+import io.gpuberth.report.ClusterSnapshot;
 import io.gpuberth.report.explain.Spelling;
 import io.gpuberth.scheduler.cache.AssumedPod;
 import io.gpuberth.scheduler.cache.BoundPod;
@@ -20,18 +20,28 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiConsumer;
 import java.util.stream.Stream;
 
-/** Describes the inventory's nodes. */
+/** Describes the nodes of a cache. */
 public final class NodeReports {
     private final ClusterCache cache;
 
     public NodeReports(ClusterCache cache) {
         this.cache = cache;
+    }
+
+    /** The nodes named, or else all that have devices and, given a namespace, pods of it. */
+    public static List<NodeReport> inspect(ClusterSnapshot snapshot, List<String> names, String namespace) {
+        NodeReports reports = new NodeReports(snapshot.cache());
+        Stream<NodeView> nodes = names.isEmpty()
+                ? snapshot.cache().views().stream()
+                        .filter(node ->
+                                reports.hasDevices(node) && (namespace.isEmpty() || hasDevicePodsOf(node, namespace)))
+                : names.stream().map(snapshot::node);
+        return nodes.map(node -> reports.of(node, namespace)).toList();
     }
 
     /** Whether there is anything to say of the node. */
@@ -84,16 +94,16 @@ public final class NodeReports {
     }
 
     private NodeReport.PoolReport pool(NodeView node, Pool pool, String namespace) {
-        Map<String, List<NodeReport.Holder>> holders = new HashMap<>();
+        Map<String, List<NodeReport.PodOnDevice>> holders = new HashMap<>();
         BiConsumer<PodInfo, Allocation> add = (pod, allocation) -> {
             if (namespace.isEmpty() || pod.facts().namespace().equals(namespace)) {
                 allocation
                         .footprint(pool.resource())
                         .forEach((device, load) -> holders.computeIfAbsent(device, unused -> new ArrayList<>())
-                                .add(new NodeReport.Holder(
+                                .add(new NodeReport.PodOnDevice(
                                         pod.facts().namespace(),
                                         pod.facts().name(),
-                                        state(pod.facts()),
+                                        NodeReport.PodStage.of(pod.facts()),
                                         DeviceAmount.of(load, pool))));
             }
         };
@@ -106,16 +116,14 @@ public final class NodeReports {
                     device.id(),
                     device.type(),
                     device.mode(),
-                    device.status() == Device.Status.OPEN
-                            ? "healthy"
-                            : device.status().name().toLowerCase(Locale.ROOT),
+                    NodeReport.Health.of(device.status()),
                     pool.loads().get(at).shareOf(device.capacity()),
                     pool.overfilled(at),
                     DeviceAmount.of(device.capacity(), pool),
                     DeviceAmount.of(pool.loads().get(at), pool),
                     holders.getOrDefault(device.id(), List.of()).stream()
-                            .sorted(Comparator.comparing(NodeReport.Holder::namespace)
-                                    .thenComparing(NodeReport.Holder::name))
+                            .sorted(Comparator.comparing(NodeReport.PodOnDevice::namespace)
+                                    .thenComparing(NodeReport.PodOnDevice::name))
                             .toList()));
         }
         Refusal closed = pool.closed();
@@ -129,7 +137,7 @@ public final class NodeReports {
                 devices);
     }
 
-    private NodeReport.Largest largest(Pool pool) {
+    private NodeReport.LargestRequest largest(Pool pool) {
         Room room = Room.of(pool);
         String text;
         if (room.wholeDevices() > 0 && !Spelling.countsMemory(pool)) {
@@ -141,17 +149,7 @@ public final class NodeReports {
         } else {
             text = "";
         }
-        return new NodeReport.Largest(
+        return new NodeReport.LargestRequest(
                 room.wholeDevices(), room.memory() * pool.plugin().memoryUnitBytes(), room.cores(), text);
-    }
-
-    private static String state(PodFacts pod) {
-        if (!pod.bound()) {
-            return "binding";
-        }
-        if (pod.deleting()) {
-            return "terminating";
-        }
-        return pod.phase() == PodFacts.Phase.PENDING ? "starting" : "running";
     }
 }

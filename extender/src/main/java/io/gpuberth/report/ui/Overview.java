@@ -38,7 +38,7 @@ record Overview(
     /** In the resource's own unit. */
     record QuotaUse(String namespace, String name, String resource, long used, long hard) {}
 
-    private static final class Sum {
+    private static final class VendorSum {
         final Set<String> nodes = new HashSet<>();
         int devices;
         int inUse;
@@ -62,10 +62,10 @@ record Overview(
     }
 
     static Overview of(ClusterCache cache, List<NodeView> nodes) {
-        Map<String, Sum> sums = new TreeMap<>();
+        Map<String, VendorSum> sums = new TreeMap<>();
         for (NodeView node : nodes) {
             for (Pool pool : node.offered().pools()) {
-                sums.computeIfAbsent(cache.vendors().of(pool.resource()).name(), unused -> new Sum())
+                sums.computeIfAbsent(cache.vendors().of(pool.resource()).name(), unused -> new VendorSum())
                         .add(node, pool);
             }
         }

@@ -57,7 +57,7 @@ final class UiApi {
     }
 
     void addTo(RoutesConfig routes) {
-        route(routes, "/overview", context -> Overview.of(cache, nodes(new Filter("", "", ""))));
+        route(routes, "/overview", context -> Overview.of(cache, nodes(new PageFilter("", "", ""))));
         route(
                 routes,
                 "/map",
@@ -79,7 +79,7 @@ final class UiApi {
             return reports.of(node, "");
         });
         route(routes, "/pending", context -> {
-            Filter filter = filter(context);
+            PageFilter filter = filter(context);
             List<PodInfo> pods = Waiting.pods(cache).stream()
                     .filter(pod -> filter.takes(pod, cache.vendors()))
                     .toList();
@@ -128,14 +128,14 @@ final class UiApi {
         context.contentType("application/json").result(Json.MAPPER.writeValueAsBytes(body));
     }
 
-    private List<NodeView> nodes(Filter filter) {
+    private List<NodeView> nodes(PageFilter filter) {
         return cache.views().stream()
                 .filter(node -> filter.takes(node, cache.vendors()) && reports.hasDevices(node))
                 .toList();
     }
 
-    private static Filter filter(Context context) {
-        return new Filter(text(context, "search"), text(context, "vendor"), text(context, "namespace"));
+    private static PageFilter filter(Context context) {
+        return new PageFilter(text(context, "search"), text(context, "vendor"), text(context, "namespace"));
     }
 
     private static <T> List<T> page(List<T> all, Context context) {

@@ -8,4 +8,4 @@ import java.util.Set;
  *
  * @param models of its devices, as the input names them
  */
-record Site(String name, Set<String> models, NodeState state) {}
+record ReplayNode(String name, Set<String> models, NodeState state) {}

@@ -13,14 +13,14 @@ import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** The results of a study, for people or for programs. */
-public record Report(Study study, List<Study.Result> results) {
+public record SimulationReport(PolicyComparison comparison, List<PolicyComparison.PolicyResult> results) {
     private static final int JSON_VERSION = 1;
 
     public String table() {
         List<List<String>> rows = new ArrayList<>();
         rows.add(List.of(
                 "POLICY", "AT 100%", "AT END", "MIN", "MAX", "GPUS USED", "GPU PODS REFUSED", "OTHERS REFUSED"));
-        for (Study.Result result : results) {
+        for (PolicyComparison.PolicyResult result : results) {
             Summary summary = result.summary();
             Double at100 = summary.percentAt100();
             rows.add(List.of(
@@ -39,7 +39,7 @@ public record Report(Study study, List<Study.Result> results) {
 
     /** The first result's two main figures are repeated at the top, for the usual run of one policy. */
     public String json() {
-        Replay base = study.base();
+        Replay base = comparison.base();
         Summary first = results.get(0).summary();
         ObjectNode json = Json.object()
                 .put("version", JSON_VERSION)
@@ -50,9 +50,9 @@ public record Report(Study study, List<Study.Result> results) {
                 .put("pods", base.workload().pods().size())
                 .put("load", base.load())
                 .put("cpuPods", base.schedulerPlacesCpuPods() ? "scheduler" : "policy");
-        study.seeds().forEach(json.putArray("seeds")::add);
+        comparison.seeds().forEach(json.putArray("seeds")::add);
         ArrayNode array = json.putArray("results");
-        for (Study.Result result : results) {
+        for (PolicyComparison.PolicyResult result : results) {
             Summary summary = result.summary();
             array.addObject()
                     .put("policy", summary.contender().label())
@@ -71,7 +71,7 @@ public record Report(Study study, List<Study.Result> results) {
     }
 
     private String heading() {
-        Replay base = study.base();
+        Replay base = comparison.base();
         Workload workload = base.workload();
         Double load = base.load();
         return format(
@@ -81,7 +81,7 @@ public record Report(Study study, List<Study.Result> results) {
                 workload.pods().size(),
                 workload.demand(),
                 load == null ? "offered once in order" : format("drawn to %.0f%% of capacity", 100 * load),
-                study.seeds().size(),
+                comparison.seeds().size(),
                 base.schedulerPlacesCpuPods() ? "kube-scheduler's default scores" : "the policy");
     }
 

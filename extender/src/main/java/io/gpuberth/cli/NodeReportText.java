@@ -12,6 +12,7 @@ import io.gpuberth.report.StyledText;
 import io.gpuberth.report.inspect.DeviceAmount;
 import io.gpuberth.report.inspect.NodeReport;
 import io.gpuberth.report.inspect.NodeReport.DeviceReport;
+import io.gpuberth.report.inspect.NodeReport.Health;
 import io.gpuberth.report.inspect.NodeReport.PoolReport;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
@@ -21,11 +22,11 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Each device of a node, with a usage bar and the pods on it. */
-final class DeviceTable {
+final class NodeReportText {
     private static final int BAR_WIDTH = 16;
     private static final int AMOUNT_WIDTH = 13;
 
-    private DeviceTable() {}
+    private NodeReportText() {}
 
     static void printBriefly(NodeReport node, Terminal out) {
         for (PoolReport pool : node.pools()) {
@@ -91,23 +92,29 @@ final class DeviceTable {
                 > 1;
         List<List<StyledText>> rows = new ArrayList<>();
         for (DeviceReport device : pool.devices()) {
-            DeviceAmount has = device.capacity();
+            DeviceAmount capacity = device.capacity();
             DeviceAmount used = device.used();
-            Integer slots = has.slots();
-            boolean sized = has.memoryBytes() > 0;
+            Integer slots = capacity.slots();
+            boolean sized = capacity.memoryBytes() > 0;
             String inSlots = used.slots() + "/" + slots + " slots";
-            String amount = sized ? gib(used.memoryBytes()) + "/" + gib(has.memoryBytes()) + " GiB" : inSlots;
-            boolean well = device.health().equals("healthy") && !device.overfilled();
+            String amount = sized ? gib(used.memoryBytes()) + "/" + gib(capacity.memoryBytes()) + " GiB" : inSlots;
+            boolean healthy = device.health() == Health.HEALTHY && !device.overfilled();
             rows.add(List.of(
                     plain(device.id()),
-                    bar(device.fill(), well),
+                    bar(device.fill(), healthy),
                     plain(amount + " ".repeat(Math.max(0, AMOUNT_WIDTH - amount.length()))),
-                    plain(full && pool.shared() && has.cores() > 0 ? used.cores() + "/" + has.cores() + " cores" : ""),
+                    plain(
+                            full && pool.shared() && capacity.cores() > 0
+                                    ? used.cores() + "/" + capacity.cores() + " cores"
+                                    : ""),
                     plain(full && sized && slots != null && slots > 1 ? inSlots : ""),
                     plain(full && mixed ? (device.type() + " " + device.mode()).strip() : ""),
                     BAD.of(device.overfilled() ? "OVERFILLED" : ""),
                     new StyledText(
-                            well ? FAINT : BAD, full || !device.health().equals("healthy") ? device.health() : ""),
+                            healthy ? FAINT : BAD,
+                            full || device.health() != Health.HEALTHY
+                                    ? device.health().label()
+                                    : ""),
                     plain(device.pods().stream()
                             .map(pod -> name(pod) + (full ? details(pod, pool) : ""))
                             .collect(Collectors.joining(", ")))));
@@ -123,7 +130,7 @@ final class DeviceTable {
         }
         long used = devices.stream().filter(device -> device.fill() > 0).count();
         long unhealthy = devices.stream()
-                .filter(device -> !device.health().equals("healthy"))
+                .filter(device -> device.health() != Health.HEALTHY)
                 .count();
         long size = devices.get(0).capacity().memoryBytes();
         out.line(
@@ -134,29 +141,31 @@ final class DeviceTable {
                 BAD.of(unhealthy > 0 ? unhealthy + " unhealthy  " : ""),
                 plain(devices.stream()
                         .flatMap(device -> device.pods().stream())
-                        .map(DeviceTable::name)
+                        .map(NodeReportText::name)
                         .distinct()
                         .sorted()
                         .collect(Collectors.joining(", "))));
     }
 
-    private static String name(NodeReport.Holder pod) {
+    private static String name(NodeReport.PodOnDevice pod) {
         return pod.namespace() + "/" + pod.name();
     }
 
-    private static String details(NodeReport.Holder pod, PoolReport pool) {
+    private static String details(NodeReport.PodOnDevice pod, PoolReport pool) {
         String details = Stream.of(
                         pool.shared() ? gib(pod.holds().memoryBytes()) + " GiB" : "",
-                        pod.state().equals("running") ? "" : pod.state())
+                        pod.state() == NodeReport.PodStage.RUNNING
+                                ? ""
+                                : pod.state().label())
                 .filter(word -> !word.isEmpty())
                 .collect(Collectors.joining(", "));
         return details.isEmpty() ? "" : " (" + details + ")";
     }
 
-    private static StyledText bar(double share, boolean well) {
+    private static StyledText bar(double share, boolean healthy) {
         int filled = (int) Math.min(BAR_WIDTH, Math.ceil(share * BAR_WIDTH));
         return new StyledText(
-                !well ? BAD : share >= 1 ? WARN : GOOD,
+                !healthy ? BAD : share >= 1 ? WARN : GOOD,
                 "[" + "#".repeat(filled) + ".".repeat(BAR_WIDTH - filled) + "]");
     }
 

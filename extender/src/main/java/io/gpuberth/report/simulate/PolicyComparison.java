@@ -21,10 +21,10 @@ import java.util.stream.Stream;
  *
  * @param base the replay on the nodes as given
  */
-public record Study(Replay base, List<NodeState> added, List<Contender> contenders, List<Long> seeds) {
+public record PolicyComparison(Replay base, List<NodeState> added, List<Contender> contenders, List<Long> seeds) {
     private static final long REPORT_MILLIS = 500;
 
-    public record Result(Summary summary, int addedNodes) {
+    public record PolicyResult(Summary summary, int addedNodes) {
         public String label() {
             return summary.contender().label()
                     + (addedNodes == 0 ? "" : " +" + addedNodes + (addedNodes == 1 ? " node" : " nodes"));
@@ -32,7 +32,7 @@ public record Study(Replay base, List<NodeState> added, List<Contender> contende
     }
 
     /** Uses every core. Meanwhile it tells {@code progress}, on the calling thread, what share is done. */
-    public List<Result> run(DoubleConsumer progress) throws InterruptedException {
+    public List<PolicyResult> run(DoubleConsumer progress) throws InterruptedException {
         List<Replay> replays = new ArrayList<>(List.of(base));
         if (!added.isEmpty()) {
             List<NodeState> all =
@@ -44,7 +44,7 @@ public record Study(Replay base, List<NodeState> added, List<Contender> contende
         ExecutorService workers =
                 Executors.newFixedThreadPool(Runtime.getRuntime().availableProcessors());
         try {
-            List<Result> results = new ArrayList<>();
+            List<PolicyResult> results = new ArrayList<>();
             for (Contender contender : contenders) {
                 for (Replay replay : replays) {
                     List<Future<Replay.Run>> started = seeds.stream()
@@ -55,7 +55,7 @@ public record Study(Replay base, List<NodeState> added, List<Contender> contende
                         finished.add(await(run, () -> progress.accept(done.sum() / runs)));
                     }
                     Summary summary = Summary.of(contender, replay.capacity(), finished);
-                    results.add(new Result(
+                    results.add(new PolicyResult(
                             summary, replay.nodes().size() - base.nodes().size()));
                 }
             }

@@ -23,18 +23,18 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /** Nodes and pods in the CSV columns of Alibaba's 2023 GPU trace. A GPU has 1,000 parts. */
-final class Trace {
+final class CsvTrace {
     private static final String RESOURCE = "gpu";
     private static final int PARTS = 1000;
     private static final long MAX_AMOUNT = 1L << 32;
     private static final Plugin PLUGIN = Plugin.of(1, Plugin.Trait.SHARING, Plugin.Trait.STEERABLE);
     private static final Load CAPACITY = new Load(Load.UNLIMITED_SLOTS, PARTS, 0);
 
-    private Trace() {}
+    private CsvTrace() {}
 
-    static List<Site> nodes(String csv) {
+    static List<ReplayNode> nodes(String csv) {
         Set<String> names = new HashSet<>();
-        return Sheet.read(csv, List.of("cpu_milli", "memory_mib", "gpu"), row -> {
+        return CsvTable.read(csv, List.of("cpu_milli", "memory_mib", "gpu"), row -> {
             String name = row.text(row.has("sn") ? "sn" : "name");
             if (!name.isEmpty() && !names.add(name)) {
                 throw new BadInput("the node " + Text.quote(name) + " is listed twice");
@@ -45,18 +45,18 @@ final class Trace {
                     .mapToObj(i -> new Device(Integer.toString(i), type, "", 0, CAPACITY, Device.Status.OPEN))
                     .toList();
             List<Pool> pools = devices.isEmpty() ? List.of() : List.of(Pool.idle(RESOURCE, PLUGIN, devices));
-            return new Site(name, Set.of(model), new NodeState(pools, host(row), Host.NONE, null));
+            return new ReplayNode(name, Set.of(model), new NodeState(pools, host(row), Host.NONE, null));
         });
     }
 
     static List<Demand> pods(String csv) {
-        return Sheet.read(
+        return CsvTable.read(
                 csv,
                 List.of("cpu_milli", "memory_mib", "num_gpu", "gpu_milli"),
                 row -> new Demand(needs(row), host(row), Preference.NONE));
     }
 
-    private static List<Need> needs(Sheet.Row row) {
+    private static List<Need> needs(CsvTable.CsvRow row) {
         int count = (int) row.number("num_gpu", Limits.DEVICES_PER_NODE);
         long parts = count == 0 && row.text("gpu_milli").isEmpty() ? 0 : row.number("gpu_milli", PARTS);
         if ((count == 0) != (parts == 0)) {
@@ -67,13 +67,13 @@ final class Trace {
             return List.of();
         }
         Set<String> models = Text.list(row.text("gpu_spec").replace('|', ',')).stream()
-                .map(Trace::exactly)
+                .map(CsvTrace::exactly)
                 .collect(Collectors.toSet());
         Ask ask = new Ask("main", Lifetime.APP, count, parts, 0, 0);
         return List.of(new Need(RESOURCE, List.of(ask), Selector.ANY.withTypes(models, Set.of())));
     }
 
-    private static Host host(Sheet.Row row) {
+    private static Host host(CsvTable.CsvRow row) {
         return new Host(row.number("cpu_milli", MAX_AMOUNT), row.number("memory_mib", MAX_AMOUNT) * Plugin.MIB);
     }
 

@@ -19,7 +19,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Nodes that should offer devices, and do not. */
-final class InventoryChecks {
+final class InventoryCheck implements DoctorCheck {
     static final String CHECK = "inventory";
 
     /** The labels that vendors' guides and DaemonSets use. HAMi's guides also label a node {@code <vendor>=on}. */
@@ -30,9 +30,10 @@ final class InventoryChecks {
             "gpushare", List.of("gpushare=true"),
             "amd", List.of("feature.node.kubernetes.io/amd-gpu=true"));
 
-    private InventoryChecks() {}
-
-    static List<Finding> check(ClusterCache cache, List<NodeView> nodes) {
+    @Override
+    public List<Finding> run(DoctorContext context) {
+        ClusterCache cache = context.cache();
+        List<NodeView> nodes = cache.views();
         Map<Finding, List<String>> nodesByFinding = new LinkedHashMap<>();
         for (NodeView node : nodes) {
             Stream.concat(labelledButEmpty(cache.vendors(), node), faults(node))

@@ -12,7 +12,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import tools.jackson.databind.JsonNode;
 
-class SchedulerConfigTest {
+class SchedulerConfigCommandTest {
     @ParameterizedTest
     @CsvSource({
         "default-scheduler.yaml, --scheduler-kubeconfig, /etc/kubernetes/scheduler.conf",

@@ -1,4 +1,4 @@
-package io.gpuberth.report.simulate;
+package io.gpuberth.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -9,12 +9,12 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.Test;
 
-class ProgressTest {
+class ProgressLineTest {
     @Test
     void aLogGetsALineForEachTenthOnceTheRunIsLong() {
         StringWriter log = new StringWriter();
         AtomicLong nanos = new AtomicLong();
-        try (Progress progress = new Progress(new PrintWriter(log), false, nanos::get)) {
+        try (ProgressLine progress = new ProgressLine(new PrintWriter(log), false, nanos::get)) {
             progress.accept(0.125);
             nanos.set(Duration.ofSeconds(3).toNanos());
             List.of(0.25, 0.26, 0.5).forEach(progress::accept);

@@ -22,54 +22,54 @@ import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 
 /** The nodes and pods of a replay, from two CSV files or from a cluster's objects. */
-public final class Inputs {
+public final class SimulationInput {
     private static final Pattern OBJECTS =
             Pattern.compile("\\A\\s*[{\\[]\\s*[\"{}\\]]|^(apiVersion|kind):", Pattern.MULTILINE);
 
-    private final List<Site> sites;
+    private final List<ReplayNode> replayNodes;
     private final Workload workload;
     private final boolean fromCluster;
 
-    private Inputs(List<Site> sites, List<Demand> pods, boolean fromCluster) {
-        this.sites = sites;
+    private SimulationInput(List<ReplayNode> replayNodes, List<Demand> pods, boolean fromCluster) {
+        this.replayNodes = replayNodes;
         this.workload = new Workload(nodes(), pods);
         this.fromCluster = fromCluster;
     }
 
     /** The two may be the same file of objects. */
-    public static Inputs read(Path nodes, Path pods, Vendors vendors, Consumer<String> warnings) {
-        Source ofNodes = Source.of(nodes);
-        Source ofPods = nodes.equals(pods) ? ofNodes : Source.of(pods);
+    public static SimulationInput read(Path nodes, Path pods, Vendors vendors, Consumer<String> warnings) {
+        InputFile ofNodes = InputFile.of(nodes);
+        InputFile ofPods = nodes.equals(pods) ? ofNodes : InputFile.of(pods);
         if (ofNodes.holdsObjects() != ofPods.holdsObjects()) {
             throw new BadInput("only " + (ofNodes.holdsObjects() ? nodes : pods)
                     + " holds Kubernetes objects; give nodes and pods both as objects or both as CSV");
         }
-        Inputs inputs;
+        SimulationInput input;
         if (ofNodes.holdsObjects()) {
             // A file that is given for nodes alone may hold pods too, and the reverse. Those are not meant.
             Stream<JsonNode> objects = nodes.equals(pods)
                     ? ofNodes.objectsExcept("", vendors)
                     : Stream.concat(ofNodes.objectsExcept("Pod", vendors), ofPods.objectsExcept("Node", vendors));
-            Dump dump = Dump.of(objects.toList(), vendors, warnings);
-            inputs = new Inputs(dump.nodes(), dump.pods(), true);
+            ClusterTrace trace = ClusterTrace.of(objects.toList(), vendors, warnings);
+            input = new SimulationInput(trace.nodes(), trace.pods(), true);
         } else {
-            inputs = new Inputs(ofNodes.parse(Trace::nodes), ofPods.parse(Trace::pods), false);
+            input = new SimulationInput(ofNodes.parse(CsvTrace::nodes), ofPods.parse(CsvTrace::pods), false);
         }
-        if (inputs.workload.capacity() == 0) {
+        if (input.workload.capacity() == 0) {
             throw new BadInput(nodes + ": no node has a device that takes pods");
         }
-        if (inputs.workload.demand() == 0) {
+        if (input.workload.demand() == 0) {
             throw new BadInput(pods + ": no pod asks for a device that these nodes have");
         }
-        if (inputs.workload.misfits() > 0) {
+        if (input.workload.misfits() > 0) {
             warnings.accept(
-                    "pods that ask for a model or size of device that no node has: " + inputs.workload.misfits());
+                    "pods that ask for a model or size of device that no node has: " + input.workload.misfits());
         }
-        return inputs;
+        return input;
     }
 
     public List<NodeState> nodes() {
-        return sites.stream().map(Site::state).toList();
+        return replayNodes.stream().map(ReplayNode::state).toList();
     }
 
     public Workload workload() {
@@ -83,20 +83,20 @@ public final class Inputs {
     /** The node of this name, or else the commonest node with this model of device. */
     public NodeState nodeLike(String nameOrModel) {
         Map<List<Object>, List<NodeState>> alike = new LinkedHashMap<>();
-        for (Site site : sites) {
-            NodeState node = site.state();
-            if (site.name().equals(nameOrModel)) {
+        for (ReplayNode replayNode : replayNodes) {
+            NodeState node = replayNode.state();
+            if (replayNode.name().equals(nameOrModel)) {
                 return node;
             }
-            if (site.models().stream().anyMatch(nameOrModel::equalsIgnoreCase)) {
+            if (replayNode.models().stream().anyMatch(nameOrModel::equalsIgnoreCase)) {
                 List<Integer> devices =
                         node.pools().stream().map(pool -> pool.devices().size()).toList();
                 alike.computeIfAbsent(List.of(devices, node.allocatable().milliCpu()), key -> new ArrayList<>())
                         .add(node);
             }
         }
-        String models = sites.stream()
-                .flatMap(site -> site.models().stream())
+        String models = replayNodes.stream()
+                .flatMap(replayNode -> replayNode.models().stream())
                 .filter(model -> !model.isEmpty())
                 .distinct()
                 .sorted()
@@ -109,10 +109,10 @@ public final class Inputs {
     }
 
     /** A file, read once, since it may be a pipe. */
-    private record Source(Path file, String text) {
-        static Source of(Path file) {
+    private record InputFile(Path file, String text) {
+        static InputFile of(Path file) {
             try {
-                return new Source(file, YamlFile.text(file));
+                return new InputFile(file, YamlFile.text(file));
             } catch (BadInput e) {
                 throw e.in(file.toString());
             }

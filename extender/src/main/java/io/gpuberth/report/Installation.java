@@ -1,4 +1,4 @@
-package io.gpuberth.report.doctor;
+package io.gpuberth.report;
 
 import io.gpuberth.input.BadInput;
 import io.gpuberth.input.Json;
@@ -21,17 +21,18 @@ import tools.jackson.databind.node.ObjectNode;
  * What the ConfigMaps with Berth's label say of how it is installed.
  *
  * @param settings those of its settings that change what a cluster looks like; empty when none were found
- * @param gap why they could not be read, or empty
+ * @param unreadable why they could not be read, or empty
  */
-public record Installation(List<SchedulerSetup> schedulers, JsonNode settings, String settingsOrigin, String gap) {
-    static final String LABEL = "app.kubernetes.io/name";
-    static final String NAME = "berth";
+public record Installation(
+        List<SchedulerConfig> schedulers, JsonNode settings, String settingsOrigin, String unreadable) {
+    public static final String LABEL = "app.kubernetes.io/name";
+    public static final String NAME = "berth";
 
     private static final String SETTINGS_KEY = "settings.yaml";
     private static final String USUAL_NAMESPACE = "kube-system";
 
     public static Installation find(ClusterReader reader) {
-        String gap = "";
+        String unreadable = "";
         for (String namespace : new LinkedHashSet<>(List.of("", USUAL_NAMESPACE, reader.namespace()))) {
             try {
                 List<JsonNode> found = reader.configMaps(namespace, LABEL, NAME);
@@ -42,22 +43,22 @@ public record Installation(List<SchedulerSetup> schedulers, JsonNode settings, S
                 if (e.status() != 403) {
                     throw e;
                 }
-                gap = gap.isEmpty() ? e.getMessage() : gap;
+                unreadable = unreadable.isEmpty() ? e.getMessage() : unreadable;
             }
         }
-        return new Installation(List.of(), Json.object(), "", gap);
+        return new Installation(List.of(), Json.object(), "", unreadable);
     }
 
     public Set<String> schedulerNames() {
         return schedulers.stream()
-                .filter(each -> each.berth() != null)
+                .filter(each -> each.berthExtender() != null)
                 .flatMap(each -> each.names().stream())
                 .collect(Collectors.toSet());
     }
 
     private static Installation of(List<JsonNode> configMaps) {
-        List<SchedulerSetup> schedulers = configMaps.stream()
-                .flatMap(configMap -> SchedulerSetup.in(configMap, true))
+        List<SchedulerConfig> schedulers = configMaps.stream()
+                .flatMap(configMap -> SchedulerConfig.in(configMap, true))
                 .toList();
         JsonNode holder = configMaps.stream()
                 .filter(each -> each.path("data").has(SETTINGS_KEY))

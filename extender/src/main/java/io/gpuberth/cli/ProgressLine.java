@@ -1,4 +1,4 @@
-package io.gpuberth.report.simulate;
+package io.gpuberth.cli;
 
 import java.io.PrintWriter;
 import java.time.Duration;
@@ -6,7 +6,7 @@ import java.util.function.DoubleConsumer;
 import java.util.function.LongSupplier;
 
 /** Says how far a long run is. A short one stays silent. */
-public final class Progress implements DoubleConsumer, AutoCloseable {
+public final class ProgressLine implements DoubleConsumer, AutoCloseable {
     private static final long SILENT_NANOS = Duration.ofSeconds(2).toNanos();
 
     private final PrintWriter out;
@@ -16,7 +16,7 @@ public final class Progress implements DoubleConsumer, AutoCloseable {
     private int shown = -1;
 
     /** A terminal gets one line that is rewritten; a log gets a line for each tenth. */
-    public Progress(PrintWriter out, boolean terminal, LongSupplier nanos) {
+    public ProgressLine(PrintWriter out, boolean terminal, LongSupplier nanos) {
         this.out = out;
         this.terminal = terminal;
         this.nanos = nanos;

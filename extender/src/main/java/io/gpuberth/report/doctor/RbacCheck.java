@@ -1,32 +1,44 @@
 package io.gpuberth.report.doctor;
 
 import io.gpuberth.input.Json;
+import io.gpuberth.kube.ApiException;
 import io.gpuberth.kube.ClusterReader;
 import io.gpuberth.kube.ObjectRef;
 import io.gpuberth.kube.WatchSource;
+import io.gpuberth.settings.Catalog;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /** Whether Berth's service account may do all that serving does. */
-final class RbacChecks {
-    static final String CHECK = "rbac";
+final class RbacCheck implements DoctorCheck {
+    private static final String CHECK = "rbac";
 
-    private RbacChecks() {}
+    @Override
+    public List<Finding> run(DoctorContext context) {
+        try {
+            return check(context);
+        } catch (ApiException e) {
+            return List.of(Finding.skipped(CHECK, e.getMessage(), "Run it as a cluster administrator."));
+        }
+    }
 
-    static List<Finding> check(ClusterReader reader, List<WatchSource> watched, PodScan seen, Doctor.Given given) {
+    private static List<Finding> check(DoctorContext context) {
+        ClusterReader reader = context.reader();
+        List<JsonNode> berthPods = context.podScan().berthPods;
         if (!reader.isLive()) {
             return List.of(Finding.skipped(CHECK, "a cluster file has no RBAC", ""));
         }
-        boolean repartitions = given.repartitions()
-                || seen.berthPods.stream()
+        boolean repartitions = context.session().settings().get(Catalog.REPARTITION_ON_DEMAND)
+                || berthPods.stream()
                         .flatMap(PodScan::arguments)
                         .anyMatch(word -> word.matches("--repartition-on-demand(=true)?"));
-        List<ClusterReader.Right> needed = needed(watched, repartitions);
-        List<ObjectRef> accounts = given.serviceAccount() != null
-                ? List.of(given.serviceAccount())
-                : seen.berthPods.stream().map(RbacChecks::account).distinct().toList();
+        List<ClusterReader.Right> needed = needed(context.snapshot().sources(), repartitions);
+        ObjectRef named = context.options().serviceAccount();
+        List<ObjectRef> accounts = named != null
+                ? List.of(named)
+                : berthPods.stream().map(RbacCheck::account).distinct().toList();
         if (accounts.isEmpty()) {
             List<String> missing = missing(reader, null, needed);
             String whose = "no pod of Berth's was found, so your own credentials were checked. They ";

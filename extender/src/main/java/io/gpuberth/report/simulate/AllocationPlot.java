@@ -1,6 +1,6 @@
 package io.gpuberth.report.simulate;
 
-import static io.gpuberth.report.simulate.Report.format;
+import static io.gpuberth.report.simulate.SimulationReport.format;
 
 import io.gpuberth.model.replay.Contender;
 import io.gpuberth.model.replay.Summary;
@@ -10,7 +10,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Allocated against arrived, as SVG. The stretch in which every policy places every pod is left out. */
-public final class Plot {
+public final class AllocationPlot {
     private static final int WIDTH = 760;
     private static final int HEIGHT = 420;
     private static final int LEFT = 60;
@@ -22,7 +22,7 @@ public final class Plot {
     private static final List<String> COLOURS =
             List.of("#0072b2", "#cc79a7", "#56b4e9", "#d55e00", "#009e73", "#e69f00");
 
-    private final List<Study.Result> results;
+    private final List<PolicyComparison.PolicyResult> results;
     private final Axis arrived;
     private final Axis allocated;
     private final StringBuilder svg = new StringBuilder();
@@ -39,10 +39,10 @@ public final class Plot {
         }
     }
 
-    private Plot(List<Study.Result> results) {
+    private AllocationPlot(List<PolicyComparison.PolicyResult> results) {
         this.results = results;
         int last = curves().mapToInt(curve -> curve.size() - 1).reduce(10, Math::max);
-        int parting = curves().mapToInt(Plot::firstRefusal).reduce(last, Math::min);
+        int parting = curves().mapToInt(AllocationPlot::firstRefusal).reduce(last, Math::min);
         int from = parting == last ? 0 : Math.max(0, parting - 5) / 10 * 10;
         double lowest = curves().mapToDouble(curve -> curve.get(Math.min(from, curve.size() - 1)))
                 .reduce(95, Math::min);
@@ -50,8 +50,8 @@ public final class Plot {
         allocated = new Axis((int) lowest / 5 * 5, 100, BOTTOM, TOP);
     }
 
-    public static String svg(List<Study.Result> results) {
-        return new Plot(results).draw();
+    public static String svg(List<PolicyComparison.PolicyResult> results) {
+        return new AllocationPlot(results).draw();
     }
 
     private Stream<List<Double>> curves() {
@@ -90,7 +90,7 @@ public final class Plot {
         return svg.append("</svg>\n").toString();
     }
 
-    private void series(Study.Result result, int legendAt) {
+    private void series(PolicyComparison.PolicyResult result, int legendAt) {
         Summary summary = result.summary();
         String stroke = format(
                 "fill=\"none\" stroke=\"%s\" stroke-width=\"2\"%s",

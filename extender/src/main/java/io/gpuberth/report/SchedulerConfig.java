@@ -1,4 +1,4 @@
-package io.gpuberth.report.doctor;
+package io.gpuberth.report;
 
 import io.gpuberth.input.BadInput;
 import io.gpuberth.input.Json;
@@ -17,36 +17,36 @@ import tools.jackson.databind.JsonNode;
 /**
  * One KubeSchedulerConfiguration.
  *
- * @param berth the extender that is taken to be Berth
+ * @param berthExtender the extender that is taken to be Berth
  */
-public record SchedulerSetup(
-        String origin, JsonNode config, @Nullable JsonNode berth) {
+public record SchedulerConfig(
+        String origin, JsonNode document, @Nullable JsonNode berthExtender) {
     private static final String KIND = "KubeSchedulerConfiguration";
 
-    public static SchedulerSetup read(Path file) {
+    public static SchedulerConfig read(Path file) {
         return YamlFile.read(file).stream()
-                .filter(SchedulerSetup::isConfig)
+                .filter(SchedulerConfig::isConfig)
                 .map(config -> of(file.toString(), config, true))
                 .findFirst()
                 .orElseThrow(() -> new BadInput(file + ": holds no " + KIND));
     }
 
     /** {@code meantForBerth} says that it calls Berth even if no URL shows it. */
-    static Stream<SchedulerSetup> in(JsonNode configMap, boolean meantForBerth) {
+    public static Stream<SchedulerConfig> in(JsonNode configMap, boolean meantForBerth) {
         String origin = "ConfigMap " + ObjectRef.of("ConfigMap", configMap).key();
         return configMap
                 .path("data")
                 .valueStream()
                 .map(Json::text)
                 .filter(text -> text.contains(KIND))
-                .flatMap(SchedulerSetup::documents)
-                .filter(SchedulerSetup::isConfig)
+                .flatMap(SchedulerConfig::documents)
+                .filter(SchedulerConfig::isConfig)
                 .map(config -> of(origin, config, meantForBerth));
     }
 
-    Set<String> names() {
+    public Set<String> names() {
         Set<String> names = new TreeSet<>();
-        config.path("profiles").forEach(profile -> names.add(Json.text(profile.path("schedulerName"))));
+        document.path("profiles").forEach(profile -> names.add(Json.text(profile.path("schedulerName"))));
         if (names.remove("") || names.isEmpty()) {
             names.add(PodSpec.DEFAULT_SCHEDULER);
         }
@@ -54,8 +54,8 @@ public record SchedulerSetup(
     }
 
     /** The Lease that its leader renews, unless it elects none. */
-    Optional<ObjectRef> lease() {
-        JsonNode election = config.path("leaderElection");
+    public Optional<ObjectRef> lease() {
+        JsonNode election = document.path("leaderElection");
         String namespace = Json.text(election.path("resourceNamespace"));
         String name = Json.text(election.path("resourceName"));
         return election.path("leaderElect").asBoolean(true)
@@ -66,21 +66,21 @@ public record SchedulerSetup(
                 : Optional.empty();
     }
 
-    Stream<JsonNode> otherExtenders() {
-        return config.path("extenders").valueStream().filter(each -> !each.equals(berth));
+    public Stream<JsonNode> otherExtenders() {
+        return document.path("extenders").valueStream().filter(each -> !each.equals(berthExtender));
     }
 
-    static Stream<String> managedBy(JsonNode extender) {
+    public static Stream<String> managedBy(JsonNode extender) {
         return extender.path("managedResources").valueStream().map(each -> Json.text(each.path("name")));
     }
 
-    private static SchedulerSetup of(String origin, JsonNode config, boolean meantForBerth) {
+    private static SchedulerConfig of(String origin, JsonNode config, boolean meantForBerth) {
         List<JsonNode> extenders = config.path("extenders").valueStream().toList();
         Optional<JsonNode> berth = extenders.stream()
                 .filter(each -> Json.text(each.path("urlPrefix")).matches("(?s).*(berth|:8765\\b).*"))
                 .findFirst()
                 .or(() -> extenders.stream().filter(each -> meantForBerth).findFirst());
-        return new SchedulerSetup(origin, config, berth.orElse(null));
+        return new SchedulerConfig(origin, config, berth.orElse(null));
     }
 
     private static boolean isConfig(JsonNode document) {

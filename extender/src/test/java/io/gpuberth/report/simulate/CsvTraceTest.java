@@ -30,7 +30,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
 
-class TraceTest {
+class CsvTraceTest {
     private static final String HEADER = "name,cpu_milli,memory_mib,num_gpu,gpu_milli,gpu_spec\n";
     private static final String PODS = HEADER + "caf\u00e9,12000,16384,1,460,T4|G2\nb,500,64,0,0,\n";
 
@@ -39,7 +39,7 @@ class TraceTest {
         Selector models = Selector.ANY.withTypes(Set.of("<t4>", "<g2>"), Set.of());
         Need share = new Need("gpu", List.of(new Ask("main", Lifetime.APP, 1, 460, 0, 0)), models);
 
-        assertThat(Trace.pods(PODS))
+        assertThat(CsvTrace.pods(PODS))
                 .containsExactly(
                         new Demand(List.of(share), new Host(12000, 16 * Plugin.GIB), Preference.NONE),
                         new Demand(List.of(), new Host(500, 64 * Plugin.MIB), Preference.NONE));
@@ -70,7 +70,7 @@ class TraceTest {
     void spreadsheets(String name, String csv, Charset charset, @TempDir Path folder) throws IOException {
         Path file = Files.write(folder.resolve("pods.csv"), csv.getBytes(charset));
 
-        assertThat(Trace.pods(YamlFile.text(file))).isEqualTo(Trace.pods(PODS));
+        assertThat(CsvTrace.pods(YamlFile.text(file))).isEqualTo(CsvTrace.pods(PODS));
     }
 
     static Stream<Arguments> faults() {
@@ -93,17 +93,19 @@ class TraceTest {
     @ParameterizedTest(name = "{1}")
     @MethodSource
     void faults(String csv, String message) {
-        assertThatThrownBy(() -> Trace.pods(csv)).isInstanceOf(BadInput.class).hasMessageContaining(message);
+        assertThatThrownBy(() -> CsvTrace.pods(csv))
+                .isInstanceOf(BadInput.class)
+                .hasMessageContaining(message);
     }
 
     @Test
     void aModelIsMatchedWhole() {
-        List<Site> nodes = Trace.nodes("sn,cpu_milli,memory_mib,gpu,model\na,1,1,1,A100\nb,1,1,1,A10\n");
-        Demand pod = Trace.pods(HEADER + "p,1,1,1,1000,a10\n").get(0);
+        List<ReplayNode> nodes = CsvTrace.nodes("sn,cpu_milli,memory_mib,gpu,model\na,1,1,1,A100\nb,1,1,1,A10\n");
+        Demand pod = CsvTrace.pods(HEADER + "p,1,1,1,1000,a10\n").get(0);
 
         assertThat(nodes)
                 .filteredOn(node -> Fit.check(node.state(), pod) == null)
-                .extracting(Site::name)
+                .extracting(ReplayNode::name)
                 .containsExactly("b");
     }
 }

@@ -10,8 +10,8 @@ import java.util.List;
 import java.util.Locale;
 
 /** Which nodes and pods the page asks for. Empty text narrows nothing. */
-record Filter(String search, String vendor, String namespace) {
-    Filter {
+record PageFilter(String search, String vendor, String namespace) {
+    PageFilter {
         search = search.strip().toLowerCase(Locale.ROOT);
     }
 

@@ -14,7 +14,7 @@ import java.util.function.Function;
 import java.util.regex.Pattern;
 
 /** A CSV file as a program or a spreadsheet wrote it: any usual separator, titles above, blank rows. */
-final class Sheet {
+final class CsvTable {
     private static final List<Character> SEPARATORS = List.of(',', ';', '\t', '|');
     private static final int MAX_ROWS_ABOVE_HEADER = 50;
     private static final Pattern BLANKS = Pattern.compile("^[\\h\\v\\u200B\\uFEFF]+|[\\h\\v\\u200B\\uFEFF]+$");
@@ -24,13 +24,13 @@ final class Sheet {
     private final char separator;
     private final List<String> columns;
 
-    private Sheet(char separator, List<String> columns) {
+    private CsvTable(char separator, List<String> columns) {
         this.separator = separator;
         this.columns = columns;
     }
 
     /** Reads each row below the first one that has all of the required columns. */
-    static <T> List<T> read(String text, List<String> required, Function<Row, T> reader) {
+    static <T> List<T> read(String text, List<String> required, Function<CsvRow, T> reader) {
         if (text.startsWith("PK\3")) {
             throw new BadInput("this is a workbook or an archive; save the sheet as CSV");
         }
@@ -44,7 +44,7 @@ final class Sheet {
                             .filter(name -> !names.contains(name))
                             .toList();
                     if (missing.isEmpty()) {
-                        return new Sheet(separator, names).rows(records, reader);
+                        return new CsvTable(separator, names).rows(records, reader);
                     }
                     nearest = missing.size() < nearest.size() ? missing : nearest;
                 }
@@ -75,17 +75,17 @@ final class Sheet {
         return BLANKS.matcher(cell).replaceAll("");
     }
 
-    private <T> List<T> rows(Iterator<CsvRecord> records, Function<Row, T> reader) {
+    private <T> List<T> rows(Iterator<CsvRecord> records, Function<CsvRow, T> reader) {
         List<T> rows = new ArrayList<>();
         while (records.hasNext()) {
             CsvRecord record = records.next();
-            List<String> cells = record.getFields().stream().map(Sheet::trim).toList();
+            List<String> cells = record.getFields().stream().map(CsvTable::trim).toList();
             if (cells.stream().allMatch(String::isEmpty) || names(record).equals(columns)) {
                 continue;
             }
             try {
                 check(cells);
-                rows.add(reader.apply(new Row(cells)));
+                rows.add(reader.apply(new CsvRow(cells)));
             } catch (BadInput e) {
                 throw e.in("line " + record.getStartingLineNumber());
             }
@@ -116,10 +116,10 @@ final class Sheet {
         return line.chars().filter(each -> each == separator).count() >= columns.size() - 1;
     }
 
-    final class Row {
+    final class CsvRow {
         private final List<String> cells;
 
-        private Row(List<String> cells) {
+        private CsvRow(List<String> cells) {
             this.cells = cells;
         }
 

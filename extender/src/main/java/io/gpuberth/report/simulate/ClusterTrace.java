@@ -32,38 +32,40 @@ import tools.jackson.databind.JsonNode;
  *
  * @param pods oldest first
  */
-record Dump(List<Site> nodes, List<Demand> pods) {
-    static Dump of(Collection<JsonNode> objects, Vendors vendors, Consumer<String> warnings) {
+record ClusterTrace(List<ReplayNode> nodes, List<Demand> pods) {
+    static ClusterTrace of(Collection<JsonNode> objects, Vendors vendors, Consumer<String> warnings) {
         Map<ObjectRef, JsonNode> byRef = new LinkedHashMap<>();
         objects.forEach(object -> byRef.put(ObjectRef.of(Json.text(object.path("kind")), object), object));
-        Map<String, Site> sites = sites(byRef, vendors, warnings);
+        Map<String, ReplayNode> replayNodes = sites(byRef, vendors, warnings);
         List<Demand> pods = new ArrayList<>();
         List<JsonNode> oldestFirst = ofKind("Pod", byRef)
                 .sorted(Comparator.comparing(pod -> Json.text(pod.at("/metadata/creationTimestamp"))))
                 .toList();
         for (JsonNode object : oldestFirst) {
             PodInfo pod = vendors.pod(object);
-            Site site = sites.get(pod.facts().node());
+            ReplayNode replayNode = replayNodes.get(pod.facts().node());
             if (pod.facts().phase() == PodFacts.Phase.FINISHED) {
                 continue;
             }
             if (!pod.fault().isEmpty()) {
                 warnings.accept(pod.facts().ref() + " is left out: " + pod.fault());
-            } else if (pod.demand().wantsDevices() || (site != null && !belongsToItsNode(object))) {
+            } else if (pod.demand().wantsDevices() || (replayNode != null && !belongsToItsNode(object))) {
                 pods.add(pod.demand());
-            } else if (site != null) {
-                NodeState less = site.state().with(Allocation.NONE, pod.demand().host());
-                sites.put(site.name(), new Site(site.name(), site.models(), less));
+            } else if (replayNode != null) {
+                NodeState less =
+                        replayNode.state().with(Allocation.NONE, pod.demand().host());
+                replayNodes.put(replayNode.name(), new ReplayNode(replayNode.name(), replayNode.models(), less));
             }
         }
-        return new Dump(List.copyOf(sites.values()), pods);
+        return new ClusterTrace(List.copyOf(replayNodes.values()), pods);
     }
 
-    private static Map<String, Site> sites(Map<ObjectRef, JsonNode> byRef, Vendors vendors, Consumer<String> warnings) {
+    private static Map<String, ReplayNode> sites(
+            Map<ObjectRef, JsonNode> byRef, Vendors vendors, Consumer<String> warnings) {
         Map<ObjectRef, JsonNode> others = new HashMap<>(byRef);
         others.keySet().removeIf(ref -> ref.kind().equals("Pod") || ref.kind().equals("Node"));
         WatchedObjects documents = new WatchedObjects(others);
-        Map<String, Site> sites = new TreeMap<>();
+        Map<String, ReplayNode> replayNodes = new TreeMap<>();
         for (NodeFacts node : ofKind("Node", byRef).map(vendors.facts()::node).toList()) {
             NodeState state = vendors.node(node, documents, fault -> warnings.accept(node.ref() + ": " + fault));
             List<Pool> open = state.pools().stream()
@@ -78,10 +80,10 @@ record Dump(List<Site> nodes, List<Demand> pods) {
                         .map(Device::type)
                         .collect(Collectors.toSet());
                 NodeState empty = new NodeState(open, state.allocatable(), Host.NONE, state.deviceStrategy());
-                sites.put(node.name(), new Site(node.name(), models, empty));
+                replayNodes.put(node.name(), new ReplayNode(node.name(), models, empty));
             }
         }
-        return sites;
+        return replayNodes;
     }
 
     private static Stream<JsonNode> ofKind(String kind, Map<ObjectRef, JsonNode> byRef) {

@@ -1,0 +1,48 @@
+package io.gpuberth.report;
+
+import io.gpuberth.device.Vendors;
+import io.gpuberth.kube.ClusterReader;
+import io.gpuberth.model.policy.Policies;
+import io.gpuberth.settings.Catalog;
+import io.gpuberth.settings.Settings;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import tools.jackson.databind.JsonNode;
+
+/**
+ * An open cluster, with the settings that its Berth runs with.
+ *
+ * @param warnings is told of whatever makes an answer less than complete
+ */
+public record ClusterSession(
+        ClusterReader reader,
+        Installation installation,
+        Settings settings,
+        Vendors vendors,
+        Policies policies,
+        Consumer<String> warnings)
+        implements AutoCloseable {
+
+    /** The cache keeps only facts, so {@code eachPod} is the one chance to see pods whole. */
+    public ClusterSnapshot snapshot(Consumer<JsonNode> eachPod) {
+        ClusterSnapshot snapshot = ClusterSnapshot.take(reader, vendors, policies, eachPod);
+        if (!snapshot.refused().isEmpty()) {
+            String rights = snapshot.refused().stream()
+                    .map(source -> ClusterReader.Right.of("list", source).toString())
+                    .collect(Collectors.joining(", "));
+            warnings.accept(
+                    "your credentials lack the right to " + rights + ", so the answer takes no account of those.");
+        }
+        if (!installation.unreadable().isEmpty()
+                && settings.find(Catalog.CONFIG).isEmpty()) {
+            warnings.accept("Berth's own settings are unknown (" + installation.unreadable()
+                    + "). If they declare vendors, give --config FILE.");
+        }
+        return snapshot;
+    }
+
+    @Override
+    public void close() {
+        reader.close();
+    }
+}

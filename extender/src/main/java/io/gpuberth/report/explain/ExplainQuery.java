@@ -1,0 +1,123 @@
+package io.gpuberth.report.explain;
+
+import io.gpuberth.device.Vendors;
+import io.gpuberth.input.BadInput;
+import io.gpuberth.input.Json;
+import io.gpuberth.input.PodOutline;
+import io.gpuberth.input.Text;
+import io.gpuberth.kube.ApiException;
+import io.gpuberth.kube.ClusterReader;
+import io.gpuberth.kube.ObjectRef;
+import io.gpuberth.kube.PodFacts;
+import io.gpuberth.report.ClusterSession;
+import io.gpuberth.report.ClusterSnapshot;
+import io.gpuberth.scheduler.cache.ClusterCache;
+import io.gpuberth.scheduler.cache.NodeView;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+
+/**
+ * What {@code berth explain} is asked. With neither a pod nor a file, it asks about every waiting device pod.
+ *
+ * @param namespace empty for all
+ * @param podName NAME, pod/NAME or NAMESPACE/NAME; or empty
+ * @param nodeName the only node to try, or empty
+ * @param nearest how many nodes to show device by device
+ */
+public record ExplainQuery(
+        String namespace, String podName, @Nullable Path file, String nodeName, int nearest) {
+    public boolean isListing() {
+        return file == null && podName.isEmpty();
+    }
+
+    public List<Explanation> answer(ClusterSession session) throws IOException {
+        Vendors vendors = session.vendors();
+        List<JsonNode> pods = new ArrayList<>(file == null ? List.of() : ManifestPods.read(file, namespace, vendors));
+        ObjectRef wanted = wanted();
+        ClusterSnapshot snapshot = session.snapshot(pod -> {
+            if (file == null && matches(pod, wanted, vendors)) {
+                pods.add(isListing() ? outline(pod, vendors) : pod);
+            }
+        });
+        ClusterCache cache = snapshot.cache();
+        if (pods.isEmpty() && !isListing()) {
+            pods.add(finished(session.reader(), wanted, cache));
+        }
+        List<NodeView> nodes = nodeName.isEmpty() ? cache.views() : List.of(snapshot.node(nodeName));
+        // A file says nothing of how long its pods have waited.
+        Instant now = session.reader().isLive() ? Instant.now() : Instant.MIN;
+        Explainer explainer = new Explainer(
+                cache, snapshot.evaluator(), session.installation().schedulerNames(), now);
+        return pods.stream()
+                .sorted(Comparator.comparing(pod -> ObjectRef.of("Pod", pod).key()))
+                .map(pod -> explainer.explain(new Explainer.Subject(pod, file == null), nodes, nearest))
+                .toList();
+    }
+
+    /** An empty namespace or name stands for any. */
+    private ObjectRef wanted() {
+        String[] parts = podName.split("/", 2);
+        boolean qualified = parts.length == 2 && !Set.of("pod", "pods", "po").contains(parts[0]);
+        ObjectRef ref = ObjectRef.pod(qualified ? parts[0] : namespace, parts[parts.length - 1]);
+        if (!podName.isEmpty()
+                && (!ObjectRef.isName(ref.name()) || (qualified && !ObjectRef.isName(ref.namespace())))) {
+            throw new BadInput(Text.quote(podName) + " is not a pod's name; for a file, use -f");
+        }
+        return ref;
+    }
+
+    private static boolean matches(JsonNode pod, ObjectRef wanted, Vendors vendors) {
+        ObjectRef ref = ObjectRef.of("Pod", pod);
+        if (!wanted.namespace().isEmpty() && !wanted.namespace().equals(ref.namespace())) {
+            return false;
+        }
+        if (!wanted.name().isEmpty()) {
+            return wanted.name().equals(ref.name());
+        }
+        if (!Json.text(pod.at("/spec/nodeName")).isEmpty()) {
+            return false;
+        }
+        PodFacts facts;
+        try {
+            facts = vendors.facts().pod(pod);
+        } catch (BadInput reportedByTheCache) {
+            return false;
+        }
+        return facts.phase() == PodFacts.Phase.PENDING
+                && !facts.spec().extendedResources().isEmpty();
+    }
+
+    /** A queue of large pods, kept whole, could exceed the heap. */
+    private static JsonNode outline(JsonNode pod, Vendors vendors) {
+        return PodOutline.of(pod, vendors.facts().pod(pod).annotations()::containsKey);
+    }
+
+    /** The snapshot leaves out the finished pods. */
+    private static JsonNode finished(ClusterReader reader, ObjectRef wanted, ClusterCache cache) {
+        String hint = cache.pods().stream()
+                .map(pod -> pod.facts().ref())
+                .filter(other -> other.name().equals(wanted.name()))
+                .map(other ->
+                        "; there is one in the namespace " + other.namespace() + ", so try -n " + other.namespace())
+                .sorted()
+                .findFirst()
+                .orElse(wanted.name().matches(".*\\.(yaml|yml|json)") ? "; for a file, use -f" : "");
+        Optional<JsonNode> found;
+        try {
+            found = reader.find(wanted);
+        } catch (ApiException e) {
+            throw new ApiException(
+                    e.status(),
+                    wanted + " is not among the live pods" + hint + ". To look for a finished one: " + e.getMessage());
+        }
+        return found.orElseThrow(() -> new ApiException(404, wanted + " was not found" + hint));
+    }
+}
