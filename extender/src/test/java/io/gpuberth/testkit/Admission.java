@@ -16,8 +16,9 @@ import java.util.function.Consumer;
 import tools.jackson.databind.JsonNode;
 
 /**
- * The kubelets' admission of pods to devices, and the truth about who holds what. It has no threads and no clock, so a
- * simulation can drive it too. Calls for different nodes may overlap.
+ * What a kubelet does when a bound pod arrives: it asks the plugins for each container's devices. This records what
+ * each pod really got, which tests compare with what Berth promised. It has no threads and no clock, so a simulation can
+ * drive it too. Calls for different nodes may overlap.
  */
 public final class Admission {
     private final List<Map.Entry<String, PluginModel>> plugins = List.of(
@@ -27,22 +28,22 @@ public final class Admission {
             Map.entry(Keys.BIREN_HALF, new BirenPluginModel(Keys.BIREN_HALF)),
             Map.entry(Keys.BIREN_QUARTER, new BirenPluginModel(Keys.BIREN_QUARTER)));
     private final PluginApi api;
-    private final Map<String, Holding> holdingByUid = new HashMap<>();
+    private final Map<String, AdmittedPod> admittedByUid = new HashMap<>();
     private final List<String> problems = new CopyOnWriteArrayList<>();
-    private final Set<Instance> down = ConcurrentHashMap.newKeySet();
+    private final Set<PluginInstance> deadPlugins = ConcurrentHashMap.newKeySet();
     private volatile Consumer<Duration> pace = time -> {};
 
-    private record Instance(String node, String resource) {}
+    private record PluginInstance(String node, String resource) {}
 
     private static final class PluginDown extends PluginModel.NoDevice {
         private static final long serialVersionUID = 1;
 
-        PluginDown(Instance plugin) {
+        PluginDown(PluginInstance plugin) {
             super(plugin + " is down");
         }
     }
 
-    private record Holding(String node, Map<String, List<Share>> byContainer, Map<String, Share.Amount> peak) {}
+    private record AdmittedPod(String node, Map<String, List<Share>> byContainer, Map<String, Share.Amount> peak) {}
 
     public Admission(PluginApi api) {
         this.api = api;
@@ -67,12 +68,12 @@ public final class Admission {
 
     /** The node's plugins die. Allocatable stays as it was, so each device pod that arrives there fails. */
     public void stopPlugins(String node) {
-        plugins.forEach(plugin -> down.add(new Instance(node, plugin.getKey())));
+        plugins.forEach(plugin -> deadPlugins.add(new PluginInstance(node, plugin.getKey())));
     }
 
     /** Starts the node's plugins that were stopped or have crashed. */
     public void startPlugins(String node) {
-        down.removeIf(instance -> instance.node.equals(node));
+        deadPlugins.removeIf(instance -> instance.node.equals(node));
     }
 
     /**
@@ -86,28 +87,28 @@ public final class Admission {
      */
     public boolean admit(JsonNode pod) {
         var given = new LinkedHashMap<String, List<Share>>();
-        var wrongs = new ArrayList<String>();
+        var mistakes = new ArrayList<String>();
         List<JsonNode> containers = Manifests.containers(pod);
         boolean admitted = false;
         try {
             for (int position = 0; position < containers.size(); position++) {
-                List<Share> shares = allocate(pod, position, wrongs);
+                List<Share> shares = allocate(pod, position, mistakes);
                 if (!shares.isEmpty()) {
                     given.put(containers.get(position).path("name").asString(), shares);
                 }
             }
-            hold(pod, given, wrongs);
+            hold(pod, given, mistakes);
             admitted = true;
         } catch (PluginDown expected) {
             // No scheduler can foresee it.
         } catch (PluginModel.Crash e) {
-            flag(pod, "got no device, and crashed the plugin: " + e.getMessage());
+            addProblem(pod, "got no device, and crashed the plugin: " + e.getMessage());
         } catch (PluginModel.NoDevice e) {
-            wrongs.add("got no device: " + e.getMessage());
+            mistakes.add("got no device: " + e.getMessage());
         }
-        if (!wrongs.isEmpty()) {
+        if (!mistakes.isEmpty()) {
             if (exists(pod)) {
-                wrongs.forEach(wrong -> flag(pod, wrong));
+                mistakes.forEach(mistake -> addProblem(pod, mistake));
             } else {
                 release(Manifests.uid(pod));
             }
@@ -117,20 +118,20 @@ public final class Admission {
 
     /** The pod is gone or finished. */
     public synchronized void release(String uid) {
-        holdingByUid.remove(uid);
+        admittedByUid.remove(uid);
     }
 
     /** By container, what an admitted pod holds. */
     public synchronized Optional<Map<String, List<Share>>> given(String uid) {
-        return Optional.ofNullable(holdingByUid.get(uid)).map(Holding::byContainer);
+        return Optional.ofNullable(admittedByUid.get(uid)).map(AdmittedPod::byContainer);
     }
 
-    /** Every broken promise so far, one sentence each. */
+    /** Every missing, wrong or overfilled device so far, one sentence each. */
     public List<String> problems() {
         return List.copyOf(problems);
     }
 
-    private List<Share> allocate(JsonNode pod, int position, List<String> wrongs) throws PluginModel.NoDevice {
+    private List<Share> allocate(JsonNode pod, int position, List<String> mistakes) throws PluginModel.NoDevice {
         JsonNode container = Manifests.containers(pod).get(position);
         var all = new ArrayList<Share>();
         for (var plugin : plugins) {
@@ -138,23 +139,23 @@ public final class Admission {
             if (count == 0) {
                 continue;
             }
-            List<Share> shares = call(new Instance(Manifests.nodeName(pod), plugin.getKey()), plugin.getValue(), count);
+            List<Share> shares = call(new PluginInstance(Manifests.nodeName(pod), plugin.getKey()), plugin.getValue(), count);
             List<String> got = shares.stream().map(Share::device).toList();
             List<String> promised = plugin.getValue().promised(pod, position);
             if (!got.equals(promised) || Set.copyOf(got).size() < got.size()) {
-                wrongs.add("was promised " + promised + " for container " + position + " and got " + got);
+                mistakes.add("was promised " + promised + " for container " + position + " and got " + got);
             }
             long memory = plugin.getKey().equals(Keys.NVIDIA) ? Manifests.limit(container, Keys.NVIDIA_MEMORY) : 0;
             if (memory > 0 && shares.stream().anyMatch(share -> share.amount().memory() != memory)) {
-                wrongs.add("asked for " + memory + " MiB in container " + position + " and got " + shares);
+                mistakes.add("asked for " + memory + " MiB in container " + position + " and got " + shares);
             }
             all.addAll(shares);
         }
         return all;
     }
 
-    private List<Share> call(Instance instance, PluginModel plugin, long count) throws PluginModel.NoDevice {
-        if (down.contains(instance)) {
+    private List<Share> call(PluginInstance instance, PluginModel plugin, long count) throws PluginModel.NoDevice {
+        if (deadPlugins.contains(instance)) {
             throw new PluginDown(instance);
         }
         var paced = new PacedPluginApi(api, () -> pace.accept(plugin.pace()));
@@ -162,7 +163,7 @@ public final class Admission {
         try {
             return plugin.allocate(paced, node, count);
         } catch (PluginModel.Crash e) {
-            down.add(instance);
+            deadPlugins.add(instance);
             throw e;
         }
     }
@@ -173,16 +174,16 @@ public final class Admission {
                 .isPresent();
     }
 
-    private synchronized void hold(JsonNode pod, Map<String, List<Share>> given, List<String> wrongs) {
-        var holding = new Holding(Manifests.nodeName(pod), given, peak(pod, given));
-        holdingByUid.put(Manifests.uid(pod), holding);
+    private synchronized void hold(JsonNode pod, Map<String, List<Share>> given, List<String> mistakes) {
+        var admitted = new AdmittedPod(Manifests.nodeName(pod), given, peak(pod, given));
+        admittedByUid.put(Manifests.uid(pod), admitted);
         given.values().stream().flatMap(List::stream).distinct().forEach(share -> {
-            Share.Amount used = holdingByUid.values().stream()
-                    .filter(each -> each.node.equals(holding.node))
+            Share.Amount used = admittedByUid.values().stream()
+                    .filter(each -> each.node.equals(admitted.node))
                     .map(each -> each.peak.getOrDefault(share.device(), Share.Amount.NONE))
                     .reduce(Share.Amount.NONE, Share.Amount::plus);
             if (used.exceeds(share.capacity())) {
-                wrongs.add("overfills device " + share.device() + ": " + used + " of " + share.capacity());
+                mistakes.add("overfills device " + share.device() + ": " + used + " of " + share.capacity());
             }
         });
     }
@@ -210,7 +211,7 @@ public final class Admission {
         return peak;
     }
 
-    private void flag(JsonNode pod, String what) {
+    private void addProblem(JsonNode pod, String what) {
         problems.add(
                 Manifests.namespace(pod) + "/" + Manifests.name(pod) + " on " + Manifests.nodeName(pod) + " " + what);
     }

@@ -184,16 +184,16 @@ class AdmissionTest {
 
     static Stream<Arguments> realTimes() {
         var many = placedByHami("a", "n", "card_0");
-        var slots = new StringBuilder("card_0,Biren,0,0:;");
+        var devices = new StringBuilder("card_0,Biren,0,0:;");
         for (int i = 1; i < 16; i++) {
             many.container("c" + i).limit(Keys.BIREN, 1);
-            slots.append("card_" + i + ",Biren,0,0:;");
+            devices.append("card_" + i + ",Biren,0,0:;");
         }
         return Stream.of(
                 arguments(400, NodeFixture.gpushare("n", 2, 16), placedByGpushare("a", "n", 0, 4)),
                 arguments(1_350, NodeFixture.biren("n", 1), placedByHami("a", "n", "card_0")),
                 arguments(1_850, NodeFixture.nvidia("n", 1, 1000), nvidia("1,0")),
-                arguments(12_700, NodeFixture.biren("n", 16), many.annotate(Keys.BIREN_ALLOCATED, slots.toString())));
+                arguments(12_700, NodeFixture.biren("n", 16), many.annotate(Keys.BIREN_ALLOCATED, devices.toString())));
     }
 
     @ParameterizedTest(name = "{0} ms")
@@ -225,13 +225,13 @@ class AdmissionTest {
     }
 
     private static PodFixture nvidiaPod(String name, String... memoryAndCores) {
-        String slots = Stream.of(memoryAndCores)
+        String devices = Stream.of(memoryAndCores)
                 .map(each -> "GPU-n-0,NVIDIA," + each + ":;")
                 .collect(Collectors.joining());
         return PodFixture.pod(name, Keys.NVIDIA, 1)
                 .spec("nodeName", "n")
-                .annotate(Keys.NVIDIA_ALLOCATED, slots)
-                .annotate(Keys.NVIDIA_TO_ALLOCATE, slots)
+                .annotate(Keys.NVIDIA_ALLOCATED, devices)
+                .annotate(Keys.NVIDIA_TO_ALLOCATE, devices)
                 .annotate(Keys.BOUND_NODE, "n")
                 .annotate(Keys.BIND_PHASE, "allocating")
                 .annotate(Keys.BIND_TIME, "1");

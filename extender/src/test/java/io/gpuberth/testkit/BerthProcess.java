@@ -21,6 +21,9 @@ import tools.jackson.databind.json.JsonMapper;
 
 /** The built jar as a child process, serving on loopback. */
 public final class BerthProcess implements AutoCloseable {
+    /** Starts quickly and uses little, at the cost of speed later on. */
+    private static final List<String> SMALL_JVM = List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xmx512m");
+
     private final HttpClient http =
             HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
     private final int port = Child.freePort();
@@ -28,20 +31,25 @@ public final class BerthProcess implements AutoCloseable {
     private final Path log = Folders.create("berth").resolve("berth.log");
     private volatile Child child;
 
-    private BerthProcess(Path jar, Path kubeconfig, String... flags) {
-        command = commandOf(jar, "serve", "--kubeconfig", kubeconfig.toString(), "--listen", "127.0.0.1:" + port);
+    private BerthProcess(List<String> jvmOptions, Path jar, Path kubeconfig, String... flags) {
+        command = commandOf(jvmOptions, jar, "serve", "--kubeconfig", kubeconfig.toString(), "--listen", "127.0.0.1:" + port);
         command.addAll(List.of(flags));
         child = Child.start(command, log);
     }
 
     /** Starts {@code berth serve} and returns at once; see {@link #awaitReady}. */
     public static BerthProcess launch(Path kubeconfig, String... flags) {
-        return new BerthProcess(builtJar(), kubeconfig, flags);
+        return new BerthProcess(SMALL_JVM, builtJar(), kubeconfig, flags);
     }
 
     /** The same with another release's jar. */
     public static BerthProcess launchJar(Path jar, Path kubeconfig, String... flags) {
-        return new BerthProcess(jar, kubeconfig, flags);
+        return new BerthProcess(SMALL_JVM, jar, kubeconfig, flags);
+    }
+
+    /** The same with other options for the JVM. */
+    public static BerthProcess launchWithJvm(List<String> jvmOptions, Path kubeconfig) {
+        return new BerthProcess(jvmOptions, builtJar(), kubeconfig);
     }
 
     /** Runs any subcommand to its end and returns its output. */
@@ -157,7 +165,7 @@ public final class BerthProcess implements AutoCloseable {
     }
 
     public static List<String> command(String... arguments) {
-        return commandOf(builtJar(), arguments);
+        return commandOf(SMALL_JVM, builtJar(), arguments);
     }
 
     private static Path builtJar() {
@@ -168,14 +176,11 @@ public final class BerthProcess implements AutoCloseable {
         return jar;
     }
 
-    private static List<String> commandOf(Path jar, String... arguments) {
-        var command = new ArrayList<>(List.of(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "-XX:TieredStopAtLevel=1",
-                "-XX:+UseSerialGC",
-                "-Xmx512m",
-                "-jar",
-                jar.toString()));
+    private static List<String> commandOf(List<String> jvmOptions, Path jar, String... arguments) {
+        var command = new ArrayList<String>();
+        command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+        command.addAll(jvmOptions);
+        command.addAll(List.of("-jar", jar.toString()));
         command.addAll(List.of(arguments));
         return command;
     }

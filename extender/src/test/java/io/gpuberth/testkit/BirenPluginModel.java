@@ -15,26 +15,26 @@ record BirenPluginModel(String resource) implements PluginModel {
 
     @Override
     public List<Share> allocate(PluginApi api, JsonNode node, long count) throws NoDevice {
-        HamiHandOff handOff;
+        HamiAllocateCall call;
         try {
-            handOff = HamiHandOff.begin(api, node, Set.of("allocating"));
+            call = HamiAllocateCall.begin(api, node, Set.of("allocating"));
         } catch (NoDevice noPod) {
             throw new Crash(noPod.getMessage());
         }
         try {
-            HamiSlots slots = HamiSlots.of(handOff.pod(), Keys.BIREN_ALLOCATED).withoutEmpty();
-            if (slots.next().size() != count) {
-                handOff.annotate(Keys.BIND_PHASE, "failed");
+            HamiDeviceLists lists = HamiDeviceLists.of(call.pod(), Keys.BIREN_ALLOCATED).withoutEmpty();
+            if (lists.next().size() != count) {
+                call.annotate(Keys.BIND_PHASE, "failed");
                 throw new NoDevice("device number not matched");
             }
-            if (!devices(node).containsAll(slots.ids(0))) {
-                throw new NoDevice("unknown device for " + resource + " among " + slots.ids(0));
+            if (!devices(node).containsAll(lists.ids(0))) {
+                throw new NoDevice("unknown device for " + resource + " among " + lists.ids(0));
             }
-            handOff.annotate(Keys.BIREN_ALLOCATED, slots.eraseNext());
-            return slots.ids(0).stream().map(id -> new Share(id, ALL, ALL)).toList();
+            call.annotate(Keys.BIREN_ALLOCATED, lists.eraseNext());
+            return lists.ids(0).stream().map(id -> new Share(id, ALL, ALL)).toList();
         } finally {
-            if (handOff.isDone(Keys.BIREN_ALLOCATED)) {
-                handOff.unlock();
+            if (call.isDone(Keys.BIREN_ALLOCATED)) {
+                call.unlock();
             }
         }
     }
@@ -47,14 +47,14 @@ record BirenPluginModel(String resource) implements PluginModel {
 
     @Override
     public List<String> promised(JsonNode pod, int container) {
-        return HamiSlots.of(pod, Keys.BIREN_ALLOCATED).ids(container);
+        return HamiDeviceLists.of(pod, Keys.BIREN_ALLOCATED).ids(container);
     }
 
     /** A mixed node's register lists one resource only, so there the ids follow {@link NodeFixture#mixedBiren}. */
     private Set<String> devices(JsonNode node) {
         long own = Manifests.capacity(node, resource);
         if (own == total(node, RESOURCES)) {
-            return HamiHandOff.register(node, Keys.BIREN_REGISTER).keySet();
+            return HamiAllocateCall.register(node, Keys.BIREN_REGISTER).keySet();
         }
         long first = total(node, RESOURCES.subList(0, RESOURCES.indexOf(resource)));
         return IntStream.range(0, (int) own)

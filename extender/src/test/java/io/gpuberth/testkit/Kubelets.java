@@ -23,7 +23,7 @@ import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
-/** Plays every node's kubelet against a real API server: admits bound pods, reports on them and finishes deletions. */
+/** Stands in for every node's kubelet against a real API server: admits bound pods, reports on them and finishes deletions. */
 public final class Kubelets implements AutoCloseable {
     public static final Duration USUAL_LAG = Duration.ofMillis(30);
 
@@ -34,12 +34,13 @@ public final class Kubelets implements AutoCloseable {
     private final SharedIndexInformer<Pod> watch;
     private final ExecutorService threads = Executors.newCachedThreadPool();
     private final Map<String, Inbox> inboxByNode = new HashMap<>();
-    private final Set<String> live = ConcurrentHashMap.newKeySet();
+    private final Set<String> liveUids = ConcurrentHashMap.newKeySet();
     private final Map<String, String> nodeByWaitingUid = new ConcurrentHashMap<>();
-    private final Set<String> stalled = ConcurrentHashMap.newKeySet();
-    private final Set<String> exempt = ConcurrentHashMap.newKeySet();
+    private final Set<String> stalledNodes = ConcurrentHashMap.newKeySet();
+    private final Set<String> exemptPods = ConcurrentHashMap.newKeySet();
     private final List<String> faults = new CopyOnWriteArrayList<>();
     private volatile Duration lag = USUAL_LAG;
+    private volatile Consumer<JsonNode> arrivalListener = pod -> {};
 
     private record Inbox(List<JsonNode> arrived, List<JsonNode> leaving) {}
 
@@ -78,6 +79,11 @@ public final class Kubelets implements AutoCloseable {
         this.lag = lag;
     }
 
+    /** Tells this listener, in place of any earlier one, of each pod as soon as the watch shows it bound. */
+    public void onArrival(Consumer<JsonNode> listener) {
+        arrivalListener = listener;
+    }
+
     /** Whether the plugins take as long as real ones in a burst: from 0.4 s to 1.85 s for a pod. */
     public void setRealPace(boolean real) {
         admission.setPace(real ? Kubelets::sleep : time -> {});
@@ -102,16 +108,16 @@ public final class Kubelets implements AutoCloseable {
 
     /** The node's kubelet neither admits pods nor finishes deletions until it is resumed. */
     public void stall(String node) {
-        stalled.add(node);
+        stalledNodes.add(node);
     }
 
     public void resume(String node) {
-        stalled.remove(node);
+        stalledNodes.remove(node);
     }
 
     /** Starts this pod with no call to a plugin, as if it had got its devices in some other way. */
     public void exempt(String namespace, String pod) {
-        exempt.add(Manifests.podPath(namespace, pod));
+        exemptPods.add(Manifests.podPath(namespace, pod));
     }
 
     /** The pod's containers exit with 0. */
@@ -143,7 +149,8 @@ public final class Kubelets implements AutoCloseable {
     private synchronized void changed(JsonNode pod) {
         if (Set.of("Succeeded", "Failed").contains(Manifests.phase(pod))) {
             ended(Manifests.uid(pod));
-        } else if (live.add(Manifests.uid(pod))) {
+        } else if (liveUids.add(Manifests.uid(pod))) {
+            arrivalListener.accept(pod);
             nodeByWaitingUid.put(Manifests.uid(pod), Manifests.nodeName(pod));
             inbox(Manifests.nodeName(pod)).arrived.add(pod);
         }
@@ -153,7 +160,7 @@ public final class Kubelets implements AutoCloseable {
     }
 
     private void ended(String uid) {
-        live.remove(uid);
+        liveUids.remove(uid);
         admission.release(uid);
     }
 
@@ -169,12 +176,12 @@ public final class Kubelets implements AutoCloseable {
         try {
             do {
                 Thread.sleep(lag.toMillis());
-                while (stalled.contains(node)) {
+                while (stalledNodes.contains(node)) {
                     Thread.sleep(POLL_MILLIS);
                 }
                 Inbox batch = take(node);
-                Admission.inOrder(batch.arrived).forEach(pod -> guarded(pod, this::start));
-                batch.leaving.forEach(pod -> guarded(pod, this::finishDeletion));
+                Admission.inOrder(batch.arrived).forEach(pod -> recordingFaults(pod, this::start));
+                batch.leaving.forEach(pod -> recordingFaults(pod, this::finishDeletion));
             } while (!retire(node));
         } catch (InterruptedException closed) {
             Thread.currentThread().interrupt();
@@ -195,8 +202,8 @@ public final class Kubelets implements AutoCloseable {
         if (nodeByWaitingUid.remove(uid) == null) {
             return;
         }
-        boolean admitted = exempt.contains(Manifests.podPath(pod)) || admission.admit(pod);
-        if (!live.contains(uid)) {
+        boolean admitted = exemptPods.contains(Manifests.podPath(pod)) || admission.admit(pod);
+        if (!liveUids.contains(uid)) {
             admission.release(uid);
         } else if (admitted) {
             report(
@@ -239,7 +246,7 @@ public final class Kubelets implements AutoCloseable {
 
     /** A finalizer may keep the object, and then only its phase says that the containers have ended. */
     private void finishDeletion(JsonNode pod) {
-        if (live.contains(Manifests.uid(pod)) && pod.path("metadata").has("finalizers")) {
+        if (liveUids.contains(Manifests.uid(pod)) && pod.path("metadata").has("finalizers")) {
             report(pod, Map.of("phase", "Failed"));
         }
         api.delete(
@@ -247,7 +254,7 @@ public final class Kubelets implements AutoCloseable {
                 Map.of("gracePeriodSeconds", 0, "preconditions", Map.of("uid", Manifests.uid(pod))));
     }
 
-    private void guarded(JsonNode pod, Consumer<JsonNode> step) {
+    private void recordingFaults(JsonNode pod, Consumer<JsonNode> step) {
         try {
             step.accept(pod);
         } catch (RuntimeException e) {

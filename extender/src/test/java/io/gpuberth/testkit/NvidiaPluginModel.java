@@ -10,21 +10,21 @@ import tools.jackson.databind.JsonNode;
 final class NvidiaPluginModel implements PluginModel {
     @Override
     public List<Share> allocate(PluginApi api, JsonNode node, long count) throws NoDevice {
-        var handOff = HamiHandOff.begin(api, node, Set.of("allocating", "success"));
-        HamiSlots slots = HamiSlots.of(handOff.pod(), Keys.NVIDIA_TO_ALLOCATE);
-        Map<String, JsonNode> cards = HamiHandOff.register(node, Keys.NVIDIA_REGISTER);
-        if (slots.next().size() != count
-                || !slots.next().stream()
+        var call = HamiAllocateCall.begin(api, node, Set.of("allocating", "success"));
+        HamiDeviceLists lists = HamiDeviceLists.of(call.pod(), Keys.NVIDIA_TO_ALLOCATE);
+        Map<String, JsonNode> cards = HamiAllocateCall.register(node, Keys.NVIDIA_REGISTER);
+        if (lists.next().size() != count
+                || !lists.next().stream()
                         .allMatch(entry ->
                                 cards.containsKey(entry.id()) && entry.type().equals("NVIDIA"))) {
-            finish(handOff, "failed");
-            throw new NoDevice("asked for " + count + " of " + cards.keySet() + " and found " + slots.next());
+            finish(call, "failed");
+            throw new NoDevice("asked for " + count + " of " + cards.keySet() + " and found " + lists.next());
         }
-        handOff.annotate(Keys.NVIDIA_TO_ALLOCATE, slots.eraseNext());
-        if (handOff.isDone(Keys.NVIDIA_TO_ALLOCATE)) {
-            finish(handOff, "success");
+        call.annotate(Keys.NVIDIA_TO_ALLOCATE, lists.eraseNext());
+        if (call.isDone(Keys.NVIDIA_TO_ALLOCATE)) {
+            finish(call, "success");
         }
-        return slots.next().stream()
+        return lists.next().stream()
                 .map(entry -> share(entry, cards.get(entry.id())))
                 .toList();
     }
@@ -37,15 +37,15 @@ final class NvidiaPluginModel implements PluginModel {
 
     @Override
     public List<String> promised(JsonNode pod, int container) {
-        return HamiSlots.of(pod, Keys.NVIDIA_ALLOCATED).ids(container);
+        return HamiDeviceLists.of(pod, Keys.NVIDIA_ALLOCATED).ids(container);
     }
 
-    private static void finish(HamiHandOff handOff, String phase) {
-        handOff.annotate(Keys.BIND_PHASE, phase);
-        handOff.unlock();
+    private static void finish(HamiAllocateCall call, String phase) {
+        call.annotate(Keys.BIND_PHASE, phase);
+        call.unlock();
     }
 
-    private static Share share(HamiSlots.Entry entry, JsonNode card) {
+    private static Share share(HamiDeviceLists.ListedDevice entry, JsonNode card) {
         var capacity = new Share.Amount(
                 card.path("count").asLong(0),
                 card.path("devmem").asLong(0),

@@ -9,30 +9,30 @@ import tools.jackson.databind.JsonNode;
 record PacedPluginApi(PluginApi api, Runnable pause) implements PluginApi {
     @Override
     public Optional<JsonNode> node(String name) {
-        return inTurn().node(name);
+        return afterPause().node(name);
     }
 
     @Override
     public Optional<JsonNode> pod(String namespace, String name) {
-        return inTurn().pod(namespace, name);
+        return afterPause().pod(namespace, name);
     }
 
     @Override
     public List<JsonNode> pendingPods(String node) {
-        return inTurn().pendingPods(node);
+        return afterPause().pendingPods(node);
     }
 
     @Override
     public void annotatePod(String namespace, String name, Map<String, String> annotations) {
-        inTurn().annotatePod(namespace, name, annotations);
+        afterPause().annotatePod(namespace, name, annotations);
     }
 
     @Override
     public void removeNodeAnnotation(String node, String key) {
-        inTurn().removeNodeAnnotation(node, key);
+        afterPause().removeNodeAnnotation(node, key);
     }
 
-    private PluginApi inTurn() {
+    private PluginApi afterPause() {
         pause.run();
         return api;
     }

@@ -33,11 +33,11 @@ public final class PodFixture {
 
     /** As HAMi's scheduler leaves a Biren pod, before the plugin has seen it. */
     public static PodFixture placedByHami(String name, String node, String card) {
-        String slots = card + ",Biren,0,0:;";
+        String devices = card + ",Biren,0,0:;";
         return pod(name, Keys.BIREN, 1)
                 .spec("nodeName", node)
-                .annotate(Keys.BIREN_ALLOCATED, slots)
-                .annotate(Keys.BIREN_TO_ALLOCATE, slots)
+                .annotate(Keys.BIREN_ALLOCATED, devices)
+                .annotate(Keys.BIREN_TO_ALLOCATE, devices)
                 .annotate(Keys.BOUND_NODE, node)
                 .annotate(Keys.BIND_PHASE, "allocating")
                 .annotate(Keys.BIND_TIME, "1700000000");

@@ -5,7 +5,7 @@ public record Share(String device, Amount amount, Amount capacity) {
     public record Amount(long slots, long memory, long cores) {
         static final Amount NONE = new Amount(0, 0, 0);
 
-        Amount plus(Amount other) {
+        public Amount plus(Amount other) {
             return new Amount(slots + other.slots, memory + other.memory, cores + other.cores);
         }
 
@@ -14,7 +14,7 @@ public record Share(String device, Amount amount, Amount capacity) {
                     Math.max(slots, other.slots), Math.max(memory, other.memory), Math.max(cores, other.cores));
         }
 
-        boolean exceeds(Amount limit) {
+        public boolean exceeds(Amount limit) {
             return slots > limit.slots || memory > limit.memory || cores > limit.cores;
         }
     }

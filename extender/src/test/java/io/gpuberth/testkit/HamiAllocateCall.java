@@ -10,9 +10,9 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
 /** What HAMi's plugins have in common during one Allocate call: the pod that the node lock names. */
-record HamiHandOff(PluginApi api, String node, JsonNode pod) {
+record HamiAllocateCall(PluginApi api, String node, JsonNode pod) {
     /** With no lock, takes the first Pending pod that is in one of these bind phases. */
-    static HamiHandOff begin(PluginApi api, JsonNode node, Set<String> phases) throws PluginModel.NoDevice {
+    static HamiAllocateCall begin(PluginApi api, JsonNode node, Set<String> phases) throws PluginModel.NoDevice {
         String name = Manifests.name(node);
         String lock = annotation(node, Keys.NODE_LOCK);
         String[] fields = lock.split(",", -1);
@@ -23,7 +23,7 @@ record HamiHandOff(PluginApi api, String node, JsonNode pod) {
                                 && annotation(each, Keys.BOUND_NODE).equals(name))
                         .findFirst()
                 : fields.length == 3 ? api.pod(fields[1], fields[2]) : Optional.empty();
-        return new HamiHandOff(
+        return new HamiAllocateCall(
                 api,
                 name,
                 pod.orElseThrow(() -> new PluginModel.NoDevice("no pod to serve; the lock is '" + lock + "'")));
@@ -41,10 +41,10 @@ record HamiHandOff(PluginApi api, String node, JsonNode pod) {
         api.annotatePod(Manifests.namespace(pod), Manifests.name(pod), Map.of(key, value));
     }
 
-    /** Reads the pod again; true if it exists and has no filled slot left. */
+    /** Reads the pod again; true if it exists and none of its containers still waits for devices. */
     boolean isDone(String key) {
         return api.pod(Manifests.namespace(pod), Manifests.name(pod))
-                .filter(now -> HamiSlots.of(now, key).next().isEmpty())
+                .filter(now -> HamiDeviceLists.of(now, key).next().isEmpty())
                 .isPresent();
     }
 
