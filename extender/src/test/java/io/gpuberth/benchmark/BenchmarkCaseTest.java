@@ -28,8 +28,10 @@ class BenchmarkCaseTest {
 
     @Test
     void theQuotaIsUsedUpByTheQueueUnlessOneCallNeedsMore() {
-        assertThat(new PodSizes(List.of(4000, 5000), List.of(8000)).tightestQuota()).isEqualTo(9000);
-        assertThat(new PodSizes(List.of(1000, 2000), List.of(8000)).tightestQuota()).isEqualTo(8000);
+        assertThat(new PodSizes(List.of(4000, 5000), List.of(8000)).tightestQuota())
+                .isEqualTo(9000);
+        assertThat(new PodSizes(List.of(1000, 2000), List.of(8000)).tightestQuota())
+                .isEqualTo(8000);
     }
 
     @Test

@@ -42,10 +42,13 @@ final class BenchmarkCluster implements AutoCloseable {
     }
 
     void populate() {
-        inParallel(nodes, node -> plane.api().post("/api/v1/nodes", kind.node(node).build()));
+        inParallel(
+                nodes, node -> plane.api().post("/api/v1/nodes", kind.node(node).build()));
         String namespace = newNamespace();
         runningPods.forEach(pod -> kubelets.exempt(namespace, pod.name()));
-        inParallel(runningPods, pod -> plane.api().post(podsPath(namespace), kind.manifest(pod).build()));
+        inParallel(
+                runningPods,
+                pod -> plane.api().post(podsPath(namespace), kind.manifest(pod).build()));
         awaitNone("the first pods run", podsPath(namespace) + "?fieldSelector=status.phase!=Running");
     }
 

@@ -12,7 +12,8 @@ class BenchmarkIT {
         var options = BenchmarkOptions.parse("--cases=quota", "--nodes=3", "--pods=8", "--runs=1", "--warm-up=0");
 
         assertThat(Benchmark.measure(options))
-                .allSatisfy(result -> assertThat(result.podsPerSecond()).isFinite().isPositive())
+                .allSatisfy(
+                        result -> assertThat(result.podsPerSecond()).isFinite().isPositive())
                 .extracting(RunResult::extenderKind)
                 .containsExactly(ExtenderKind.FLOOR, ExtenderKind.BERTH);
     }

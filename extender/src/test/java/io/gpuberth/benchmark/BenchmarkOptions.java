@@ -28,7 +28,9 @@ final class BenchmarkOptions {
     @Option(names = "--warm-up", description = "Seconds of calls before those that are timed.")
     int warmUpSeconds = 5;
 
-    @Option(names = "--peer", description = "The address of another extender to measure, such as http://127.0.0.1:8080.")
+    @Option(
+            names = "--peer",
+            description = "The address of another extender to measure, such as http://127.0.0.1:8080.")
     Optional<URI> peer = Optional.empty();
 
     @Option(names = "--peer-command", description = "Starts the peer for each run, with KUBECONFIG set.")
@@ -55,7 +57,9 @@ final class BenchmarkOptions {
     }
 
     List<ExtenderKind> extenders(BenchmarkCase benchmarkCase) {
-        return peerRuns(benchmarkCase) ? List.of(ExtenderKind.values()) : List.of(ExtenderKind.FLOOR, ExtenderKind.BERTH);
+        return peerRuns(benchmarkCase)
+                ? List.of(ExtenderKind.values())
+                : List.of(ExtenderKind.FLOOR, ExtenderKind.BERTH);
     }
 
     private boolean peerRuns(BenchmarkCase benchmarkCase) {
@@ -83,7 +87,8 @@ final class BenchmarkOptions {
             return Optional.of("--peer-cases must be among --cases");
         }
         if (peerConfig.isPresent() && !Files.isRegularFile(peerConfig.get())) {
-            return Optional.of("--peer-config: there is no file " + peerConfig.get().toAbsolutePath());
+            return Optional.of(
+                    "--peer-config: there is no file " + peerConfig.get().toAbsolutePath());
         }
         long clusters = cases.stream()
                 .filter(this::peerRuns)

@@ -14,7 +14,8 @@ class BenchmarkOptionsTest {
         var options = parse("--cases seven-sizes,nvidia --peer http://127.0.0.1:8080 --peer-cases nvidia");
 
         assertThat(options.cases).containsExactly(BenchmarkCase.SEVEN_SIZES, BenchmarkCase.NVIDIA);
-        assertThat(options.extenders(BenchmarkCase.SEVEN_SIZES)).containsExactly(ExtenderKind.FLOOR, ExtenderKind.BERTH);
+        assertThat(options.extenders(BenchmarkCase.SEVEN_SIZES))
+                .containsExactly(ExtenderKind.FLOOR, ExtenderKind.BERTH);
         assertThat(options.extenders(BenchmarkCase.NVIDIA))
                 .containsExactly(ExtenderKind.FLOOR, ExtenderKind.BERTH, ExtenderKind.PEER);
     }

@@ -22,7 +22,11 @@ final class BenchmarkRun {
     private final String namespace;
     private final String podsPath;
 
-    BenchmarkRun(BenchmarkCluster cluster, BenchmarkCase benchmarkCase, ExtenderKind extenderKind, BenchmarkOptions options) {
+    BenchmarkRun(
+            BenchmarkCluster cluster,
+            BenchmarkCase benchmarkCase,
+            ExtenderKind extenderKind,
+            BenchmarkOptions options) {
         this.cluster = cluster;
         this.benchmarkCase = benchmarkCase;
         this.extenderKind = extenderKind;
@@ -63,7 +67,11 @@ final class BenchmarkRun {
     private List<JsonNode> createQueue() {
         List<JsonNode> queue = cluster.inParallel(
                 IntStream.range(0, options.pods).boxed().toList(),
-                i -> api.post(podsPath, cluster.kind.pendingPod("pod-" + i, sizes.queue().get(i)).build()));
+                i -> api.post(
+                        podsPath,
+                        cluster.kind
+                                .pendingPod("pod-" + i, sizes.queue().get(i))
+                                .build()));
         if (extenderKind == ExtenderKind.FLOOR) {
             // It chooses no device, so a plugin would have nothing to hand over.
             queue.forEach(pod -> cluster.kubelets.exempt(namespace, Manifests.name(pod)));
@@ -73,12 +81,15 @@ final class BenchmarkRun {
 
     /** The pod must exist, because some extenders write to it in filter. Deleting it frees what they have reserved. */
     private VerbTimer.Medians timeVerbs(RunningExtender extender) {
-        JsonNode pod = api.post(podsPath, cluster.kind.pendingPod("timed", PodSizes.SMALLEST).build());
+        JsonNode pod = api.post(
+                podsPath, cluster.kind.pendingPod("timed", PodSizes.SMALLEST).build());
         var timer = new VerbTimer(extender, cluster.nodes, call -> {
             var resized = cluster.kind.pendingPod("timed", sizes.ofCall(call)).build();
             JsonNode copy = pod.deepCopy();
             JsonNode limits = resized.at("/spec/containers/0/resources/limits");
-            copy.withObject("/spec/containers/0/resources").set("limits", limits).set("requests", limits);
+            copy.withObject("/spec/containers/0/resources")
+                    .set("limits", limits)
+                    .set("requests", limits);
             return copy;
         });
         timer.awaitReady();

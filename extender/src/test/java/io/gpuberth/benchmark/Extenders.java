@@ -25,7 +25,8 @@ final class Extenders {
 
     private Extenders() {}
 
-    static RunningExtender start(ExtenderKind extenderKind, ControlPlane plane, BenchmarkOptions options) throws IOException {
+    static RunningExtender start(ExtenderKind extenderKind, ControlPlane plane, BenchmarkOptions options)
+            throws IOException {
         return switch (extenderKind) {
             case FLOOR -> floor(plane);
             case BERTH -> berth(plane);
@@ -45,8 +46,8 @@ final class Extenders {
 
     private static RunningExtender peer(ControlPlane plane, BenchmarkOptions options) throws IOException {
         String url = options.peer.orElseThrow().toString();
-        JsonNode config =
-                pointedAt(url, options.peerConfig.map(YAMLMapper.shared()::readTree).orElse(BERTH_CONFIG));
+        JsonNode config = pointedAt(
+                url, options.peerConfig.map(YAMLMapper.shared()::readTree).orElse(BERTH_CONFIG));
         Files.copy(plane.kubeconfig(), PEER_KUBECONFIG, StandardCopyOption.REPLACE_EXISTING);
         // With exec, the process whose memory is read is the peer and not a shell.
         Optional<Child> process = options.peerCommand.map(command -> Child.start(

@@ -48,8 +48,10 @@ final class ResultTable {
     }
 
     private static String cell(List<RunResult> runs, Function<RunResult, OptionalDouble> figure) {
-        List<Double> values =
-                runs.stream().flatMapToDouble(run -> figure.apply(run).stream()).boxed().toList();
+        List<Double> values = runs.stream()
+                .flatMapToDouble(run -> figure.apply(run).stream())
+                .boxed()
+                .toList();
         return values.isEmpty() ? "-" : MedianAndRange.of(values).toString();
     }
 

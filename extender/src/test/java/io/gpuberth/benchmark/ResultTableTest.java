@@ -29,6 +29,7 @@ class ResultTableTest {
 
     private static RunResult peer(double podsPerSecond, double memory) {
         var verbs = new VerbTimer.Medians(168.4, OptionalDouble.empty());
-        return new RunResult(BenchmarkCase.NVIDIA, ExtenderKind.PEER, verbs, podsPerSecond, 2, OptionalDouble.of(memory));
+        return new RunResult(
+                BenchmarkCase.NVIDIA, ExtenderKind.PEER, verbs, podsPerSecond, 2, OptionalDouble.of(memory));
     }
 }

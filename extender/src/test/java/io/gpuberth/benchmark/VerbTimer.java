@@ -113,8 +113,8 @@ final class VerbTimer {
             }
             try (InputStream body = connection.getInputStream()) {
                 byte[] reply = body.readAllBytes();
- double millis = (System.nanoTime() - start) / 1e6;
- return new TimedReply(new String(reply, UTF_8), millis);
+                double millis = (System.nanoTime() - start) / 1e6;
+                return new TimedReply(new String(reply, UTF_8), millis);
             }
         } catch (IOException e) {
             throw new UncheckedIOException("POST " + url, e);

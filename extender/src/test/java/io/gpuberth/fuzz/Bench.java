@@ -33,7 +33,7 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** A replica on the caller's thread and a clock of its own, so that whatever it throws reaches the fuzzer. */
-final class Bench implements EventLoop {
+public final class Bench implements EventLoop {
     static final Vendors VENDORS = vendors(Json.MAPPER.missingNode(), Json.MAPPER.missingNode());
     private static final Duration TIMEOUT = Duration.ofSeconds(5);
     private static final Duration NEVER = Duration.ofDays(1);
@@ -47,7 +47,7 @@ final class Bench implements EventLoop {
     private long nanos;
     private long order;
 
-    Bench(List<? extends JsonNode> objects) {
+    public Bench(List<? extends JsonNode> objects) {
         objects.forEach(cluster::put);
         Strategy policy = Strategy.named("least-waste").orElseThrow();
         ReplicaOptions options = new ReplicaOptions(new Policies(policy, policy), TIMEOUT, NEVER, NEVER);
@@ -70,7 +70,7 @@ final class Bench implements EventLoop {
         bind(body);
     }
 
-    JsonNode preempt(byte[] body) {
+    public JsonNode preempt(byte[] body) {
         return read(replica.verbs().preempt(body));
     }
 

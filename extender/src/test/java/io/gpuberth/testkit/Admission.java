@@ -139,7 +139,8 @@ public final class Admission {
             if (count == 0) {
                 continue;
             }
-            List<Share> shares = call(new PluginInstance(Manifests.nodeName(pod), plugin.getKey()), plugin.getValue(), count);
+            List<Share> shares =
+                    call(new PluginInstance(Manifests.nodeName(pod), plugin.getKey()), plugin.getValue(), count);
             List<String> got = shares.stream().map(Share::device).toList();
             List<String> promised = plugin.getValue().promised(pod, position);
             if (!got.equals(promised) || Set.copyOf(got).size() < got.size()) {

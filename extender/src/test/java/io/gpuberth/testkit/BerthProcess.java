@@ -32,7 +32,8 @@ public final class BerthProcess implements AutoCloseable {
     private volatile Child child;
 
     private BerthProcess(List<String> jvmOptions, Path jar, Path kubeconfig, String... flags) {
-        command = commandOf(jvmOptions, jar, "serve", "--kubeconfig", kubeconfig.toString(), "--listen", "127.0.0.1:" + port);
+        command = commandOf(
+                jvmOptions, jar, "serve", "--kubeconfig", kubeconfig.toString(), "--listen", "127.0.0.1:" + port);
         command.addAll(List.of(flags));
         child = Child.start(command, log);
     }

@@ -22,7 +22,8 @@ record BirenPluginModel(String resource) implements PluginModel {
             throw new Crash(noPod.getMessage());
         }
         try {
-            HamiDeviceLists lists = HamiDeviceLists.of(call.pod(), Keys.BIREN_ALLOCATED).withoutEmpty();
+            HamiDeviceLists lists =
+                    HamiDeviceLists.of(call.pod(), Keys.BIREN_ALLOCATED).withoutEmpty();
             if (lists.next().size() != count) {
                 call.annotate(Keys.BIND_PHASE, "failed");
                 throw new NoDevice("device number not matched");

@@ -33,7 +33,8 @@ record HamiDeviceLists(List<List<ListedDevice>> lists) {
     }
 
     HamiDeviceLists withoutEmpty() {
-        return new HamiDeviceLists(lists.stream().filter(list -> !list.isEmpty()).toList());
+        return new HamiDeviceLists(
+                lists.stream().filter(list -> !list.isEmpty()).toList());
     }
 
     /** The first list that is not empty, if there is one. */

@@ -1,5 +1,6 @@
-package io.gpuberth.fuzz;
+package io.gpuberth.benchmark;
 
+import io.gpuberth.fuzz.Bench;
 import io.gpuberth.input.Json;
 import io.gpuberth.testkit.Keys;
 import io.gpuberth.testkit.NodeFixture;
@@ -12,43 +13,43 @@ import java.util.Random;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/**
- * The CPU time of the whole preempt verb on 100 full nodes. Each argument is a case, as
- * {@code KIND:PODS:WANTED:BUDGETS}. The kind is {@code shares} (on 8 cards) or {@code partitions} (one for each pod), and the
- * new pod wants that many halves of one card, or partitions.
- */
+/** The CPU time of the whole preempt verb on 100 full nodes, in memory, as a table for docs/performance.md. */
 final class PreemptBenchmark {
     private static final int NODES = 100;
-    private static final int CARD = 80;
-    private static final long NANOS_PER_CASE = 1_500_000_000L;
+    private static final int CARD_GIB = 80;
+    private static final long NANOS_PER_CASE = 2_000_000_000L;
     private static final ThreadMXBean THREADS = ManagementFactory.getThreadMXBean();
 
     private PreemptBenchmark() {}
 
-    public static void main(String[] cases) {
-        for (String each : cases) {
-            List<String> parts = List.of(each.split(":", -1));
-            int[] numbers = parts.stream().skip(1).mapToInt(Integer::parseInt).toArray();
-            System.out.println(each + " " + run(parts.get(0).equals("shares"), numbers[0], numbers[1], numbers[2]));
-        }
+    public static void main(String[] arguments) {
+        System.out.println("| On each node | CPU time of a call, ms |\n|---|---|");
+        print("80 gpushare pods, for a pod that needs a whole card", measure(true, 80, CARD_GIB, 0));
+        print("The same, with 1,000 disruption budgets in the cluster", measure(true, 80, CARD_GIB, 1000));
+        print("64 AMD partitions, for a pod that needs 8", measure(false, 64, 8, 0));
     }
 
-    private static String run(boolean shares, int pods, int wanted, int budgets) {
+    private static void print(String description, MedianAndRange millis) {
+        System.out.println("| " + description + " | " + millis + " |");
+    }
+
+    /** Each node has this many pods: on 8 shared cards, or else on one partition each. */
+    private static MedianAndRange measure(boolean shares, int pods, int wanted, int budgets) {
         Random random = new Random(1);
         List<JsonNode> objects = new ArrayList<>();
         PodFixture urgent = shares
-                ? PodFixture.pod("urgent", Keys.GPU_MEM, CARD * wanted / 2)
+                ? PodFixture.pod("urgent", Keys.GPU_MEM, wanted)
                 : PodFixture.pod("urgent", "amd.com/gpu", wanted);
         ObjectNode request =
                 Json.object().set("Pod", urgent.spec("priority", 100).build());
         for (int n = 0; n < NODES; n++) {
             String node = "n" + n;
-            objects.add((shares ? NodeFixture.gpushare(node, 8, CARD) : partitioned(node, pods)).build());
+            objects.add((shares ? NodeFixture.gpushare(node, 8, CARD_GIB) : partitioned(node, pods)).build());
             request.withArray("/NodeNameToMetaVictims/" + node + "/Pods");
             for (int i = 0; i < pods; i++) {
                 String name = node + "-" + i;
                 PodFixture pod = shares
-                        ? PodFixture.placedByGpushare(name, node, i % 8, CARD * 8 / pods)
+                        ? PodFixture.placedByGpushare(name, node, i % 8, CARD_GIB * 8 / pods)
                                 .annotate(Keys.SHARE_ASSIGNED, "true")
                         : PodFixture.pod(name, "amd.com/gpu", 1).spec("nodeName", node);
                 ObjectNode built = pod.spec("priority", random.nextInt(3))
@@ -76,19 +77,17 @@ final class PreemptBenchmark {
                 .label("amd.com/gpu.product-name", "AMD_Instinct_MI300X_OAM");
     }
 
-    private static String time(Bench bench, byte[] body) {
-        long start = THREADS.getCurrentThreadCpuTime();
-        List<String> victims = bench.preempt(body).findValuesAsString("UID");
-        long end = THREADS.getCurrentThreadCpuTime();
-        long first = end - start;
-        long best = first;
-        while (end - start < NANOS_PER_CASE) {
-            long before = end;
-            bench.preempt(body);
-            end = THREADS.getCurrentThreadCpuTime();
-            best = Math.min(best, end - before);
+    private static MedianAndRange time(Bench replica, byte[] request) {
+        List<Double> millis = new ArrayList<>();
+        long end = THREADS.getCurrentThreadCpuTime() + NANOS_PER_CASE;
+        while (THREADS.getCurrentThreadCpuTime() < end) {
+            long start = THREADS.getCurrentThreadCpuTime();
+            JsonNode reply = replica.preempt(request);
+            millis.add((THREADS.getCurrentThreadCpuTime() - start) / 1e6);
+            if (reply.findValue("UID") == null) {
+                throw new IllegalStateException("preempt chose no victim: " + reply);
+            }
         }
-        return "first %.1f ms, best %.1f ms, %d victims with hash %08x"
-                .formatted(first / 1e6, best / 1e6, victims.size(), victims.hashCode());
+        return MedianAndRange.of(millis);
     }
 }
