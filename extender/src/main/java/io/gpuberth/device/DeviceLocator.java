@@ -56,7 +56,7 @@ public final class DeviceLocator {
     public static Result locate(PodFacts pod, Vendor vendor, List<Need> needs, List<Pool> pools, NodeState node) {
         DeviceLocator locator = new DeviceLocator(vendor, pools);
         if (!pod.annotation(AllocationRecord.KEY).isEmpty()) {
-            locator.sources.add(AllocationRecord.of(pod));
+            locator.sources.add(RecordedDevices.inAllocationRecord(pod));
         }
         locator.sources.addAll(HandOff.of(vendor).recordedDevices(pod, needs, node));
         return locator.locate(needs, node);

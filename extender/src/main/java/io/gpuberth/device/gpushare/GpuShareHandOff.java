@@ -57,8 +57,7 @@ final class GpuShareHandOff implements HandOff {
             return Set.of(lane(appTotal(need)));
         }
         // A pod that bypassed every extender would be given the next pod's assignment, also if its manifest is a copy.
-        String record = pod.annotation(AllocationRecord.KEY);
-        boolean copied = !record.isEmpty() && !record.contains(pod.uid());
+        boolean copied = !pod.annotation(AllocationRecord.KEY).isEmpty() && !AllocationRecord.isOn(pod);
         return pod.reported() || (pod.annotation(ASSIGNED).equals("true") && !copied)
                 ? Set.of()
                 : need.asks().stream().map(ask -> lane(ask.memory())).collect(Collectors.toSet());
@@ -127,7 +126,7 @@ final class GpuShareHandOff implements HandOff {
         try {
             byContainer = Json.parse(pod.annotation(MANAGED_ALLOCATION));
         } catch (BadInput e) {
-            return RecordedDevices.inAnnotation(MANAGED_ALLOCATION, List.of(), String.valueOf(e.getMessage()));
+            return RecordedDevices.inAnnotation(MANAGED_ALLOCATION, List.of(), e.getMessage());
         }
         List<String> apps = pod.spec().containers().stream()
                 .filter(container -> container.lifetime() == Lifetime.APP)

@@ -70,13 +70,13 @@ public final class HamiGauges implements GaugeHook {
         for (NodeView node : cache.views()) {
             for (Pool pool : node.bound().pools()) {
                 if (cache.vendors().of(pool.resource()) instanceof HamiVendor vendor) {
-                    Map<String, HamiVendor.Listing> listings =
-                            vendor.listings(node.facts().annotated(node.notes()), pool.resource());
+                    Map<String, RegisteredDevice> registered =
+                            vendor.registered(node.facts().annotated(node.notes()), pool.resource());
                     for (int at = 0; at < pool.devices().size(); at++) {
                         Device device = pool.devices().get(at);
-                        HamiVendor.Listing listing = listings.get(device.id());
-                        if (listing != null) {
-                            device(gauges, node, device, listing, pool.loads().get(at));
+                        RegisteredDevice listed = registered.get(device.id());
+                        if (listed != null) {
+                            device(gauges, node, device, listed, pool.loads().get(at));
                             node.tenantsOn(pool, device).forEach((pod, held) -> pod(gauges, pod.facts(), device, held));
                         }
                     }
@@ -87,14 +87,14 @@ public final class HamiGauges implements GaugeHook {
         quotas(cache, gauges, used);
     }
 
-    private static void device(Gauges gauges, NodeView node, Device device, HamiVendor.Listing listing, Load load) {
+    private static void device(Gauges gauges, NodeView node, Device device, RegisteredDevice listed, Load load) {
         // HAMi gives 100 to the cards of a vendor that has no resource for cores.
         int cores = device.capacity().cores() > 0 ? device.capacity().cores() : 100;
         double allocated = bytes(load.memory());
         Series untyped = Series.ZONE
                 .with(Label.NODE, node.name())
                 .with(Label.ID, device.id())
-                .with(Label.INDEX, listing.index());
+                .with(Label.INDEX, listed.index());
         Series card = untyped.with(Label.TYPE, device.type());
         Series withCores = card.with(Label.CORES, cores);
         card.add(
@@ -102,7 +102,7 @@ public final class HamiGauges implements GaugeHook {
                 "hami_gpu_memory_limit_bytes",
                 "GPUDeviceMemoryLimit",
                 "A card's memory.",
-                bytes(listing.memory()));
+                bytes(listed.memory()));
         card.add(
                 gauges,
                 "hami_gpu_core_limit_ratio",
@@ -123,21 +123,21 @@ public final class HamiGauges implements GaugeHook {
                 "The memory promised to pods.",
                 allocated);
         withCores
-                .with(Label.MEMORY, listing.memory())
+                .with(Label.MEMORY, listed.memory())
                 .add(
                         gauges,
                         "hami_node_gpu_overview",
                         "nodeGPUOverview",
                         "The bytes promised to pods, with the card's size in MiB as a label.",
                         allocated);
-        if (listing.memory() > 0) {
+        if (listed.memory() > 0) {
             new Series(card.current(), untyped.older())
                     .add(
                             gauges,
                             "hami_node_gpu_memory_allocated_ratio",
                             "nodeGPUMemoryPercentage",
                             "The share of the memory promised to pods, from 0 to 1.",
-                            (double) load.memory() / listing.memory());
+                            (double) load.memory() / listed.memory());
         }
     }
 

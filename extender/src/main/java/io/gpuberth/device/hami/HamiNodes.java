@@ -32,9 +32,9 @@ final class HamiNodes {
     private final Declaration declared;
     private final SplitLists splits;
     /** A node is written far more often than its devices change. */
-    private final LoadingCache<String, List<Register.Entry>> registers = Caffeine.newBuilder()
+    private final LoadingCache<String, List<RegisteredDevice>> registers = Caffeine.newBuilder()
             .maximumWeight(8 << 20)
-            .weigher((String text, List<Register.Entry> entries) -> text.length())
+            .weigher((String text, List<RegisteredDevice> entries) -> text.length())
             .executor(Runnable::run)
             .build(Register::parse);
 
@@ -54,7 +54,7 @@ final class HamiNodes {
                     .toList();
         }
         try {
-            Map<String, List<Register.Entry>> lists = splits.known(node, published(node));
+            Map<String, List<RegisteredDevice>> lists = splits.known(node, published(node));
             return declared.splits().values().stream()
                     .filter(resource -> lists.containsKey(resource) || node.capacity(resource) > 0)
                     .map(resource -> pool(node, resource, lists.getOrDefault(resource, List.of()), faults))
@@ -79,7 +79,7 @@ final class HamiNodes {
         }
     }
 
-    List<Register.Entry> entries(NodeFacts node, String resource) {
+    List<RegisteredDevice> entries(NodeFacts node, String resource) {
         try {
             return splits.known(node, published(node)).getOrDefault(resource, List.of());
         } catch (BadInput reportedByPools) {
@@ -87,11 +87,11 @@ final class HamiNodes {
         }
     }
 
-    private List<Register.Entry> published(NodeFacts node) {
+    private List<RegisteredDevice> published(NodeFacts node) {
         return requireNonNull(registers.get(node.annotation(declared.register())));
     }
 
-    private Pool pool(NodeFacts node, String resource, List<Register.Entry> entries, Consumer<String> faults) {
+    private Pool pool(NodeFacts node, String resource, List<RegisteredDevice> entries, Consumer<String> faults) {
         if (entries.isEmpty()) {
             return awaitingList(resource);
         }
@@ -134,14 +134,13 @@ final class HamiNodes {
     }
 
     /** HAMi's plugin never removes its list, and the plugin that replaced it would give a shared pod a whole card. */
-    private boolean leftBehind(NodeFacts node, String resource, List<Register.Entry> entries) {
+    private boolean leftBehind(NodeFacts node, String resource, List<RegisteredDevice> entries) {
         return declared.has(Declaration.Quirk.OWN_PLUGIN)
                 && node.capacity(resource) == entries.size()
-                && entries.stream()
-                        .allMatch(entry -> entry.slots() > 1 && !entry.mode().equals(Register.MIG));
+                && entries.stream().allMatch(entry -> entry.slots() > 1 && !entry.inMigMode());
     }
 
-    private Pool linked(Pool pool, NodeFacts node, List<Register.Entry> entries, Consumer<String> faults) {
+    private Pool linked(Pool pool, NodeFacts node, List<RegisteredDevice> entries, Consumer<String> faults) {
         String links = node.annotation(declared.annotations().links());
         if (links.isBlank()) {
             return declared.has(Declaration.Quirk.DIES) ? pool.linkedBy(LinkScores.ofDies(entries)) : pool;
@@ -154,8 +153,8 @@ final class HamiNodes {
         }
     }
 
-    private Device device(Register.Entry entry) {
-        Device.Status status = entry.mode().equals(Register.MIG)
+    private Device device(RegisteredDevice entry) {
+        Device.Status status = entry.inMigMode()
                 ? Device.Status.UNSUPPORTED
                 : entry.healthy() ? Device.Status.OPEN : Device.Status.UNHEALTHY;
         // Where pods share a card by slots alone, none of them can count on its size.
@@ -168,7 +167,7 @@ final class HamiNodes {
         return new Device(
                 entry.id(),
                 entry.type(),
-                usualMode ? Register.USUAL_MODE : entry.mode(),
+                usualMode ? RegisteredDevice.USUAL_MODE : entry.mode(),
                 entry.numa(),
                 new Load(sizeless ? Math.min(1, entry.slots()) : entry.slots(), memory, cores),
                 status);

@@ -99,7 +99,7 @@ final class HamiPods {
                 .withTypes(list.apply(keys.useTypes()), list.apply(keys.nouseTypes()))
                 .withModes(list.apply(keys.mode()))
                 .withOneNuma(oneNuma != null && oneNuma);
-        if (selector.modes().equals(Set.of(Register.MIG))) {
+        if (selector.modes().equals(Set.of(RegisteredDevice.MIG))) {
             faults.accept("annotation " + keys.mode()
                     + " asks for mig mode, which Berth does not schedule; use hami-core or mps");
         }

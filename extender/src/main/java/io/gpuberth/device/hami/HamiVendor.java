@@ -27,10 +27,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** A declared vendor. */
-public final class HamiVendor implements Vendor, HandOffHook, OverlapHook, ContradictionHook {
-    /** What the plugin says of a device beyond what placement keeps. The memory is in MiB. */
-    public record Listing(int index, long memory) {}
-
+final class HamiVendor implements Vendor, HandOffHook, OverlapHook, ContradictionHook {
     private final Declaration declared;
     private final HamiNodes nodes;
     private final HandOff handOff;
@@ -120,9 +117,8 @@ public final class HamiVendor implements Vendor, HandOffHook, OverlapHook, Contr
     }
 
     /** The registered devices of one resource by id; empty when the node has no readable list. */
-    public Map<String, Listing> listings(NodeFacts node, String resource) {
-        return nodes.entries(node, resource).stream()
-                .collect(Collectors.toMap(Register.Entry::id, entry -> new Listing(entry.index(), entry.memory())));
+    Map<String, RegisteredDevice> registered(NodeFacts node, String resource) {
+        return nodes.entries(node, resource).stream().collect(Collectors.toMap(RegisteredDevice::id, device -> device));
     }
 
     @Override

@@ -10,13 +10,13 @@ final class KubeletCount {
     private KubeletCount() {}
 
     /** A card that only the register calls unhealthy is no disagreement: it is known, and closed by itself. */
-    static Optional<Disagreement> check(NodeFacts node, String resource, List<Register.Entry> entries) {
+    static Optional<Disagreement> check(NodeFacts node, String resource, List<RegisteredDevice> entries) {
         long listed = 0;
         long healthy = 0;
         boolean mig = false;
-        for (Register.Entry entry : entries) {
+        for (RegisteredDevice entry : entries) {
             // The register counts a MIG card's instances, and the kubelet its slots.
-            if (entry.mode().equals(Register.MIG)) {
+            if (entry.inMigMode()) {
                 mig = true;
             } else {
                 listed += entry.slots();

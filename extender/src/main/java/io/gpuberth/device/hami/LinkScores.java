@@ -1,43 +1,50 @@
 package io.gpuberth.device.hami;
 
-import io.gpuberth.input.BadInput;
-import io.gpuberth.input.Json;
+import static java.util.Objects.requireNonNullElse;
+
 import io.gpuberth.model.Links;
 import io.gpuberth.model.Pool;
+import io.gpuberth.scheduler.bind.stored.StoredJson;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import tools.jackson.databind.JsonNode;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.type.TypeReference;
 
 /** How well each pair of devices is linked: from the node annotation that scores them, or by the card they are on. */
 final class LinkScores {
+    /** One card's scores, by the id of the other card. */
+    private record CardScores(
+            @Nullable String uuid, @Nullable Map<String, Integer> score) {}
+
     private LinkScores() {}
 
-    static Links ofDies(List<Register.Entry> dies) {
-        if (dies.stream().anyMatch(die -> die.card().isEmpty())) {
+    static Links ofDies(List<RegisteredDevice> dies) {
+        if (dies.stream().anyMatch(die -> die.customInfo() == null)) {
             return Links.UNKNOWN;
         }
         return new Links(dies.stream()
                 .map(from -> dies.stream()
-                        .map(to -> from.card().equals(to.card()) ? 1 : 0)
+                        .map(to -> Objects.equals(from.customInfo(), to.customInfo()) ? 1 : 0)
                         .toList())
                 .toList());
     }
 
     static Links parse(String text, Pool pool) {
-        JsonNode list = Json.parse(text);
-        if (!list.isArray() && !list.isNull()) {
-            throw new BadInput("it is not a list");
-        }
-        Map<String, JsonNode> byId = new HashMap<>();
-        list.forEach(card -> byId.put(Json.text(card.path("uuid")), card.path("score")));
-        if (byId.isEmpty()) {
+        List<CardScores> cards = StoredJson.read(text, new TypeReference<>() {}, "a list");
+        if (cards == null || cards.isEmpty()) {
             return Links.UNKNOWN;
         }
+        Map<@Nullable String, Map<String, Integer>> byId = new HashMap<>();
+        cards.stream()
+                .filter(Objects::nonNull)
+                .forEach(card -> byId.put(card.uuid(), requireNonNullElse(card.score(), Map.of())));
         return new Links(pool.devices().stream()
-                .map(from -> byId.getOrDefault(from.id(), Json.object()))
+                .map(from -> byId.getOrDefault(from.id(), Map.of()))
                 .map(scores -> pool.devices().stream()
-                        .map(to -> (int) Json.count(scores, to.id(), Integer.MAX_VALUE))
+                        .map(to -> Register.checkRange(
+                                to.id(), requireNonNullElse(scores.get(to.id()), 0), Integer.MAX_VALUE))
                         .toList())
                 .toList());
     }

@@ -1,130 +1,96 @@
 package io.gpuberth.device.hami;
 
 import io.gpuberth.input.BadInput;
-import io.gpuberth.input.Json;
 import io.gpuberth.input.Limits;
 import io.gpuberth.input.Text;
+import io.gpuberth.scheduler.bind.stored.StoredJson;
+import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
-import java.util.Locale;
-import java.util.Map;
+import java.util.Set;
 import java.util.regex.Pattern;
-import tools.jackson.databind.JsonNode;
-import tools.jackson.databind.node.ArrayNode;
-import tools.jackson.databind.node.ObjectNode;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.type.TypeReference;
 
 /** A node's register annotation, in JSON or in the older syntax of commas and colons. */
 final class Register {
-    static final String MIG = "mig";
-    static final String USUAL_MODE = "hami-core";
-
     /** The ids go into a list that these characters divide. */
     private static final Pattern ID = Pattern.compile("[^,:;\\p{Cc}]{1,200}");
 
-    private static final int MAX_AMOUNT = Integer.MAX_VALUE;
-    private static final List<String> OLD_FIELDS =
-            List.of("id", "count", "devmem", "devcore", "type", "numa", "health", "index", "mode");
-
-    /** One entry. The parts of a split card share an index; the dies of one card share a non-empty {@code card}. */
-    record Entry(
-            String id,
-            int index,
-            int slots,
-            long memory,
-            int cores,
-            String type,
-            int numa,
-            String mode,
-            boolean healthy,
-            String card) {
-        ObjectNode json() {
-            ObjectNode json = Json.object()
-                    .put("id", id)
-                    .put("index", index)
-                    .put("count", slots)
-                    .put("devmem", memory)
-                    .put("devcore", cores)
-                    .put("type", type)
-                    .put("numa", numa)
-                    .put("mode", mode)
-                    .put("health", healthy);
-            if (!card.isEmpty()) {
-                json.putObject("custominfo").put("AIC", card);
-            }
-            return json;
-        }
-    }
-
     private Register() {}
 
-    /** Sorted, since the plugins' order is not stable. */
-    static List<Entry> parse(String text) {
-        return entries(
-                text.stripLeading().startsWith("[") || text.strip().equals("null")
-                        ? Json.parse(text)
+    static List<RegisteredDevice> parse(String text) {
+        boolean json = text.stripLeading().startsWith("[") || text.strip().equals("null");
+        return checked(
+                json
+                        ? StoredJson.read(text, new TypeReference<List<RegisteredDevice>>() {}, "a list")
                         : oldSyntax(text));
     }
 
-    static List<Entry> entries(JsonNode list) {
-        if (list.size() > Limits.DEVICES_PER_NODE) {
+    /** Sorted, since the plugins' order is not stable. */
+    static List<RegisteredDevice> checked(@Nullable List<RegisteredDevice> devices) {
+        if (devices == null) {
+            return List.of();
+        }
+        if (devices.size() > Limits.DEVICES_PER_NODE) {
             throw new BadInput("it lists more than the limit of " + Limits.DEVICES_PER_NODE + " devices");
         }
-        Map<String, Entry> byId = new HashMap<>();
-        for (JsonNode each : list) {
-            Entry entry = entry(each);
-            if (byId.put(entry.id(), entry) != null) {
-                throw new BadInput("it lists " + Text.quote(entry.id()) + " twice");
+        Set<String> ids = new HashSet<>();
+        for (RegisteredDevice device : devices) {
+            String id = device == null ? "" : device.id();
+            if (device == null || !ID.matcher(id).matches()) {
+                throw new BadInput(Text.quote(id) + " is not a device id");
+            }
+            checkRange("index", device.index(), Integer.MAX_VALUE);
+            checkRange("count", device.slots(), 1_000_000);
+            checkRange("devmem", device.memory(), Integer.MAX_VALUE);
+            checkRange("devcore", device.cores(), 1_000_000);
+            if (!ids.add(id)) {
+                throw new BadInput("it lists " + Text.quote(id) + " twice");
             }
         }
-        return byId.values().stream()
-                .sorted(Comparator.comparingInt(Entry::index)
-                        .thenComparingInt(entry -> entry.id().length())
-                        .thenComparing(Entry::id))
+        return devices.stream()
+                .sorted(Comparator.comparingInt(RegisteredDevice::index)
+                        .thenComparingInt(device -> device.id().length())
+                        .thenComparing(RegisteredDevice::id))
                 .toList();
     }
 
-    private static Entry entry(JsonNode entry) {
-        String id = Json.text(entry.path("id"));
-        if (!ID.matcher(id).matches()) {
-            throw new BadInput(Text.quote(id) + " is not a device id");
+    static int checkRange(String field, int value, int max) {
+        if (value < 0 || value > max) {
+            throw new BadInput(field + " is \"" + value + "\", not a whole number from 0 to " + max);
         }
-        return new Entry(
-                id,
-                (int) Json.count(entry, "index", MAX_AMOUNT),
-                (int) Json.count(entry, "count", 1_000_000),
-                Json.count(entry, "devmem", MAX_AMOUNT),
-                (int) Json.count(entry, "devcore", 1_000_000),
-                Json.text(entry.path("type")),
-                entry.path("numa").asInt(0),
-                Json.text(entry.path("mode")).toLowerCase(Locale.ROOT),
-                entry.path("health").asBoolean(false),
-                Json.text(entry.path("custominfo").path("AIC")));
+        return value;
     }
 
-    private static JsonNode oldSyntax(String text) {
-        ArrayNode list = Json.MAPPER.createArrayNode();
+    /** {@code id,count,devmem,devcore,type,numa,health[,index,mode]:} for each device. */
+    private static List<RegisteredDevice> oldSyntax(String text) {
+        List<RegisteredDevice> devices = new ArrayList<>();
         for (String device : text.strip().split(":", -1)) {
-            String[] values = device.split(",", -1);
-            if (values.length == 7 || values.length == 9) {
-                ObjectNode entry = list.addObject().put("mode", USUAL_MODE);
-                for (int i = 0; i < values.length; i++) {
-                    entry.set(OLD_FIELDS.get(i), oldValue(OLD_FIELDS.get(i), values[i]));
-                }
+            String[] fields = device.split(",", -1);
+            if (fields.length == 7 || fields.length == 9) {
+                devices.add(new RegisteredDevice(
+                        fields[0],
+                        fields.length == 9 ? number("index", fields[7]) : 0,
+                        number("count", fields[1]),
+                        number("devmem", fields[2]),
+                        number("devcore", fields[3]),
+                        fields[4],
+                        number("numa", fields[5]),
+                        fields.length == 9 ? fields[8] : RegisteredDevice.USUAL_MODE,
+                        Boolean.parseBoolean(fields[6]),
+                        null));
             } else if (!device.isEmpty()) {
                 throw new BadInput(Text.quote(device) + " is neither JSON nor a device of 7 or 9 fields");
             }
         }
-        return list;
+        return devices;
     }
 
-    private static JsonNode oldValue(String field, String value) {
+    private static int number(String field, String value) {
         try {
-            return switch (field) {
-                case "id", "type", "mode" -> Json.MAPPER.stringNode(value);
-                case "health" -> Json.MAPPER.booleanNode(Boolean.parseBoolean(value));
-                default -> Json.MAPPER.getNodeFactory().numberNode(Integer.parseInt(value));
-            };
+            return Integer.parseInt(value);
         } catch (NumberFormatException e) {
             throw new BadInput(field + " is " + Text.quote(value) + ", not a whole number");
         }

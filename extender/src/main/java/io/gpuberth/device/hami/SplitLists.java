@@ -4,14 +4,15 @@ import io.gpuberth.device.Vendor;
 import io.gpuberth.input.BadInput;
 import io.gpuberth.input.Json;
 import io.gpuberth.kube.NodeFacts;
+import io.gpuberth.scheduler.bind.stored.StoredJson;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
-import tools.jackson.databind.JsonNode;
-import tools.jackson.databind.node.ObjectNode;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.type.TypeReference;
 
 /**
  * The device list of each resource of a vendor that splits cards.
@@ -22,6 +23,8 @@ import tools.jackson.databind.node.ObjectNode;
 final class SplitLists {
     private static final int VERSION = 1;
 
+    private record KeptLists(int version, @Nullable Map<String, List<RegisteredDevice>> lists) {}
+
     private final Declaration declared;
     private final String key;
 
@@ -31,17 +34,17 @@ final class SplitLists {
     }
 
     /** By resource: the published list, and the kept ones that still agree with the node. */
-    Map<String, List<Register.Entry>> known(NodeFacts node, List<Register.Entry> published) {
-        Map<String, List<Register.Entry>> lists = agreeing(node, overlay(read(node.annotation(key)), published));
+    Map<String, List<RegisteredDevice>> known(NodeFacts node, List<RegisteredDevice> published) {
+        Map<String, List<RegisteredDevice>> lists = agreeing(node, overlay(read(node.annotation(key)), published));
         lists.putAll(byResource(published));
         return lists;
     }
 
     /** Lists that do not agree yet stay in memory, because the kubelet reports capacity later than a plugin lists. */
-    Vendor.Recollection recall(NodeFacts node, List<Register.Entry> published, Map<String, String> seenBefore) {
-        Map<String, List<Register.Entry>> earlier = read(seenBefore.getOrDefault(key, ""));
+    Vendor.Recollection recall(NodeFacts node, List<RegisteredDevice> published, Map<String, String> seenBefore) {
+        Map<String, List<RegisteredDevice>> earlier = read(seenBefore.getOrDefault(key, ""));
         earlier.putAll(agreeing(node, read(node.annotation(key))));
-        Map<String, List<Register.Entry>> seen = overlay(earlier, published);
+        Map<String, List<RegisteredDevice>> seen = overlay(earlier, published);
         boolean mixed = declared.splits().values().stream()
                         .filter(resource -> node.capacity(resource) > 0)
                         .count()
@@ -50,31 +53,32 @@ final class SplitLists {
     }
 
     /** An older list that shares an id with the published one dates from before a card was split anew. */
-    private Map<String, List<Register.Entry>> overlay(
-            Map<String, List<Register.Entry>> older, List<Register.Entry> published) {
-        Set<String> ids = published.stream().map(Register.Entry::id).collect(Collectors.toSet());
-        Map<String, List<Register.Entry>> lists = new TreeMap<>(older);
-        lists.values().removeIf(list -> list.stream().map(Register.Entry::id).anyMatch(ids::contains));
+    private Map<String, List<RegisteredDevice>> overlay(
+            Map<String, List<RegisteredDevice>> older, List<RegisteredDevice> published) {
+        Set<String> ids = published.stream().map(RegisteredDevice::id).collect(Collectors.toSet());
+        Map<String, List<RegisteredDevice>> lists = new TreeMap<>(older);
+        lists.values().removeIf(list -> list.stream().map(RegisteredDevice::id).anyMatch(ids::contains));
         lists.putAll(byResource(published));
         return lists;
     }
 
-    private static Map<String, List<Register.Entry>> agreeing(NodeFacts node, Map<String, List<Register.Entry>> lists) {
-        Map<String, List<Register.Entry>> agreeing = new TreeMap<>(lists);
+    private static Map<String, List<RegisteredDevice>> agreeing(
+            NodeFacts node, Map<String, List<RegisteredDevice>> lists) {
+        Map<String, List<RegisteredDevice>> agreeing = new TreeMap<>(lists);
         agreeing.entrySet()
                 .removeIf(list -> node.capacity(list.getKey())
                         != list.getValue().stream()
-                                .mapToLong(Register.Entry::slots)
+                                .mapToLong(RegisteredDevice::slots)
                                 .sum());
         return agreeing;
     }
 
     /** A list does not name its resource; the number of entries that share an index does. */
-    private Map<String, List<Register.Entry>> byResource(List<Register.Entry> entries) {
+    private Map<String, List<RegisteredDevice>> byResource(List<RegisteredDevice> entries) {
         Map<Integer, Long> parts =
-                entries.stream().collect(Collectors.groupingBy(Register.Entry::index, Collectors.counting()));
-        Map<String, List<Register.Entry>> lists = new TreeMap<>();
-        for (Register.Entry entry : entries) {
+                entries.stream().collect(Collectors.groupingBy(RegisteredDevice::index, Collectors.counting()));
+        Map<String, List<RegisteredDevice>> lists = new TreeMap<>();
+        for (RegisteredDevice entry : entries) {
             boolean unsplit = declared.splits().size() == 1 || entry.id().startsWith("/dev/vfio/");
             int split = unsplit ? 1 : parts.getOrDefault(entry.index(), 1L).intValue();
             String resource = declared.splits().get(split);
@@ -88,15 +92,15 @@ final class SplitLists {
     }
 
     /** What cannot be read is learnt again when each plugin instance next publishes. */
-    private Map<String, List<Register.Entry>> read(String text) {
-        Map<String, List<Register.Entry>> lists = new TreeMap<>();
+    private Map<String, List<RegisteredDevice>> read(String text) {
+        Map<String, List<RegisteredDevice>> lists = new TreeMap<>();
         try {
-            JsonNode kept = text.isEmpty() ? Json.object() : Json.parse(text);
-            for (String resource : declared.splits().values()) {
-                if (kept.path("version").asInt(0) == VERSION
-                        && !kept.path("lists").path(resource).isEmpty()) {
-                    lists.put(resource, Register.entries(kept.path("lists").path(resource)));
+            KeptLists kept = text.isEmpty() ? null : StoredJson.read(text, new TypeReference<>() {}, "an object");
+            if (kept != null && kept.version() == VERSION && kept.lists() != null) {
+                for (String resource : declared.splits().values()) {
+                    lists.put(resource, Register.checked(kept.lists().get(resource)));
                 }
+                lists.values().removeIf(List::isEmpty);
             }
         } catch (BadInput e) {
             lists.clear();
@@ -104,12 +108,7 @@ final class SplitLists {
         return lists;
     }
 
-    private static String write(Map<String, List<Register.Entry>> lists) {
-        ObjectNode kept = Json.object().put("version", VERSION);
-        ObjectNode byResource = kept.putObject("lists");
-        lists.forEach((resource, entries) -> byResource
-                .putArray(resource)
-                .addAll(entries.stream().map(Register.Entry::json).toList()));
-        return Json.MAPPER.writeValueAsString(kept);
+    private static String write(Map<String, List<RegisteredDevice>> lists) {
+        return Json.MAPPER.writeValueAsString(new KeptLists(VERSION, lists));
     }
 }

@@ -98,6 +98,16 @@ class HamiNodesTest {
             [{'id':'a'},{'id':'a'}]                   | twice
             [{'id':'a','devmem':-1}]                  | devmem is
             [{'id':'a','count':'ten'}]                | count is
+            [{'id':'a','count':'10'}]                 | count is
+            [{'id':'a','count':''}]                   | count is
+            [{'id':'a','devmem':1.5}]                 | devmem is
+            [{'id':'a','devmem':true}]                | devmem is
+            [{'id':'a','devcore':[1]}]                | devcore is
+            [{'id':'a','index':4294967296}]           | index is
+            [{'id':'a','health':'maybe'}]             | health is
+            [null]                                    | is not a device id
+            [7]                                       | an entry is not an object
+            [] []                                     | malformed JSON
             a,10,100:                                 | is neither JSON nor a device of 7 or 9 fields
             a,10,much,100,T4,0,true:                  | devmem is
             """)

@@ -76,6 +76,24 @@ class SplitListsTest {
         assertThat(facts().annotation(KEPT)).isEmpty();
     }
 
+    /** Replicas of two releases would otherwise keep rewriting each other's text. */
+    @Test
+    void theListsAreKeptAsEveryReleaseWroteThem() {
+        node.annotate(BIREN_REGISTER, """
+                [{"id":"a","count":1,"devmem":9,"health":true,"custominfo":{"AIC":7,"other":[]},"later":1}]""");
+        observe();
+        node.annotate(BIREN_REGISTER, "[{\"id\":\"b\",\"count\":1},{\"id\":\"c\",\"count\":1,\"custominfo\":{}}]");
+        observe();
+
+        assertThat(facts().annotation(KEPT)).isEqualTo("""
+                {"version":1,"lists":{"birentech.com/1-2-gpu":[\
+                {"id":"b","index":0,"count":1,"devmem":0,"devcore":0,"type":"","numa":0,"mode":"","health":false},\
+                {"id":"c","index":0,"count":1,"devmem":0,"devcore":0,"type":"","numa":0,"mode":"","health":false}],\
+                "birentech.com/gpu":[\
+                {"id":"a","index":0,"count":1,"devmem":9,"devcore":0,"type":"","numa":0,"mode":"","health":true,\
+                "custominfo":{"AIC":"7"}}]}}""");
+    }
+
     @ParameterizedTest
     @ValueSource(
             strings = {"{", "[]", "{\"version\":2,\"lists\":{\"birentech.com/1-2-gpu\":[{\"id\":\"x\",\"count\":2}]}}"})

@@ -1,8 +1,7 @@
 package io.gpuberth.scheduler.bind.stored;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
 
-import io.gpuberth.device.RecordedDevices;
 import io.gpuberth.input.BadInput;
 import io.gpuberth.input.Json;
 import io.gpuberth.kube.PodFacts;
@@ -11,34 +10,29 @@ import io.gpuberth.model.Lifetime;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.type.TypeReference;
 import tools.jackson.databind.JsonNode;
-import tools.jackson.databind.node.ArrayNode;
-import tools.jackson.databind.node.ObjectNode;
 
-/** Berth's own account of a pod's devices. A plugin's annotations will not do: Biren's erases them. */
+/** Berth's own account of a pod's devices. A plugin's annotations will not do, since some plugins erase them. */
 public final class AllocationRecord {
     public static final String KEY = "gpuberth.io/allocation";
     private static final int VERSION = 1;
 
+    /** Written with {@link StoredGrant}s, but read with trees, so that one damaged field does not hide the others. */
+    private record StoredAllocation<G>(
+            int version, @Nullable String uid, @Nullable List<G> devices) {}
+
+    private record StoredGrant(String container, String resource, String id, long memory, int cores) {}
+
     private AllocationRecord() {}
 
     public static String write(String uid, List<Grant> grants) {
-        ObjectNode record = Json.object().put("version", VERSION).put("uid", uid);
-        ArrayNode devices = record.putArray("devices");
-        for (Grant grant : grants) {
-            devices.addObject()
-                    .put("container", grant.container())
-                    .put("resource", grant.resource())
-                    .put("id", grant.device())
-                    .put("memory", grant.memory())
-                    .put("cores", grant.cores());
-        }
-        return new String(Json.bytes(record), UTF_8);
-    }
-
-    /** The grants as recorded, not yet checked against the pod's limits. */
-    public static List<Grant> read(String text, String uid) {
-        return read(text, uid, defect -> {});
+        List<StoredGrant> devices = grants.stream()
+                .map(grant -> new StoredGrant(
+                        grant.container(), grant.resource(), grant.device(), grant.memory(), grant.cores()))
+                .toList();
+        return Json.MAPPER.writeValueAsString(new StoredAllocation<>(VERSION, uid, devices));
     }
 
     /** Whether Berth placed the pod. A record that came with a copied manifest names another UID. */
@@ -46,27 +40,23 @@ public final class AllocationRecord {
         return !pod.uid().isEmpty() && pod.annotation(KEY).contains('"' + pod.uid() + '"');
     }
 
-    /** As much of the pod's record as can be read. */
-    public static RecordedDevices of(PodFacts pod) {
-        List<String> defects = new ArrayList<>();
-        try {
-            List<Grant> entries = read(pod.annotation(KEY), pod.uid(), defects::add);
-            return RecordedDevices.inAnnotation(KEY, entries, defects.isEmpty() ? "" : defects.get(0));
-        } catch (BadInput e) {
-            return RecordedDevices.inAnnotation(KEY, List.of(), String.valueOf(e.getMessage()));
-        }
+    /** The grants as recorded, not yet checked against the pod's limits. */
+    public static List<Grant> read(String text, String uid) {
+        return read(text, uid, defect -> {});
     }
 
-    private static List<Grant> read(String text, String uid, Consumer<String> defects) {
-        JsonNode record = Json.parse(text.getBytes(UTF_8));
-        if (Json.count(record, "version", Integer.MAX_VALUE) != VERSION) {
-            throw new BadInput("it is not a record of version " + VERSION);
+    /** The same, with word of each damaged entry. An amount that cannot be read is the largest there is. */
+    public static List<Grant> read(String text, String uid, Consumer<String> defects) {
+        String expected = "a record of version " + VERSION;
+        StoredAllocation<JsonNode> record = StoredJson.read(text, new TypeReference<>() {}, expected);
+        if (record == null || record.version() != VERSION) {
+            throw new BadInput("it is not " + expected);
         }
-        if (!Json.text(record.path("uid")).equals(uid)) {
+        if (!uid.equals(requireNonNullElse(record.uid(), ""))) {
             throw new BadInput("it was written for another pod");
         }
         List<Grant> grants = new ArrayList<>();
-        for (JsonNode device : record.path("devices")) {
+        for (JsonNode device : requireNonNullElse(record.devices(), List.<JsonNode>of())) {
             String id = Json.text(device.path("id"));
             if (id.isEmpty()) {
                 defects.accept("an entry has no id");
@@ -77,7 +67,7 @@ public final class AllocationRecord {
                     Json.text(device.path("container")),
                     Lifetime.APP,
                     id,
-                    amount(device, "memory", RecordedDevices.ALL, defects),
+                    amount(device, "memory", Integer.MAX_VALUE, defects),
                     amount(device, "cores", 100, defects)));
         }
         return grants;
@@ -87,7 +77,7 @@ public final class AllocationRecord {
         try {
             return (int) Json.count(device, field, most);
         } catch (BadInput e) {
-            defects.accept(String.valueOf(e.getMessage()));
+            defects.accept(e.getMessage());
             return most;
         }
     }
