@@ -5,7 +5,6 @@ import io.gpuberth.device.Hook;
 import io.gpuberth.device.Vendor;
 import io.gpuberth.device.Vendors;
 import io.gpuberth.device.amd.AmdVendor;
-import io.gpuberth.device.amd.PartitionStatus;
 import io.gpuberth.device.amd.partition.OnDemandController;
 import io.gpuberth.device.gpushare.GpuShareRoutes;
 import io.gpuberth.device.gpushare.GpuShareVendor;
@@ -18,6 +17,7 @@ import io.gpuberth.kube.file.ClusterFile;
 import io.gpuberth.kube.file.MemoryCluster;
 import io.gpuberth.kube.live.KubeCluster;
 import io.gpuberth.kube.live.KubeConfigs;
+import io.gpuberth.kube.live.KubeReader;
 import io.gpuberth.model.policy.Policies;
 import io.gpuberth.scheduler.cache.ClusterCache;
 import io.gpuberth.scheduler.upkeep.ControllerHook;
@@ -45,7 +45,6 @@ public final class Wiring {
         if (settings.get(Catalog.HAMI_METRICS)) {
             hooks.add(new HamiGauges());
         }
-        hooks.add(new PartitionStatus(amd(settings)));
         if (settings.get(Catalog.REPARTITION_ON_DEMAND)) {
             hooks.add(repartitionOnDemand(settings));
         }
@@ -54,7 +53,7 @@ public final class Wiring {
 
     private static ControllerHook repartitionOnDemand(Settings settings) {
         return (cache, meters) ->
-                OnDemandController.start(credentials(settings), settings, amd(settings), cache, meters);
+                OnDemandController.start(new KubeReader(credentials(settings)), settings, amd(settings), cache, meters);
     }
 
     public static AmdVendor amd(Settings settings) {

@@ -4,6 +4,7 @@ import io.gpuberth.device.ContainerLimits;
 import io.gpuberth.device.ManagedResource;
 import io.gpuberth.device.OverlapHook;
 import io.gpuberth.device.Pools;
+import io.gpuberth.device.RecheckHook;
 import io.gpuberth.device.Vendor;
 import io.gpuberth.device.WatchHook;
 import io.gpuberth.input.BadInput;
@@ -47,11 +48,11 @@ import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 
 /** The kubelet picks the device, so all that can be chosen is a node, by the partitions that it has. */
-public final class AmdVendor implements Vendor, WatchHook, OverlapHook {
+public final class AmdVendor implements Vendor, WatchHook, OverlapHook, RecheckHook {
     private static final Plugin PLUGIN = Plugin.of(Plugin.MIB, Plugin.Trait.PARTITIONED);
     private static final Map<String, Mode> NAMED =
             Mode.all().stream().collect(Collectors.toUnmodifiableMap(AmdKeys::resource, mode -> mode));
-    private static final List<String> RESOURCES = Stream.concat(
+    static final List<String> RESOURCES = Stream.concat(
                     Stream.of(AmdKeys.GPU), Mode.all().stream().map(AmdKeys::resource))
             .toList();
     private static final Set<String> HAMI_SHARES = Set.of("amd.com/gpumem", "amd.com/gpucores");
@@ -74,6 +75,17 @@ public final class AmdVendor implements Vendor, WatchHook, OverlapHook {
     @Override
     public List<ManagedResource> resources() {
         return RESOURCES.stream().map(ManagedResource::advertised).toList();
+    }
+
+    @Override
+    public List<Object> hookProviders() {
+        return List.of(this, new PartitionStatus(this), new RepartitionRemedy(this));
+    }
+
+    /** A repartition may begin on any AMD node. */
+    @Override
+    public boolean mayCloseDuringBind(Pool pool) {
+        return true;
     }
 
     @Override
@@ -152,7 +164,7 @@ public final class AmdVendor implements Vendor, WatchHook, OverlapHook {
                     || (state != State.READY && node.capacity().containsKey(resource))) {
                 Mode mode = NAMED.get(resource);
                 Pool pool = pool(node, amd, resource, mode == null ? amd.plainPartition() : amd.partition(mode));
-                pools.add(state == State.READY ? pool : pool.closedBy(fence(state, resource)));
+                pools.add(state == State.READY ? pool : pool.closedBy(whyClosed(state, resource)));
             }
         }
         return pools;
@@ -269,7 +281,7 @@ public final class AmdVendor implements Vendor, WatchHook, OverlapHook {
         return Pools.anonymous(node, resource, PLUGIN, type, partition.mode(), new Load(1, partition.memoryMib(), 0));
     }
 
-    private static Refusal fence(State state, String resource) {
+    private static Refusal whyClosed(State state, String resource) {
         return switch (state) {
             case UNSUPPORTED ->
                 Refusal.never(

@@ -16,7 +16,7 @@ import java.util.List;
 import java.util.Optional;
 
 /** Shows the partition state of AMD nodes in reports and metrics. */
-public record PartitionStatus(AmdVendor amd) implements PartitioningHook, GaugeHook {
+record PartitionStatus(AmdVendor amd) implements PartitioningHook, GaugeHook {
     @Override
     public Optional<NodeReport.Partitioning> partitioning(NodeFacts facts, WatchedObjects documents) {
         return amd.read(facts, documents).map(node -> {

@@ -3,22 +3,14 @@ package io.gpuberth.report.explain;
 import static java.util.Objects.requireNonNull;
 
 import io.gpuberth.device.PodInfo;
-import io.gpuberth.device.amd.AmdVendor;
-import io.gpuberth.input.Text;
 import io.gpuberth.model.Allocation;
 import io.gpuberth.model.Demand;
-import io.gpuberth.model.Fit;
-import io.gpuberth.model.Host;
-import io.gpuberth.model.NodeState;
 import io.gpuberth.model.Pool;
 import io.gpuberth.model.Preemption;
 import io.gpuberth.model.Reason;
 import io.gpuberth.model.Refusal;
-import io.gpuberth.model.amd.AmdNode;
-import io.gpuberth.model.amd.State;
 import io.gpuberth.model.explain.Cut;
 import io.gpuberth.model.explain.Wish;
-import io.gpuberth.report.inspect.NodeReports;
 import io.gpuberth.scheduler.cache.BoundPod;
 import io.gpuberth.scheduler.cache.ClusterCache;
 import io.gpuberth.scheduler.cache.NodeView;
@@ -30,7 +22,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -62,7 +53,7 @@ final class Remedies {
                         quota(results),
                         endingPods(eligible),
                         outside(results),
-                        repartition(results))
+                        fromVendor(results))
                 .flatMap(Optional::stream)
                 .toList();
     }
@@ -219,55 +210,15 @@ final class Remedies {
                                         .collect(Collectors.joining(" "))));
     }
 
-    /** The emptiest AMD node on which another of its profiles would hold the pod, where its present one never can. */
-    private Optional<Explanation.Remedy> repartition(List<NodeResult> results) {
-        AmdVendor amd = NodeReports.amdVendor(cache.vendors()).orElse(null);
-        if (amd == null
-                || pod.demand().needs().stream()
-                        .noneMatch(need -> cache.vendors().of(need.resource()) instanceof AmdVendor)) {
-            return Optional.empty();
-        }
-        return results.stream()
+    private Optional<Explanation.Remedy> fromVendor(List<NodeResult> results) {
+        List<NodeView> nodes = results.stream()
                 .filter(each -> each.outside().isEmpty()
                         && each.refusal() != null
                         && !each.refusal().resolvable())
                 .map(NodeResult::node)
-                .sorted(Comparator.comparingLong(
-                        node -> NodeReports.devicePods(node).count()))
-                .flatMap(node -> profileThatFits(amd, node).stream().map(profile -> {
-                    long pods = NodeReports.devicePods(node).count();
-                    return Explanation.Remedy.of(
-                            "repartition",
-                            node.name(),
-                            "It fits on " + node.name() + " under the profile " + Text.quote(profile)
-                                    + " (berth partition plan " + node.name() + " --profile " + Text.line(profile, 64)
-                                    + ")."
-                                    + (pods == 0
-                                            ? ""
-                                            : " Its " + Spelling.count(pods, "GPU pod") + " would have to end first."));
-                }))
-                .findFirst();
-    }
-
-    private Optional<String> profileThatFits(AmdVendor amd, NodeView node) {
-        AmdNode now = amd.read(node.facts(), cache.documents()).orElse(null);
-        if (now == null || now.state() != State.READY) {
-            return Optional.empty();
-        }
-        return amd.profiles(node.facts(), cache.documents()).stream()
-                .flatMap(profiles -> new TreeMap<>(profiles.byName()).entrySet().stream())
-                .filter(each -> !each.getKey().equals(now.profileName())
-                        && each.getValue().defects().isEmpty()
-                        && now.misfits(each.getValue()).isEmpty())
-                .filter(each -> Fit.check(
-                                new NodeState(
-                                        amd.poolsUnder(each.getValue(), node.facts(), now),
-                                        node.facts().host(),
-                                        Host.NONE,
-                                        null),
-                                pod.demand())
-                        == null)
-                .map(Map.Entry::getKey)
+                .toList();
+        return cache.vendors().hooks(RemedyHook.class).stream()
+                .flatMap(hook -> hook.remedy(pod, nodes, cache.documents()).stream())
                 .findFirst();
     }
 

@@ -2,8 +2,6 @@ package io.gpuberth.report.inspect;
 
 import io.gpuberth.device.PodInfo;
 import io.gpuberth.device.RefusalMessages;
-import io.gpuberth.device.Vendors;
-import io.gpuberth.device.amd.AmdVendor;
 import io.gpuberth.model.Allocation;
 import io.gpuberth.model.Device;
 import io.gpuberth.model.Plugin;
@@ -78,13 +76,6 @@ public final class NodeReports {
                         node.boundPods().stream().map(BoundPod::pod),
                         node.assumedPods().stream().map(AssumedPod::pod))
                 .filter(pod -> pod.demand().wantsDevices());
-    }
-
-    public static Optional<AmdVendor> amdVendor(Vendors vendors) {
-        return vendors.all().stream()
-                .filter(AmdVendor.class::isInstance)
-                .map(AmdVendor.class::cast)
-                .findFirst();
     }
 
     private Optional<NodeReport.Partitioning> partitioning(NodeView node) {

@@ -2,7 +2,6 @@ package io.gpuberth.device.amd.partition;
 
 import static java.util.Objects.requireNonNull;
 
-import io.fabric8.kubernetes.client.Config;
 import io.gpuberth.device.amd.AmdKeys;
 import io.gpuberth.device.amd.AmdVendor;
 import io.gpuberth.input.BadInput;
@@ -95,14 +94,14 @@ public final class OnDemandController implements AutoCloseable {
 
     @SuppressWarnings("FutureReturnValueIgnored") // a tick lets no exception out
     public static OnDemandController start(
-            Config credentials, Settings settings, AmdVendor amd, ClusterCache cache, MeterRegistry meters) {
+            KubeReader api, Settings settings, AmdVendor amd, ClusterCache cache, MeterRegistry meters) {
         OnDemandLimits limits = new OnDemandLimits(
                 settings.get(Catalog.REPARTITION_AFTER),
                 settings.get(Catalog.REPARTITION_COOL_DOWN),
                 settings.get(Catalog.REPARTITION_MAX_NODES),
                 settings.get(Catalog.REPARTITION_TIMEOUT));
-        OnDemandController controller = new OnDemandController(
-                new AmdNodeClient(new KubeReader(credentials), amd), cache, amd, limits, Clock.systemUTC(), meters);
+        OnDemandController controller =
+                new OnDemandController(new AmdNodeClient(api, amd), cache, amd, limits, Clock.systemUTC(), meters);
         controller.thread.scheduleWithFixedDelay(
                 () -> controller.logFailures(controller::tick), 0, TICK.toMillis(), TimeUnit.MILLISECONDS);
         return controller;

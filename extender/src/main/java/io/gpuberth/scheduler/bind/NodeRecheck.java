@@ -1,12 +1,12 @@
 package io.gpuberth.scheduler.bind;
 
+import io.gpuberth.device.RecheckHook;
 import io.gpuberth.kube.ApiException;
 import io.gpuberth.kube.ObjectRef;
 import io.gpuberth.model.Demand;
 import io.gpuberth.model.Fit;
 import io.gpuberth.model.Need;
 import io.gpuberth.model.NodeState;
-import io.gpuberth.model.Plugin;
 import io.gpuberth.model.Pool;
 import io.gpuberth.model.Refusal;
 import io.gpuberth.scheduler.cache.ClusterCache;
@@ -16,12 +16,12 @@ import java.util.function.Consumer;
 import tools.jackson.databind.JsonNode;
 
 /**
- * Reads the Node afresh before a pod gets partitions. A repartition closes the node and then looks for intents, so
- * either it sees this bind's, or this read sees it.
+ * Reads the Node afresh before the Binding, where a {@link RecheckHook} asks for it. Such a vendor closes the node and
+ * then looks for intents, so either it sees this bind's intent, or this read sees the node closed.
  */
-record PartitionCheck(BindAttempt.Shared shared, BindSteps steps, NodeView node, Demand demand) {
+record NodeRecheck(BindAttempt.Shared shared, BindSteps steps, NodeView node, Demand demand) {
     void run(Runnable open, Consumer<Refusal> closed, Consumer<ApiException> failed) {
-        if (!wantsPartitions()) {
+        if (!isNeeded()) {
             open.run();
             return;
         }
@@ -39,10 +39,12 @@ record PartitionCheck(BindAttempt.Shared shared, BindSteps steps, NodeView node,
                 failed);
     }
 
-    private boolean wantsPartitions() {
+    private boolean isNeeded() {
         for (Need need : demand.needs()) {
             Pool pool = node.idle().pool(need.resource());
-            if (pool != null && pool.plugin().is(Plugin.Trait.PARTITIONED)) {
+            if (pool != null
+                    && shared.cache().vendors().of(need.resource()) instanceof RecheckHook hook
+                    && hook.mayCloseDuringBind(pool)) {
                 return true;
             }
         }
