@@ -93,8 +93,8 @@ public final class CrossCheck {
             }
             if (other != null) {
                 return Optional.of(new Disagreement(
-                        "the node's " + pool.resource()
-                                + " cards are in use through another plugin; end its pods there, and remove it",
+                        "the node's " + pool.resource() + " cards are in use through another plugin",
+                        "end its pods there, and remove it",
                         pod.facts().ref() + " holds " + Text.line(other, 100)));
             }
         }
@@ -121,14 +121,15 @@ public final class CrossCheck {
             return Optional.empty();
         }
         Disagreement twice = new Disagreement(
-                "another device plugin offers the node's " + pool.resource() + " cards too; remove one of the two",
+                "another device plugin offers the node's " + pool.resource() + " cards too",
+                "remove one of the two",
                 "it advertises " + Text.line(other, 100));
         if (overlap(vendor, pool, other) == Overlap.CLOSE_WHEN_OFFERED) {
             return Optional.of(twice);
         }
         // Where Berth manages the other name, that pool closes and says so.
         if (!vendors.manages(other)) {
-            faults.accept(twice.sentence() + " (" + twice.evidence() + ")");
+            faults.accept(twice.asFault(pool));
         }
         return Optional.empty();
     }

@@ -17,7 +17,13 @@ public final class Pools {
 
     /** A pool whose inventory cannot be read. The sentence reaches pods, so it is the same for every node. */
     public static Pool unreadable(String resource, Plugin plugin, String sentence) {
-        return Pool.idle(resource, plugin, List.of()).closedBy(Refusal.never(Reason.BAD_INVENTORY, resource, sentence));
+        return unreadable(resource, plugin, sentence, "");
+    }
+
+    public static Pool unreadable(String resource, Plugin plugin, String sentence, String advice) {
+        return Pool.idle(resource, plugin, List.of())
+                .closedBy(
+                        Refusal.never(Reason.BAD_INVENTORY, resource, sentence).withAdvice(advice));
     }
 
     /** Closes the pool while the node advertises none of it, which is the only sign that a plugin has stopped. */

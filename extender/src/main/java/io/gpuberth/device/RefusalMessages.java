@@ -33,7 +33,7 @@ public final class RefusalMessages {
 
     private static String advice(Refusal refusal) {
         if (!refusal.detail().isEmpty()) {
-            return "";
+            return refusal.advice();
         }
         return switch (refusal.reason()) {
             case BAD_INVENTORY -> "see the node's Events";

@@ -5,17 +5,26 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Why a pod does not fit a node. Refusals that differ only in their amounts are equal, since they read the same, and
+ * Why a pod does not fit a node. Refusals that differ only in evidence or amounts are equal, since they read the same, and
  * kube-scheduler counts nodes by the text that it is given.
  *
  * @param resolvable whether evicting pods from the node could help
  * @param detail a vendor's own sentence, or empty; it holds no numbers that differ from node to node
+ * @param advice what to do about {@code detail}, or empty
+ * @param evidence the node's own numbers or names behind {@code detail}, which the node reports as a fault; or empty
  * @param shortfalls what is asked, used and available; empty where the cause is not an amount
  */
-public record Refusal(Reason reason, String resource, boolean resolvable, String detail, List<Shortfall> shortfalls)
+public record Refusal(
+        Reason reason,
+        String resource,
+        boolean resolvable,
+        String detail,
+        String advice,
+        String evidence,
+        List<Shortfall> shortfalls)
         implements Outcome {
     public Refusal(Reason reason, String resource, boolean resolvable, String detail) {
-        this(reason, resource, resolvable, detail, List.of());
+        this(reason, resource, resolvable, detail, "", "", List.of());
     }
 
     public static Refusal busy(Reason reason, String resource) {
@@ -31,7 +40,15 @@ public record Refusal(Reason reason, String resource, boolean resolvable, String
     }
 
     public Refusal shortOf(List<Shortfall> amounts) {
-        return new Refusal(reason, resource, resolvable, detail, amounts);
+        return new Refusal(reason, resource, resolvable, detail, advice, evidence, amounts);
+    }
+
+    public Refusal withAdvice(String newAdvice) {
+        return new Refusal(reason, resource, resolvable, detail, newAdvice, evidence, shortfalls);
+    }
+
+    public Refusal withEvidence(String newEvidence) {
+        return new Refusal(reason, resource, resolvable, detail, advice, newEvidence, shortfalls);
     }
 
     @Override
@@ -40,7 +57,8 @@ public record Refusal(Reason reason, String resource, boolean resolvable, String
                 && reason == other.reason
                 && resolvable == other.resolvable
                 && resource.equals(other.resource)
-                && detail.equals(other.detail);
+                && detail.equals(other.detail)
+                && advice.equals(other.advice);
     }
 
     @Override

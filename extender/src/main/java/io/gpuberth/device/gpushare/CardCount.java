@@ -35,8 +35,8 @@ final class CardCount {
         return node.allocatable(MEMORY) >= open * (total / cards)
                 ? Optional.empty()
                 : Optional.of(new Disagreement(
-                        "the kubelet counts some of the node's " + MEMORY
-                                + " as unhealthy; name the faulty card in the node's unhealthy-gpu ConfigMap",
+                        "the kubelet counts some of the node's " + MEMORY + " as unhealthy",
+                        "name the faulty card in the node's unhealthy-gpu ConfigMap",
                         node.allocatable(MEMORY) + " of " + total + " are allocatable"));
     }
 

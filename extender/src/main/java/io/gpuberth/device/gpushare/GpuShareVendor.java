@@ -187,10 +187,9 @@ public final class GpuShareVendor
         } catch (BadInput e) {
             // Someone meant to close a card, and there is no telling which.
             faults.accept(e.in(where).getMessage());
-            return pool.closedBy(Refusal.never(
-                    Reason.BAD_INVENTORY,
-                    MEMORY,
-                    "the node's unhealthy-gpu ConfigMap cannot be read; see the node's Events"));
+            return pool.closedBy(
+                    Refusal.never(Reason.BAD_INVENTORY, MEMORY, "the node's unhealthy-gpu ConfigMap cannot be read")
+                            .withAdvice("see the node's Events"));
         }
     }
 

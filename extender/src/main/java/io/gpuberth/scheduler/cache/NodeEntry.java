@@ -208,10 +208,11 @@ final class NodeEntry {
     private NodeView closed(RuntimeException cause, int index, long generation) {
         NodeFacts node = requireNonNull(facts);
         LOG.error("Internal fault on {}, which is closed for it", node.ref(), cause);
-        String sentence = "Berth met an internal fault on the node, and gives out nothing there; see its log";
+        String sentence = "Berth met an internal fault on the node, and gives out nothing there";
+        String advice = "see its log";
         List<Pool> pools = vendors.resources().stream()
                 .filter(resource -> node.capacity(resource.name()) > 0)
-                .map(resource -> Pools.unreadable(resource.name(), Plugin.of(Plugin.MIB), sentence))
+                .map(resource -> Pools.unreadable(resource.name(), Plugin.of(Plugin.MIB), sentence, advice))
                 .toList();
         NodeState state = new NodeState(pools, node.host(), Host.NONE, null);
         return new NodeView(
@@ -225,7 +226,7 @@ final class NodeEntry {
                 List.of(),
                 List.of(),
                 PendingHandOffs.CLEAR,
-                List.of(sentence),
+                List.of(sentence + "; " + advice),
                 Map.of());
     }
 }

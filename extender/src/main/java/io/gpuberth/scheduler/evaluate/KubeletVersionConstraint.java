@@ -49,10 +49,11 @@ record KubeletVersionConstraint(Demand demand, List<String> resources) implement
                 .filter(resource -> byDevices == null || byDevices.resolvable())
                 .filter(resource -> !node.facts().allocatable().containsKey(resource))
                 .map(resource -> Refusal.never(
-                        Reason.CANNOT_SHARE,
-                        resource,
-                        "the node's kubelet is older than 1.31, and fails a pod whose init container or sidecar asks for "
-                                + resource + "; upgrade it, or ask for that in app containers only"))
+                                Reason.CANNOT_SHARE,
+                                resource,
+                                "the node's kubelet is older than 1.31, and fails a pod whose init container or sidecar asks for "
+                                        + resource)
+                        .withAdvice("upgrade it, or ask for that in app containers only"))
                 .findFirst()
                 .orElse(null);
     }

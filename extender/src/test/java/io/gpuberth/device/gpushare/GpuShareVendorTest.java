@@ -103,7 +103,7 @@ class GpuShareVendorTest {
 
     @Test
     void aCardNamedAsUnhealthyExplainsTheKubeletsCount() {
-        assertThat(node(64, 48, 4, "").pools().get(0).closed().detail()).contains("unhealthy-gpu ConfigMap");
+        assertThat(node(64, 48, 4, "").pools().get(0).closed().advice()).contains("unhealthy-gpu ConfigMap");
         assertThat(node(64, 48, 4, "2").pools().get(0).closed()).isNull();
     }
 
