@@ -6,7 +6,8 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * The devices of one pod.
+ * The devices that one pod gets or holds: a {@link Grant} for each container and device. It is the {@link Outcome} when
+ * a pod fits a node.
  *
  * @param grants for each resource, in the kubelet's order of containers
  */

@@ -1,7 +1,9 @@
 package io.gpuberth.model;
 
 /**
- * What one container wants of one resource: {@code count} distinct devices, and the same amount of each.
+ * One container's request for one resource: {@code count} different devices, and the same amount of each. For example,
+ * {@code nvidia.com/gpu: 2} with {@code nvidia.com/gpumem: 3000} is a count of 2 and a memory of 3000. A pod's asks for
+ * one resource make up a {@link Need}.
  *
  * @param memory in the pool's unit; 0 means that {@code memoryPercent} applies
  */

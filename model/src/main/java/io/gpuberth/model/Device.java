@@ -1,7 +1,8 @@
 package io.gpuberth.model;
 
 /**
- * One card or partition.
+ * One thing that a device plugin hands out: a whole card, or a fixed partition of one. What is in use on it is kept in
+ * its {@link Pool}.
  *
  * @param id unique within a node and resource, not across the cluster
  * @param type the model name, or empty when the plugin publishes none

@@ -1,6 +1,6 @@
 package io.gpuberth.model;
 
-/** Ranks the devices of one node. */
+/** Ranks the devices of one node that fit a container. It never decides whether one fits. */
 @FunctionalInterface
 public interface DevicePolicy {
     /** No preference: the first device that fits. */

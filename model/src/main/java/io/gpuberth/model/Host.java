@@ -1,6 +1,9 @@
 package io.gpuberth.model;
 
-/** The CPU and memory of a node, or a pod's request for them. */
+/**
+ * An amount of CPU and main memory, as opposed to devices: what a node has, or what a pod requests. It does not stand
+ * for a machine; {@link NodeState} does.
+ */
 public record Host(long milliCpu, long memoryBytes) {
     public static final Host NONE = new Host(0, 0);
 

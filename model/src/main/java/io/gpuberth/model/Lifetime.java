@@ -1,6 +1,9 @@
 package io.gpuberth.model;
 
-/** When a container runs, which decides whose devices it can reuse. */
+/**
+ * Whether a container is an init container, a sidecar or an app container. That says which containers run at the same
+ * time, and so which can reuse each other's devices.
+ */
 public enum Lifetime {
     /** Alone, beside the sidecars that were started before it. */
     INIT,

@@ -3,7 +3,10 @@ package io.gpuberth.model;
 import java.util.BitSet;
 import java.util.List;
 
-/** How well each pair of a pool's devices is connected, by position in the pool. Higher is better. */
+/**
+ * How well each pair of a pool's devices is connected, as by NVLink or PCIe. {@code scores} is a matrix, indexed by the
+ * devices' positions in the {@link Pool}. Higher is better.
+ */
 public record Links(List<List<Integer>> scores) {
     public static final Links UNKNOWN = new Links(List.of());
 

@@ -1,6 +1,12 @@
 package io.gpuberth.model;
 
-/** An amount of one device: sharing slots, memory in its pool's unit, and percent of its cores. */
+/**
+ * An amount of one device, whether that is its capacity, what is in use, or what a container would add.
+ *
+ * @param slots a number of containers
+ * @param memory in the unit of the pool's {@link Plugin}
+ * @param cores percent of the device's compute
+ */
 public record Load(int slots, long memory, int cores) {
     public static final Load NONE = new Load(0, 0, 0);
 

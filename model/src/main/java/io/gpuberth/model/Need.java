@@ -3,7 +3,8 @@ package io.gpuberth.model;
 import java.util.List;
 
 /**
- * A pod's asks for one resource.
+ * A pod's request for one resource name: an {@link Ask} for each container that wants it, and which devices the pod
+ * accepts. A pod's needs make up its {@link Demand}.
  *
  * @param asks in the kubelet's order: init containers and sidecars, then app containers
  */

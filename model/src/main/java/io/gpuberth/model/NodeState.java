@@ -4,7 +4,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * All that a decision needs to know of a node. It has no name, so equal nodes are equal states.
+ * A node as placement sees it: a {@link Pool} for each device resource, and its CPU and memory. It leaves out the
+ * node's name, so nodes with the same devices and loads are equal.
  *
  * @param deviceStrategy the node's own choice of policy among its devices
  */

@@ -5,7 +5,8 @@ import java.util.EnumSet;
 import java.util.Set;
 
 /**
- * What the device plugin behind a pool can do.
+ * A description of the device plugin that serves a {@link Pool}: its unit of memory, and what it can and cannot do. It
+ * is plain data, not an extension point.
  *
  * @param memoryUnitBytes the size of one unit of {@link Load#memory()}
  */

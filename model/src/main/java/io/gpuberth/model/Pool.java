@@ -7,11 +7,12 @@ import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A node's devices for one resource name, and what is on them.
+ * One node's devices for one resource name, such as its eight {@code nvidia.com/gpu} cards, and how much of each is in
+ * use.
  *
- * @param loads by position in {@code devices}
- * @param unlocated held by pods whose device is unknown, and so assumed on every device
- * @param closed why the pool takes no new pods
+ * @param loads what is in use on each device, in the order of {@code devices}
+ * @param unlocated what pods with unknown devices hold; to be safe, it counts against every device
+ * @param closed why the pool takes no new pods, or null if it does
  */
 public record Pool(
         String resource,

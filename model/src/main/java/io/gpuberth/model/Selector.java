@@ -7,7 +7,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Which devices a pod accepts.
+ * Which devices a pod accepts, by id, model, mode and size, as its annotations say. It has nothing to do with a label
+ * selector.
  *
  * @param useIds null accepts any; exclusion wins over inclusion
  * @param useTypes lower-case parts of a model name; empty accepts any

@@ -5,7 +5,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 
-/** The policies that a cluster, a node or a pod can name. */
+/** The name of a placement policy, as a setting, a node's label or a pod's annotation gives it. */
 public enum Strategy {
     LEAST_WASTE,
     BINPACK,

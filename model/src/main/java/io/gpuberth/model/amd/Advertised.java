@@ -6,10 +6,10 @@ import java.util.Map;
 import java.util.TreeMap;
 
 /**
- * The devices that a node's plugin offers, healthy or not.
+ * How many devices AMD's device plugin advertises on a node, healthy or not.
  *
- * @param plain under the one name of the {@code single} strategy
- * @param named under the names of the {@code mixed} strategy; no count is 0
+ * @param plain the count of {@code amd.com/gpu}, the only name under the plugin's {@code single} naming
+ * @param named the counts of {@code amd.com/cpx_nps4} and the like, under its {@code mixed} naming; none is 0
  */
 public record Advertised(int plain, Map<Mode, Integer> named) {
     public static final Advertised NOTHING = plain(0);

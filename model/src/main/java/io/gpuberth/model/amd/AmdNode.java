@@ -8,10 +8,11 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What is known of a node's AMD GPUs.
+ * What a Node object shows of its AMD GPUs: their model, what the Device Config Manager (DCM), the node labeller and
+ * the device plugin each say, and the last repartition. Its {@link State} follows from these.
  *
  * @param tainted it has DCM's taint, whoever set it
- * @param obstacle a state that holds whatever else is true
+ * @param obstacle a state that overrides all the rest, such as {@link State#UNREADABLE}, or null
  */
 public record AmdNode(
         String name,

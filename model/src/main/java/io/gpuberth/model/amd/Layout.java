@@ -7,7 +7,8 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a profile makes of a node's GPUs.
+ * The result of applying a {@link Profile} to one node, such as "8 GPUs in CPX_NPS4". It tells what the device plugin
+ * should then advertise.
  *
  * @param gpus how many are put in each mode
  * @param skipped how many keep whatever mode they had

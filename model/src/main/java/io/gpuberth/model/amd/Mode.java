@@ -5,7 +5,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 
-/** How one GPU is split. */
+/** How one AMD GPU is split: its compute partitioning and its memory partitioning, such as CPX with NPS4. */
 public record Mode(Compute compute, Memory memory) implements Comparable<Mode> {
     public enum Compute {
         SPX,

@@ -2,7 +2,10 @@ package io.gpuberth.model.amd;
 
 import java.util.List;
 
-/** What to do next for a run. */
+/**
+ * The next action of a repartition, as {@link Procedure} decides it: wait, write to the node, or withdraw. The caller
+ * carries it out.
+ */
 public sealed interface Move {
     /** Evict these pods, if any, and look again. */
     record Wait(String awaited, List<Tenant> evict) implements Move {
@@ -14,7 +17,7 @@ public sealed interface Move {
     /** One guarded write of the node: the record, the taints that it implies, and DCM's labels. */
     record Write(Run run, Labels labels) implements Move {}
 
-    /** Take the record off: the claim lost. */
+    /** Remove the run from the node, since too many other nodes are being repartitioned. */
     record Withdraw() implements Move {}
 
     enum Labels {

@@ -18,9 +18,10 @@ import java.util.Set;
 import java.util.function.Predicate;
 
 /**
- * Which idle node to repartition for the pods that wait.
+ * Decides which idle AMD node to repartition, and to which profile, for the pods that are waiting.
  *
- * <p>It cannot flap: a node rests after each run, and is never taken from a waiting pod that could use it as it is.
+ * <p>A node cannot switch back and forth: it is left alone for a while after each run, and is never changed while a
+ * waiting pod could use it as it is.
  */
 public final class OnDemand {
     private OnDemand() {}

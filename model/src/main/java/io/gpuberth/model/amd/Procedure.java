@@ -11,7 +11,8 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
 /**
- * The next move of a repartition.
+ * The state machine of a repartition. From a {@link Run} and a {@link Sight} of its node, it decides the next
+ * {@link Move}.
  *
  * <pre>
  * CLAIMED --> DRAINING --> TAINTED --> PARTITIONING --> VERIFYING --> DONE
@@ -24,7 +25,7 @@ import java.util.stream.Collectors;
  * since that can make DCM lose its own write.
  *
  * @param limit the longest wait in one step
- * @param maxNodes the cap that a claim must pass
+ * @param maxNodes the most nodes that may be repartitioned at once; a run on demand withdraws beyond it
  */
 public record Procedure(Duration limit, int maxNodes) {
     /** DCM sets its label just after its Event. If that write conflicts with ours, it stalls for 100 s. */

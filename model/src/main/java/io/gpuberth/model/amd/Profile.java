@@ -9,9 +9,11 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One profile of the Device Config Manager (DCM).
+ * A named entry in the ConfigMap of AMD's Device Config Manager (DCM), which says how many of a node's GPUs to put in
+ * which {@link Mode}.
  *
- * @param unreadable what could not be read of it; with any, the entries are incomplete
+ * @param skipped the indexes of the GPUs to leave as they are
+ * @param unreadable the errors met in reading it; if there are any, the entries are incomplete
  */
 public record Profile(String name, List<Entry> entries, List<Integer> skipped, List<String> unreadable) {
     /** A count of 0 takes the GPUs that the other entries leave. */

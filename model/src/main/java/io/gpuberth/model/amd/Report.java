@@ -1,7 +1,7 @@
 package io.gpuberth.model.amd;
 
 /**
- * One of DCM's Events about a node.
+ * A Kubernetes Event in which AMD's Device Config Manager (DCM) reports how partitioning a node went.
  *
  * @param profile empty when it names none
  * @param text DCM's own words

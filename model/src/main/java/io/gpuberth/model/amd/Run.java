@@ -5,7 +5,8 @@ import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One repartition of one node, as recorded on it. {@link Procedure} draws the steps.
+ * One repartition of one node and how far it has come, as stored in an annotation of that node. {@link Procedure} has a
+ * diagram of the steps.
  *
  * @param since when it reached this step
  * @param gpus the node's physical GPUs, noted while they could still be told

@@ -11,7 +11,7 @@ public enum State {
     MISMATCH,
     /** Its record of a run is damaged, or from a later release. */
     UNREADABLE,
-    /** It runs HAMi's fork of the plugin, whose devices are sharing slots. */
+    /** It runs HAMi's fork of the plugin, which advertises slots and not partitions. */
     UNSUPPORTED;
 
     public String label() {

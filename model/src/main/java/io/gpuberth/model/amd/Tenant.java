@@ -1,7 +1,8 @@
 package io.gpuberth.model.amd;
 
 /**
- * A live pod on a node, or on its way there.
+ * A pod on an AMD node, or being bound to it, with what decides whether a repartition evicts it. It is one pod, not a
+ * namespace or a team.
  *
  * @param tolerant it tolerates DCM's taint without a time limit
  * @param leaving it is being deleted

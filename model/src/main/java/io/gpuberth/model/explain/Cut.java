@@ -17,7 +17,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Ceilings on what each of a pod's containers asks of one resource. A null one leaves that amount alone.
+ * A smaller version of a pod's request, for advice such as "ask for at most 14336 MiB, and it fits". It caps what each
+ * container asks of one resource. A null cap leaves that amount as it is.
  *
  * @param memory in the pool's unit
  */

@@ -11,7 +11,10 @@ import io.gpuberth.model.Reason;
 import io.gpuberth.model.Selector;
 import java.util.Arrays;
 
-/** How near a node's devices come to a pod's asks. Cheap enough to rank every node by. */
+/**
+ * Scores how close a node comes to fitting a pod, so that an explanation can show the nearest misses. It is cheap
+ * enough to run on every node.
+ */
 public final class Nearness {
     private Nearness() {}
 

@@ -9,7 +9,8 @@ import io.gpuberth.model.Pool;
 import io.gpuberth.model.Selector;
 
 /**
- * The largest requests that a pool still takes from one container.
+ * The largest request of one container that would still fit a {@link Pool}, such as "2 whole cards, or 14336 MiB of
+ * one".
  *
  * @param wholeDevices how many it could have whole
  * @param memory the largest share of one device, in the pool's unit; 0 where the plugin does not share

@@ -7,7 +7,10 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 
-/** A kind of constraint by which a pod narrows its devices, and which it could drop. */
+/**
+ * A kind of constraint in a pod's {@link Selector}, such as its list of card types. It is for advice such as "drop this
+ * annotation, and the pod fits".
+ */
 public enum Wish {
     IDS,
     TYPES,

@@ -12,7 +12,7 @@ import java.util.Optional;
 import java.util.Random;
 import java.util.function.Supplier;
 
-/** The policies that a replay can run: those that serve, and published baselines. */
+/** A policy that a {@link Replay} can run: one of Berth's own, or a baseline to compare them with. */
 public enum Contender {
     LEAST_WASTE,
     BINPACK,

@@ -12,8 +12,8 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The method of Weng et al.: offer pods one by one, place each if any node has room and drop it otherwise. Nothing
- * leaves.
+ * A simulation of how well a policy packs, by the method of Weng et al. It offers pods one by one, places each if any
+ * node has room, and drops it otherwise. No pod ever ends.
  *
  * @param nodes may be more than the workload was measured against, to see what they would buy
  * @param load the demand to reach as a multiple of the workload's capacity; null offers the list once, in order

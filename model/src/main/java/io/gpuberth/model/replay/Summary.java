@@ -7,7 +7,7 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Means over the runs of one contender. Percentages are of {@code capacity}.
+ * The results of one policy's replays, averaged over their seeds. Percentages are of {@code capacity}.
  *
  * @param capacity in devices
  * @param curve percent allocated by whole percent arrived

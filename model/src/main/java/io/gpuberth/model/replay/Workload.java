@@ -20,7 +20,10 @@ import java.util.Map;
 import java.util.Random;
 import java.util.Set;
 
-/** A list of pods, measured against the cluster that it is meant for. Amounts are in devices. */
+/**
+ * The list of pods that a {@link Replay} draws from, with each pod's size on the given nodes. Sizes are in devices, so
+ * half a card is 0.5. It is not a workload in Kubernetes' sense.
+ */
 public final class Workload {
     /** Keeps a mistaken load, or a list of tiny pods, from filling the heap. */
     public static final int MAX_ARRIVALS = 5_000_000;
