@@ -23,10 +23,6 @@ public interface HandOff {
     /** The lanes that this bound pod is still in. */
     Set<String> occupiedLanes(PodFacts pod, Need need, Pool pool);
 
-    default boolean locksNode() {
-        return false;
-    }
-
     /** What the Binding must carry for this vendor's grants. */
     Map<String, String> annotations(PodFacts pod, List<Grant> grants, String node, NodeState state, Instant now);
 

@@ -5,33 +5,25 @@ import io.gpuberth.kube.ObjectRef;
 import io.gpuberth.kube.PodFacts;
 import io.gpuberth.scheduler.bind.stored.Intent;
 import java.time.Instant;
-import java.time.temporal.ChronoUnit;
-import java.util.Map;
 import java.util.Optional;
 
-/** The node annotation by which HAMi's plugins, of every vendor, learn which pod they are serving. */
-public final class NodeLock {
-    public static final String KEY = "hami.io/mutex.lock";
+/** The format of a node annotation by which plugins learn which pod they are serving. */
+public interface NodeLock {
     /** Makes every write of the lock change the Node, even one that repeats the last. */
-    public static final String NONCE = "gpuberth.io/lock-nonce";
+    String NONCE = "gpuberth.io/lock-nonce";
 
-    private NodeLock() {}
+    /** @param since a timestamp, as the lock gives it */
+    record LockHolder(ObjectRef pod, String since) {}
 
-    public static Map<String, String> annotations(ObjectRef pod, Instant now, String nonce) {
-        return Map.of(
-                KEY, now.truncatedTo(ChronoUnit.SECONDS) + "," + pod.namespace() + "," + pod.name(), NONCE, nonce);
-    }
+    String key();
 
-    /** The pod that the node's lock names; empty when there is no lock or it names none. */
-    public static Optional<ObjectRef> holder(NodeFacts node) {
-        String[] parts = node.annotation(KEY).split(",", -1);
-        return parts.length == 3 && ObjectRef.isName(parts[1]) && ObjectRef.isName(parts[2])
-                ? Optional.of(ObjectRef.pod(parts[1], parts[2]))
-                : Optional.empty();
-    }
+    String text(ObjectRef pod, Instant now);
+
+    /** Empty when the node has no lock, or one that names no pod. */
+    Optional<LockHolder> holder(NodeFacts node);
 
     /** Whether a plugin may yet need a lock that names this pod. */
-    public static boolean neededBy(PodFacts pod, String node) {
+    static boolean neededBy(PodFacts pod, String node) {
         return pod.bound()
                 ? pod.node().equals(node) && !pod.reported()
                 : Intent.of(pod).filter(intent -> intent.node().equals(node)).isPresent();

@@ -51,10 +51,6 @@ public interface Vendor {
         return List.of();
     }
 
-    default HandOff handOff() {
-        throw new IllegalStateException(name() + " cannot be steered");
-    }
-
     default Recollection recall(NodeFacts node, Map<String, String> seenBefore) {
         return Recollection.NONE;
     }

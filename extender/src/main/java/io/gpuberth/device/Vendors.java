@@ -42,6 +42,7 @@ public final class Vendors {
 
     private final List<Vendor> all;
     private final List<Object> hookProviders;
+    private final List<NodeLock> nodeLocks;
     private final List<ManagedResource> resources;
     private final Map<String, Vendor> byResource = new LinkedHashMap<>();
     /** By position in {@code all}. */
@@ -58,6 +59,10 @@ public final class Vendors {
     public Vendors(List<Vendor> all, List<Hook> moreHooks) {
         this.hookProviders = Stream.concat(
                         all.stream().flatMap(vendor -> vendor.hookProviders().stream()), moreHooks.stream())
+                .distinct()
+                .toList();
+        this.nodeLocks = hooks(NodeLockHook.class).stream()
+                .map(NodeLockHook::nodeLock)
                 .distinct()
                 .toList();
         this.all = List.copyOf(all);
@@ -89,6 +94,10 @@ public final class Vendors {
         return hookProviders.stream().filter(kind::isInstance).map(kind::cast).toList();
     }
 
+    public List<NodeLock> nodeLocks() {
+        return nodeLocks;
+    }
+
     public List<ManagedResource> resources() {
         return resources;
     }
@@ -117,10 +126,7 @@ public final class Vendors {
         for (Vendor vendor : concerned(pod)) {
             List<Need> its = vendor.needs(pod, faults::add);
             its.forEach(need -> needs.add(need.with(SelectionAnnotations.narrow(need.selector(), pod, faults::add))));
-            if (!its.isEmpty()
-                    && vendor.hook(HandOffHook.class)
-                            .filter(hook -> hook.handOff().locksNode())
-                            .isPresent()) {
+            if (!its.isEmpty() && vendor.hook(NodeLockHook.class).isPresent()) {
                 locking.add(vendor.name());
             }
         }

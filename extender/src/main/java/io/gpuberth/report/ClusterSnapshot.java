@@ -2,6 +2,7 @@ package io.gpuberth.report;
 
 import io.gpuberth.device.Vendor;
 import io.gpuberth.device.Vendors;
+import io.gpuberth.device.WatchHook;
 import io.gpuberth.input.Text;
 import io.gpuberth.kube.ApiException;
 import io.gpuberth.kube.Cluster;
@@ -70,7 +71,8 @@ public record ClusterSnapshot(
                 .collect(Collectors.toSet());
         return cache.vendors().all().stream()
                 .filter(vendor -> !present.contains(vendor))
-                .flatMap(vendor -> vendor.sources(cache.documents()).stream())
+                .flatMap(vendor -> vendor.hook(WatchHook.class).stream())
+                .flatMap(hook -> hook.sources(cache.documents()).stream())
                 .filter(WatchSource::optional)
                 .collect(Collectors.toSet());
     }

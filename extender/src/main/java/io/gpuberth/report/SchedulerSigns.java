@@ -31,7 +31,7 @@ public final class SchedulerSigns {
     /** Whether the pod shows that its scheduler has called Berth. */
     public static boolean wentThroughBerth(PodFacts pod) {
         return pod.bound()
-                ? !pod.uid().isEmpty() && pod.annotation(AllocationRecord.KEY).contains(pod.uid())
+                ? AllocationRecord.isOn(pod)
                 : RefusalMessages.areQuotedOn(pod) || Intent.of(pod).isPresent();
     }
 

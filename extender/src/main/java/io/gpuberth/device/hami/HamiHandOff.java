@@ -3,6 +3,8 @@ package io.gpuberth.device.hami;
 import io.gpuberth.device.AdmissionTimeHook;
 import io.gpuberth.device.FollowUpHook;
 import io.gpuberth.device.HandOff;
+import io.gpuberth.device.NodeLock;
+import io.gpuberth.device.NodeLockHook;
 import io.gpuberth.device.RecordedDevices;
 import io.gpuberth.kube.MetadataPatch;
 import io.gpuberth.kube.PodFacts;
@@ -20,7 +22,7 @@ import java.util.Set;
  * The plugin serves whichever pod the node lock names, and when done deletes whichever lock it finds. So all HAMi
  * vendors on a node share one lane, which a pod leaves only when the kubelet has reported on it.
  */
-final class HamiHandOff implements HandOff, AdmissionTimeHook, FollowUpHook {
+final class HamiHandOff implements HandOff, NodeLockHook, AdmissionTimeHook, FollowUpHook {
     private static final Set<String> LANE = Set.of("hami");
     static final String NODE = "hami.io/vgpu-node";
     private static final String PHASE = "hami.io/bind-phase";
@@ -51,8 +53,8 @@ final class HamiHandOff implements HandOff, AdmissionTimeHook, FollowUpHook {
     }
 
     @Override
-    public boolean locksNode() {
-        return true;
+    public NodeLock nodeLock() {
+        return HamiNodeLock.INSTANCE;
     }
 
     @Override

@@ -283,8 +283,9 @@ final class BindAttempt {
     }
 
     private void commit(DeviceChoice choice) {
-        if (choice.locksNode()) {
-            new Locking(shared, steps, request, version, () -> postBinding(choice), this::readPod).run();
+        if (choice.nodeLock() != null) {
+            new Locking(shared, steps, request, choice.nodeLock(), version, () -> postBinding(choice), this::readPod)
+                    .run();
         } else {
             postBinding(choice);
         }

@@ -1,6 +1,8 @@
 package io.gpuberth.scheduler.bind;
 
 import io.gpuberth.device.HandOff;
+import io.gpuberth.device.NodeLock;
+import io.gpuberth.device.NodeLockHook;
 import io.gpuberth.device.PodInfo;
 import io.gpuberth.device.Vendor;
 import io.gpuberth.device.Vendors;
@@ -18,9 +20,13 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** Step 6: a pod's devices, chosen once no rival remains, and what the Binding must say of them. */
-record DeviceChoice(Allocation allocation, Map<String, String> annotations, boolean locksNode) {
+record DeviceChoice(
+        Allocation allocation,
+        Map<String, String> annotations,
+        @Nullable NodeLock nodeLock) {
     /** Only the bound pods and the nominated ones can refuse it. It keeps clear of later binds' plans where it can. */
     static Outcome choose(NodeEvaluator evaluator, NodeView node, PodInfo pod) {
         PodEvaluation evaluation = evaluator.evaluateForBind(pod);
@@ -32,18 +38,22 @@ record DeviceChoice(Allocation allocation, Map<String, String> annotations, bool
         // A Binding cannot remove a key, only blank it.
         Map<String, String> annotations = new HashMap<>(Map.of(Intent.KEY, ""));
         List<Grant> steered = new ArrayList<>();
-        boolean locksNode = false;
+        NodeLock nodeLock = null;
         for (Map.Entry<Vendor, List<Need>> each :
                 vendors.steered(pod.demand(), node.idle()).entrySet()) {
-            HandOff handOff = each.getKey().handOff();
+            HandOff handOff = HandOff.of(each.getKey());
             List<Grant> grants = each.getValue().stream()
                     .flatMap(need -> allocation.of(need.resource()).stream())
                     .toList();
             annotations.putAll(handOff.annotations(pod.facts(), grants, node.name(), node.idle(), now));
             steered.addAll(grants);
-            locksNode |= handOff.locksNode();
+            // At most one vendor has a lock, since a pod that would need two has a fault.
+            nodeLock = each.getKey()
+                    .hook(NodeLockHook.class)
+                    .map(NodeLockHook::nodeLock)
+                    .orElse(nodeLock);
         }
         annotations.put(AllocationRecord.KEY, AllocationRecord.write(pod.uid(), steered));
-        return new DeviceChoice(new Allocation(steered), annotations, locksNode);
+        return new DeviceChoice(new Allocation(steered), annotations, nodeLock);
     }
 }

@@ -2,7 +2,6 @@ package io.gpuberth.scheduler.bind;
 
 import io.gpuberth.kube.MetadataPatch;
 import io.gpuberth.kube.PodFacts;
-import io.gpuberth.scheduler.bind.stored.HandOffFinalizer;
 import io.gpuberth.scheduler.bind.stored.Intent;
 import java.util.Map;
 import java.util.Optional;
@@ -21,7 +20,7 @@ record IntentWrite(BindRequest request, Intent intent, boolean finalizer) {
             return Optional.of(removed("annotation " + Intent.KEY));
         }
         return finalizer && !stored.hasFinalizer()
-                ? Optional.of(removed("finalizer " + HandOffFinalizer.NAME))
+                ? Optional.of(removed("finalizer " + PodFacts.FINALIZER))
                 : Optional.empty();
     }
 

@@ -5,13 +5,14 @@ import io.gpuberth.kube.MetadataPatch;
 import io.gpuberth.kube.NodeFacts;
 import io.gpuberth.kube.ObjectRef;
 import io.gpuberth.scheduler.cache.Telemetry;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import tools.jackson.databind.JsonNode;
 
 /**
- * Step 7: points the node lock at the pod, for HAMi's plugins.
+ * Step 7: points the node lock at the pod, for a plugin that finds its pod that way.
  *
  * <p>The Node is read before the pod. A rival that fenced this bind before the pod is read has changed the pod; one
  * that does so afterwards changes the Node with its own lock. Either way this write cannot replace that lock.
@@ -23,6 +24,7 @@ record Locking(
         BindAttempt.Shared shared,
         BindSteps steps,
         BindRequest request,
+        NodeLock lock,
         long version,
         Runnable locked,
         Runnable versionLost) {
@@ -44,14 +46,15 @@ record Locking(
 
     private void write(NodeFacts node) {
         String nonce = Long.toHexString(shared.random().nextLong());
-        MetadataPatch lock = node.patch()
-                .annotate(NodeLock.annotations(request.pod(), shared.loop().now(), nonce));
-        send(() -> shared.cluster().patch(lock), written -> {
+        MetadataPatch patch = node.patch()
+                .annotate(Map.of(
+                        lock.key(), lock.text(request.pod(), shared.loop().now()), NodeLock.NONCE, nonce));
+        send(() -> shared.cluster().patch(patch), written -> {
             NodeFacts stored = shared.cache().vendors().facts().node(written);
-            if (stored.annotations().entrySet().containsAll(lock.annotations().entrySet())) {
+            if (stored.annotations().entrySet().containsAll(patch.annotations().entrySet())) {
                 locked.run();
             } else {
-                steps.fail(IntentWrite.removed("node annotation " + NodeLock.KEY + " or " + NodeLock.NONCE));
+                steps.fail(IntentWrite.removed("node annotation " + lock.key() + " or " + NodeLock.NONCE));
             }
         });
     }

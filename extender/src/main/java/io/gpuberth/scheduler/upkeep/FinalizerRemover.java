@@ -6,7 +6,6 @@ import io.gpuberth.kube.Cluster;
 import io.gpuberth.kube.EventLoop;
 import io.gpuberth.kube.ObjectRef;
 import io.gpuberth.kube.PodFacts;
-import io.gpuberth.scheduler.bind.stored.HandOffFinalizer;
 import io.gpuberth.scheduler.bind.stored.Intent;
 import io.gpuberth.scheduler.cache.ClusterCache;
 import io.gpuberth.scheduler.cache.NodeView;
@@ -21,7 +20,12 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Takes the {@link HandOffFinalizer} off a pod that no longer needs it, whichever replica added it. */
+/**
+ * Takes {@link PodFacts#FINALIZER} off a pod that no longer needs it, whichever replica added it.
+ *
+ * <p>The finalizer keeps a pod in the API server while it is handed to a plugin. The kubelet calls the plugin even for a
+ * pod that has just been deleted, and a plugin that does not find that pod serves it the next one's devices.
+ */
 public final class FinalizerRemover implements ClusterCache.Listener {
     private static final Logger LOG = LoggerFactory.getLogger(FinalizerRemover.class);
 
@@ -86,7 +90,7 @@ public final class FinalizerRemover implements ClusterCache.Listener {
                 if (drained.complete(false)) {
                     LOG.warn(
                             "Pods may still carry {}; another replica or berth release-pods removes it",
-                            HandOffFinalizer.NAME);
+                            PodFacts.FINALIZER);
                 }
             });
             drain(List.copyOf(cache.podsWithFinalizer().values()), loop.nanos() + patience.toNanos(), drained);
@@ -156,7 +160,9 @@ public final class FinalizerRemover implements ClusterCache.Listener {
     }
 
     private CompletableFuture<Boolean> remove(PodFacts pod) {
-        return cluster.patch(HandOffFinalizer.removal(pod)).thenApply(Objects::nonNull);
+        // A bind that is under way relies on the finalizer, so on an unbound pod this write also fences that bind.
+        return cluster.patch(pod.bound() ? pod.patch().withoutFinalizer() : Intent.removal(pod))
+                .thenApply(Objects::nonNull);
     }
 
     private Optional<PodFacts> current(PodFacts pod) {

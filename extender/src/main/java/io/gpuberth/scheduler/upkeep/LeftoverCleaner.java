@@ -66,16 +66,18 @@ public final class LeftoverCleaner implements ClusterCache.Listener {
     @Override
     public void nodeChanged(NodeView node) {
         String name = node.name();
-        List<String> lock = lock(node.facts());
-        if (node.facts().annotations().containsKey(NodeLock.KEY)) {
-            workQueue.add(
-                    lock,
-                    LOCK_GRACE,
-                    () -> Optional.ofNullable(cache.view(name))
-                            .map(NodeView::facts)
-                            .filter(now ->
-                                    lock(now).equals(lock) && now.annotations().containsKey(NodeLock.KEY))
-                            .map(this::removeIfDead));
+        for (NodeLock lock : cache.vendors().nodeLocks()) {
+            if (node.facts().annotations().containsKey(lock.key())) {
+                List<String> seen = state(lock, node.facts());
+                workQueue.add(
+                        seen,
+                        LOCK_GRACE,
+                        () -> Optional.ofNullable(cache.view(name))
+                                .map(NodeView::facts)
+                                .filter(now -> state(lock, now).equals(seen)
+                                        && now.annotations().containsKey(lock.key()))
+                                .map(now -> removeIfDead(lock, now)));
+            }
         }
         if (!node.notes().isEmpty()) {
             workQueue.add(
@@ -109,9 +111,9 @@ public final class LeftoverCleaner implements ClusterCache.Listener {
      * The pod watch may be behind the node watch, so the pod is read afresh. A bind that begins after that read writes
      * the lock again, which the guard on the Node's version catches.
      */
-    private CompletableFuture<?> removeIfDead(NodeFacts node) {
-        MetadataPatch removal = node.patch().remove(Set.of(NodeLock.KEY, NodeLock.NONCE));
-        Optional<ObjectRef> holder = NodeLock.holder(node);
+    private CompletableFuture<?> removeIfDead(NodeLock lock, NodeFacts node) {
+        MetadataPatch removal = node.patch().remove(Set.of(lock.key(), NodeLock.NONCE));
+        Optional<ObjectRef> holder = lock.holder(node).map(NodeLock.LockHolder::pod);
         if (holder.isEmpty()) {
             return repair(removal, Telemetry.Repair.DEAD_LOCK);
         }
@@ -147,7 +149,7 @@ public final class LeftoverCleaner implements ClusterCache.Listener {
         });
     }
 
-    private static List<String> lock(NodeFacts node) {
-        return List.of("lock", node.name(), node.annotation(NodeLock.KEY), node.annotation(NodeLock.NONCE));
+    private static List<String> state(NodeLock lock, NodeFacts node) {
+        return List.of("lock", node.name(), node.annotation(lock.key()), node.annotation(NodeLock.NONCE));
     }
 }

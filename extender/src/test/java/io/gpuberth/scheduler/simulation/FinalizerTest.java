@@ -4,8 +4,8 @@ import static io.gpuberth.testkit.PodFixture.pod;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.gpuberth.kube.MetadataPatch;
+import io.gpuberth.kube.PodFacts;
 import io.gpuberth.kube.WatchSource;
-import io.gpuberth.scheduler.bind.stored.HandOffFinalizer;
 import io.gpuberth.testkit.Keys;
 import io.gpuberth.testkit.NodeFixture;
 import io.gpuberth.testkit.PodFixture;
@@ -193,7 +193,7 @@ class FinalizerTest extends Scripted {
     @Test
     void oneThatCameWithACopiedManifestIsRemoved() {
         ObjectNode copy = pod("p", "cpu", 1).build();
-        copy.withArray("/metadata/finalizers").add(HandOffFinalizer.NAME);
+        copy.withArray("/metadata/finalizers").add(PodFacts.FINALIZER);
         JsonNode pod = store.create(copy);
 
         time.run(100);
@@ -224,10 +224,10 @@ class FinalizerTest extends Scripted {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {Keys.INTENT, HandOffFinalizer.NAME, Keys.NODE_LOCK})
+    @ValueSource(strings = {Keys.INTENT, PodFacts.FINALIZER, Keys.NODE_LOCK})
     void aBindEndsAndSaysWhyWhenAWebhookDropsWhatItWrote(String dropped) {
         replica.connection.mutate(patch -> {
-            if (dropped.equals(HandOffFinalizer.NAME) && patch.finalizer() == MetadataPatch.FinalizerChange.ADD) {
+            if (dropped.equals(PodFacts.FINALIZER) && patch.finalizer() == MetadataPatch.FinalizerChange.ADD) {
                 return MetadataPatch.of(patch.target(), patch.uid()).annotate(patch.annotations());
             }
             return patch.annotations().containsKey(dropped) ? patch.annotate(Map.of()) : patch;
