@@ -5,7 +5,7 @@ import io.gpuberth.device.RefusalMessages;
 import io.gpuberth.input.BadInput;
 import io.gpuberth.input.Json;
 import io.gpuberth.kube.PodFacts;
-import io.gpuberth.report.explain.Obstacles;
+import io.gpuberth.report.explain.SchedulerChecks;
 import io.gpuberth.scheduler.cache.ClusterCache;
 import io.gpuberth.scheduler.cache.NodeView;
 import java.io.IOException;
@@ -44,12 +44,12 @@ final class DemoScheduler {
         ObjectNode request = Json.object().set("Pod", manifest);
         ArrayNode offered = request.putArray("NodeNames");
         for (NodeView node : cache.views()) {
-            List<Obstacles.Obstacle> obstacles =
-                    pod.fault().isEmpty() ? Obstacles.of(manifest, pod, node, cache.vendors()) : List.of();
-            if (obstacles.isEmpty()) {
+            List<SchedulerChecks.SchedulerRefusal> own =
+                    pod.fault().isEmpty() ? SchedulerChecks.of(manifest, pod, node, cache.vendors()) : List.of();
+            if (own.isEmpty()) {
                 offered.add(node.name());
             } else {
-                refusals.merge(obstacles.get(0).sentence(), 1, Integer::sum);
+                refusals.merge(own.get(0).message(), 1, Integer::sum);
             }
         }
         JsonNode filtered = call("filter", request);

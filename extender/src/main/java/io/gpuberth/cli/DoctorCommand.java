@@ -11,13 +11,13 @@ import io.gpuberth.input.BadInput;
 import io.gpuberth.input.Text;
 import io.gpuberth.kube.ObjectRef;
 import io.gpuberth.report.ClusterSession;
+import io.gpuberth.report.Phrases;
 import io.gpuberth.report.SchedulerConfig;
 import io.gpuberth.report.StyledText;
 import io.gpuberth.report.doctor.Doctor;
 import io.gpuberth.report.doctor.DoctorOptions;
 import io.gpuberth.report.doctor.Finding;
 import io.gpuberth.report.doctor.Finding.Severity;
-import io.gpuberth.report.explain.Spelling;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -91,8 +91,8 @@ final class DoctorCommand implements Callable<Integer> {
         }
         out.table("", rows);
         out.line("");
-        out.line(Spelling.count(count(findings, Severity.PROBLEM), "problem") + ", "
-                + Spelling.count(count(findings, Severity.WARNING), "warning") + ", "
+        out.line(Phrases.count(count(findings, Severity.PROBLEM), "problem") + ", "
+                + Phrases.count(count(findings, Severity.WARNING), "warning") + ", "
                 + count(findings, Severity.SKIPPED)
                 + " skipped");
     }

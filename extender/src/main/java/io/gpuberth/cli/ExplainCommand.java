@@ -60,8 +60,7 @@ final class ExplainCommand implements Callable<Integer> {
                     "No device pod is waiting for a node"
                             + (namespace.isEmpty() ? "." : " in the namespace " + namespace + ". Try -A for all."),
                     query.isListing() ? ExplanationText::printList : ExplanationText::print);
-            boolean blocked =
-                    explanations.stream().anyMatch(each -> each.verdict().equals(Explanation.BLOCKED));
+            boolean blocked = explanations.stream().anyMatch(each -> each.verdict() == Explanation.PodVerdict.BLOCKED);
             return blocked && !query.isListing() ? ReportFlags.EXIT_NO : 0;
         }
     }

@@ -8,9 +8,10 @@ import static io.gpuberth.report.StyledText.Style.WARN;
 import static io.gpuberth.report.StyledText.plain;
 
 import io.gpuberth.model.Plugin;
+import io.gpuberth.report.Phrases;
 import io.gpuberth.report.StyledText;
+import io.gpuberth.report.SuggestedLimits;
 import io.gpuberth.report.explain.Explanation;
-import io.gpuberth.report.explain.Spelling;
 import io.gpuberth.report.inspect.DeviceAmount;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -42,19 +43,19 @@ final class ExplanationText {
     }
 
     private static void print(Explanation pod, Terminal out) {
-        boolean blocked = pod.verdict().equals(Explanation.BLOCKED);
+        boolean blocked = pod.verdict() == Explanation.PodVerdict.BLOCKED;
         out.line(
                 BOLD.of(pod.namespace() + "/" + pod.name()),
                 plain(": "),
                 new StyledText(blocked ? BAD : GOOD, pod.summary()));
 
         List<String> asks = new ArrayList<>();
-        pod.asks().forEach(ask -> asks.add(ask.container() + ": " + Spelling.text(ask.limits())));
+        pod.asks().forEach(ask -> asks.add(ask.container() + ": " + SuggestedLimits.text(ask.limits())));
         pod.annotations().forEach((key, value) -> asks.add("annotation " + key + ": " + value));
         section("Asks", asks, out);
 
         List<String> remedies = new ArrayList<>();
-        for (Explanation.Cause cause : pod.causes()) {
+        for (Explanation.PodCause cause : pod.causes()) {
             remedies.add("- " + (remedies.isEmpty() ? "" : "Also, " + cause.message() + ". ") + cause.remedy());
         }
         pod.remedies().forEach(remedy -> remedies.add("- " + remedy.message()));
@@ -109,7 +110,7 @@ final class ExplanationText {
         List<List<StyledText>> rows =
                 new ArrayList<>(List.of(header("DEVICE", several ? "FOR" : "", "ASKED", "FREE", "")));
         idsByRow.forEach((row, ids) -> rows.add(Stream.concat(
-                        Stream.of(plain(Spelling.some(ids, ids.get(0).length() > 10 ? 1 : 4))), row.stream())
+                        Stream.of(plain(Phrases.some(ids, ids.get(0).length() > 10 ? 1 : 4))), row.stream())
                 .toList()));
         if (!idsByRow.isEmpty()) {
             out.table("  ", rows);
@@ -121,7 +122,7 @@ final class ExplanationText {
         String size = asked.memoryBytes() % Plugin.GIB == 0
                 ? DeviceAmount.size(amount.memoryBytes())
                 : amount.memoryBytes() / Plugin.MIB + " MiB";
-        return (asked.memoryBytes() > 0 ? size : Spelling.count(Objects.requireNonNullElse(amount.slots(), 0), "slot"))
+        return (asked.memoryBytes() > 0 ? size : Phrases.count(Objects.requireNonNullElse(amount.slots(), 0), "slot"))
                 + (asked.cores() > 0 ? ", " + amount.cores() + "% cores" : "");
     }
 

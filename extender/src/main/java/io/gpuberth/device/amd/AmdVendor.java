@@ -285,25 +285,23 @@ public final class AmdVendor implements Vendor, WatchHook, OverlapHook, RecheckH
         return switch (state) {
             case UNSUPPORTED ->
                 Refusal.never(
-                        Reason.UNSUPPORTED_MODE,
-                        resource,
-                        "the node runs HAMi's fork of AMD's device plugin (" + AmdKeys.HAMI_REGISTER
-                                + "), whose hand-off Berth does not speak; run AMD's own plugin and remove that annotation");
+                                Reason.UNSUPPORTED_MODE,
+                                resource,
+                                "the node runs HAMi's fork of AMD's device plugin (" + AmdKeys.HAMI_REGISTER
+                                        + "), whose hand-off Berth does not speak")
+                        .withAdvice("run AMD's own plugin and remove that annotation");
             case UNREADABLE ->
-                Refusal.never(
-                        Reason.BAD_INVENTORY,
-                        resource,
-                        "the node's record of a repartition cannot be read; see the node's Events");
+                Refusal.never(Reason.BAD_INVENTORY, resource, "the node's record of a repartition cannot be read")
+                        .withAdvice("see the node's Events");
             case FAILED ->
-                Refusal.never(
-                        Reason.FENCED,
-                        resource,
-                        "the node's last change of partition profile failed; see berth partition list");
+                Refusal.never(Reason.FENCED, resource, "the node's last change of partition profile failed")
+                        .withAdvice("see berth partition list");
             case MISMATCH ->
                 Refusal.never(
-                        Reason.FENCED,
-                        resource,
-                        "the node's partition profile and its advertised devices disagree; restart its device plugin");
+                                Reason.FENCED,
+                                resource,
+                                "the node's partition profile and its advertised devices disagree")
+                        .withAdvice("restart its device plugin");
             case REPARTITIONING, READY ->
                 Refusal.never(Reason.FENCED, resource, "the node is being repartitioned to another profile");
         };

@@ -10,20 +10,20 @@ import io.gpuberth.model.NodeState;
 import io.gpuberth.model.amd.AmdNode;
 import io.gpuberth.model.amd.Profile;
 import io.gpuberth.model.amd.State;
-import io.gpuberth.report.explain.Explanation;
+import io.gpuberth.report.Phrases;
+import io.gpuberth.report.explain.Explanation.Remedy;
+import io.gpuberth.report.explain.Explanation.RemedyKind;
 import io.gpuberth.report.explain.RemedyHook;
-import io.gpuberth.report.explain.Spelling;
 import io.gpuberth.report.inspect.NodeReports;
 import io.gpuberth.scheduler.cache.NodeView;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 
 /** Names the emptiest AMD node on which another of its profiles would hold the pod. */
 record RepartitionRemedy(AmdVendor amd) implements RemedyHook {
     @Override
-    public Optional<Explanation.Remedy> remedy(PodInfo pod, List<NodeView> nodes, WatchedObjects documents) {
+    public Optional<Remedy> remedy(PodInfo pod, List<NodeView> nodes, WatchedObjects documents) {
         if (pod.demand().needs().stream().noneMatch(need -> AmdVendor.RESOURCES.contains(need.resource()))) {
             return Optional.empty();
         }
@@ -53,15 +53,13 @@ record RepartitionRemedy(AmdVendor amd) implements RemedyHook {
                 .findFirst();
     }
 
-    private static Explanation.Remedy advice(NodeView node, String profile) {
+    private static Remedy advice(NodeView node, String profile) {
         long pods = NodeReports.devicePods(node).count();
-        return new Explanation.Remedy(
-                "repartition",
+        return Remedy.of(
+                RemedyKind.REPARTITION,
                 node.name(),
                 "It fits on " + node.name() + " under the profile " + Text.quote(profile)
                         + " (berth partition plan " + node.name() + " --profile " + Text.line(profile, 64) + ")."
-                        + (pods == 0 ? "" : " Its " + Spelling.count(pods, "GPU pod") + " would have to end first."),
-                Map.of(),
-                List.of());
+                        + (pods == 0 ? "" : " Its " + Phrases.count(pods, "GPU pod") + " would have to end first."));
     }
 }

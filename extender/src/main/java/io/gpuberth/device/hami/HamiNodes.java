@@ -6,6 +6,7 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.LoadingCache;
 import io.gpuberth.device.Disagreement;
 import io.gpuberth.device.Pools;
+import io.gpuberth.device.RefusalMessages;
 import io.gpuberth.device.Vendor;
 import io.gpuberth.input.BadInput;
 import io.gpuberth.kube.NodeFacts;
@@ -61,9 +62,9 @@ final class HamiNodes {
                     .toList();
         } catch (BadInput e) {
             faults.accept(e.in("annotation " + declared.register()).getMessage());
-            String sentence = "the node's annotation " + declared.register() + " cannot be read; see the node's Events";
+            String sentence = "the node's annotation " + declared.register() + " cannot be read";
             return advertised.stream()
-                    .map(resource -> Pools.unreadable(resource, plugin(), sentence))
+                    .map(resource -> Pools.unreadable(resource, plugin(), sentence, "see the node's Events"))
                     .toList();
         }
     }
@@ -103,10 +104,14 @@ final class HamiNodes {
         Pool pool = Pools.whileAlive(
                 Pool.idle(resource, plugin(), entries.stream().map(this::device).toList()), node);
         if (pool.closed() == null && leftBehind(node, resource, entries)) {
-            String sentence = "the node advertises one " + resource + " per card although " + declared.register()
-                    + " lists several slots; if the vendor's own plugin runs there now, remove that annotation";
-            faults.accept(sentence);
-            return pool.closedBy(Refusal.never(Reason.BAD_INVENTORY, resource, sentence));
+            Refusal leftover = Refusal.never(
+                            Reason.BAD_INVENTORY,
+                            resource,
+                            "the node advertises one " + resource + " per card although " + declared.register()
+                                    + " lists several slots")
+                    .withAdvice("if the vendor's own plugin runs there now, remove that annotation");
+            faults.accept(RefusalMessages.of(leftover));
+            return pool.closedBy(leftover);
         }
         Optional<Disagreement> disagreement = pool.closed() != null
                 ? Optional.empty()
@@ -122,8 +127,8 @@ final class HamiNodes {
                         && (strategy.equals("time-slicing") || strategy.equals(MPS))
                         && replicas == node.capacity(resource)
                 ? Optional.of(new Disagreement(
-                        "both HAMi's plugin and the vendor's own claim the node's " + resource + " cards; remove "
-                                + declared.register() + ", or the own plugin's sharing",
+                        "both HAMi's plugin and the vendor's own claim the node's " + resource + " cards",
+                        "remove " + declared.register() + ", or the own plugin's sharing",
                         "label " + resource + STRATEGY + " is " + strategy))
                 : Optional.empty();
     }

@@ -99,7 +99,8 @@ final class HamiVendor implements Vendor, HandOffHook, OverlapHook, Contradictio
                 .findFirst()
                 .map(pod -> new Disagreement(
                         "the node's " + pool.resource() + " cards are in use through HAMi's plugin, which has left no "
-                                + declared.register() + "; end its pods there, or bring it back",
+                                + declared.register(),
+                        "end its pods there, or bring it back",
                         pod.ref() + " holds one"));
     }
 

@@ -1,7 +1,7 @@
 package io.gpuberth.report.doctor;
 
 import io.gpuberth.report.JsonEnum;
-import io.gpuberth.report.explain.Spelling;
+import io.gpuberth.report.Phrases;
 import java.util.Collection;
 import java.util.List;
 
@@ -42,7 +42,7 @@ public record Finding(Severity severity, String check, String message, String re
 
     public Finding about(Collection<String> concerned) {
         List<String> sorted = concerned.stream().sorted().distinct().toList();
-        return new Finding(severity, check, message + ": " + Spelling.some(sorted, 5), remedy, sorted);
+        return new Finding(severity, check, message + ": " + Phrases.some(sorted, 5), remedy, sorted);
     }
 
     Finding in(String origin) {

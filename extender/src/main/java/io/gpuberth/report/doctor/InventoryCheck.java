@@ -7,7 +7,7 @@ import io.gpuberth.model.Device;
 import io.gpuberth.model.Pool;
 import io.gpuberth.model.Reason;
 import io.gpuberth.model.Refusal;
-import io.gpuberth.report.explain.Spelling;
+import io.gpuberth.report.Phrases;
 import io.gpuberth.scheduler.cache.ClusterCache;
 import io.gpuberth.scheduler.cache.NodeView;
 import java.util.ArrayList;
@@ -56,7 +56,7 @@ final class InventoryCheck implements DoctorCheck {
         return Finding.orOk(
                 found,
                 CHECK,
-                Spelling.count(devices, "device") + " on " + Spelling.count(equipped, "node") + ", all in service");
+                Phrases.count(devices, "device") + " on " + Phrases.count(equipped, "node") + ", all in service");
     }
 
     private static Stream<Finding> labelledButEmpty(Vendors vendors, NodeView node) {

@@ -8,9 +8,9 @@ import io.gpuberth.kube.ClusterReader;
 import io.gpuberth.kube.ObjectRef;
 import io.gpuberth.kube.PodFacts;
 import io.gpuberth.report.Ages;
+import io.gpuberth.report.Phrases;
 import io.gpuberth.report.SchedulerConfig;
 import io.gpuberth.report.SchedulerSigns;
-import io.gpuberth.report.explain.Spelling;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -101,7 +101,7 @@ final class SchedulerCallsCheck implements DoctorCheck {
                     .collect(Collectors.joining(", "));
             return Finding.ok(
                     CHECK,
-                    "the scheduler " + names + " has called Berth, which placed " + Spelling.count(placed, "live pod")
+                    "the scheduler " + names + " has called Berth, which placed " + Phrases.count(placed, "live pod")
                             + " and has answered for " + (through.size() - placed) + " that wait");
         }
         if (!configured.isEmpty()) {

@@ -58,7 +58,7 @@ public record ExplainQuery(
                 cache, snapshot.evaluator(), session.installation().schedulerNames(), now);
         return pods.stream()
                 .sorted(Comparator.comparing(pod -> ObjectRef.of("Pod", pod).key()))
-                .map(pod -> explainer.explain(new Explainer.Subject(pod, file == null), nodes, nearest))
+                .map(pod -> explainer.explain(new Explainer.ExplainedPod(pod, file == null), nodes, nearest))
                 .toList();
     }
 

@@ -7,16 +7,18 @@ import io.gpuberth.input.Text;
 import io.gpuberth.kube.PodFacts;
 import io.gpuberth.model.Need;
 import io.gpuberth.model.NodeState;
-import io.gpuberth.model.Plugin;
-import io.gpuberth.model.Pool;
 import io.gpuberth.model.Reason;
 import io.gpuberth.model.Refusal;
 import io.gpuberth.model.explain.Nearness;
 import io.gpuberth.report.ItemList;
+import io.gpuberth.report.Phrases;
 import io.gpuberth.report.SchedulerSigns;
+import io.gpuberth.report.explain.Explanation.BarrierCount;
+import io.gpuberth.report.explain.Explanation.ContainerRequest;
+import io.gpuberth.report.explain.Explanation.PodCause;
+import io.gpuberth.report.explain.Explanation.PodVerdict;
 import io.gpuberth.scheduler.bind.stored.AllocationRecord;
 import io.gpuberth.scheduler.bind.stored.Intent;
-import io.gpuberth.scheduler.cache.BoundPod;
 import io.gpuberth.scheduler.cache.ClusterCache;
 import io.gpuberth.scheduler.cache.NodeView;
 import io.gpuberth.scheduler.evaluate.NodeEvaluator;
@@ -25,7 +27,6 @@ import io.gpuberth.scheduler.upkeep.PodRequeuer;
 import java.time.Instant;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -39,7 +40,7 @@ import tools.jackson.databind.JsonNode;
 /** Tries one pod on every node, with the code that serves filter and the scheduler's own common checks. */
 public final class Explainer {
     /** {@code exists} is false for a manifest that has not been applied. */
-    public record Subject(JsonNode pod, boolean exists) {}
+    public record ExplainedPod(JsonNode pod, boolean exists) {}
 
     private final ClusterCache cache;
     private final NodeEvaluator evaluator;
@@ -56,21 +57,28 @@ public final class Explainer {
     }
 
     /** Judges the pod on these nodes, and gives the devices of the {@code detailed} nearest. */
-    public Explanation explain(Subject subject, List<NodeView> nodes, int detailed) {
-        PodInfo pod = cache.vendors().pod(subject.pod());
+    public Explanation explain(ExplainedPod explained, List<NodeView> nodes, int detailed) {
+        PodInfo pod = cache.vendors().pod(explained.pod());
         PodFacts facts = pod.facts();
-        if (subject.exists() && facts.phase() == PodFacts.Phase.FINISHED) {
-            return settled(pod, "finished", finished(subject.pod().path("status")));
+        if (explained.exists() && facts.phase() == PodFacts.Phase.FINISHED) {
+            return settled(
+                    pod,
+                    PodVerdict.FINISHED,
+                    BoundPodSummary.finished(explained.pod().path("status")));
         }
-        if (subject.exists() && facts.bound()) {
-            return settled(pod, "placed", placed(pod, subject.pod().path("status")));
+        if (explained.exists() && facts.bound()) {
+            return settled(
+                    pod,
+                    PodVerdict.PLACED,
+                    BoundPodSummary.placed(
+                            pod, cache.view(facts.node()), explained.pod().path("status")));
         }
-        List<Explanation.Cause> causes = Causes.of(subject, pod, cache, schedulers, now);
+        List<PodCause> causes = PodCauses.of(explained, pod, cache, schedulers, now);
         PodEvaluation evaluation = evaluator.evaluate(pod);
 
         List<NodeResult> results = (pod.fault().isEmpty() ? nodes : List.<NodeView>of())
                 .stream()
-                        .map(node -> prospect(pod, evaluation, subject.pod(), node))
+                        .map(node -> tryOn(pod, evaluation, explained.pod(), node))
                         .sorted(NodeResult.NEAREST_FIRST)
                         .toList();
         List<String> fitting = results.stream()
@@ -83,11 +91,11 @@ public final class Explainer {
                 ItemList.API_VERSION,
                 facts.namespace(),
                 facts.name(),
-                causes.isEmpty() && !fitting.isEmpty() ? "fits" : Explanation.BLOCKED,
+                causes.isEmpty() && !fitting.isEmpty() ? PodVerdict.FITS : PodVerdict.BLOCKED,
                 summary(pod, causes, results, fitting),
                 SchedulerSigns.schedulerName(facts),
-                schedulerMessage(subject.pod()),
-                Explanation.Asked.by(facts),
+                schedulerMessage(explained.pod()),
+                ContainerRequest.of(facts),
                 annotations(facts),
                 causes,
                 nearest.map(each -> each.node().name()).orElse(""),
@@ -106,18 +114,18 @@ public final class Explainer {
                         .toList());
     }
 
-    private NodeResult prospect(PodInfo pod, PodEvaluation evaluation, JsonNode manifest, NodeView node) {
+    private NodeResult tryOn(PodInfo pod, PodEvaluation evaluation, JsonNode manifest, NodeView node) {
         Refusal refusal = evaluation.refusal(node);
         if (refusal == null) {
             refusal = lastingHandOffTrouble(pod, node);
         }
         NodeState state = node.withReservations(node.offeredTo(pod), pod);
-        return new NodeResult(
-                node,
-                state,
-                refusal,
-                SchedulerChecks.on(node, manifest, pod, cache.vendors(), refusal != null),
-                Nearness.of(state, pod.demand()));
+        List<SchedulerChecks.SchedulerRefusal> byScheduler = SchedulerChecks.of(manifest, pod, node, cache.vendors());
+        if (refusal == null && byScheduler.isEmpty()) {
+            // A plugin may advertise fewer devices than it lists, and the scheduler goes by that count.
+            byScheduler = SchedulerChecks.totals(pod, node, resource -> true);
+        }
+        return new NodeResult(node, state, refusal, byScheduler, Nearness.of(state, pod.demand()));
     }
 
     /** One look at the cluster cannot tell how long a hand-off or a pause has lasted, but the scheduler's message can. */
@@ -127,18 +135,17 @@ public final class Explainer {
         Stream<Refusal> stalled = Stream.of(Refusal.never(Reason.HAND_OFF_STALLED, ""))
                 .filter(each -> node.handOffs().occupied(cache.lanes(pod, node)));
         return Stream.concat(failing, stalled)
-                .filter(each -> pod.facts().unschedulable().contains(RefusalMessages.of(each)))
+                .filter(each -> RefusalMessages.isQuotedOn(pod.facts(), each))
                 .findFirst()
                 .orElse(null);
     }
 
-    private static String summary(
-            PodInfo pod, List<Explanation.Cause> causes, List<NodeResult> results, List<String> fitting) {
+    private static String summary(PodInfo pod, List<PodCause> causes, List<NodeResult> results, List<String> fitting) {
         if (!causes.isEmpty()) {
             return "It cannot be placed: " + causes.get(0).message() + ".";
         }
         if (!fitting.isEmpty()) {
-            String fits = "It fits on " + Spelling.some(fitting, 3) + ".";
+            String fits = "It fits on " + Phrases.some(fitting, 3) + ".";
             if (pod.facts().spec().entangled()) {
                 return fits
                         + " It also has volume claims, host ports, pod affinity or spread, which only the scheduler judges.";
@@ -156,16 +163,15 @@ public final class Explainer {
                     + pod.demand().needs().stream().map(Need::resource).collect(Collectors.joining(" and also of "))
                     + ".";
         }
-        return "No node fits. The nearest miss is " + nearest.node().name() + ": "
-                + Spelling.withoutAdvice(nearest.barriers().get(0).message()) + ".";
+        return "No node fits. The nearest miss is " + nearest.node().name() + ": " + nearest.mainCause() + ".";
     }
 
     /** In the order of the nearest node with each. */
-    private static List<Explanation.Count> tally(List<NodeResult> results) {
+    private static List<BarrierCount> tally(List<NodeResult> results) {
         Map<Explanation.Barrier, Integer> counts = new LinkedHashMap<>();
         results.forEach(each -> each.barriers().forEach(barrier -> counts.merge(barrier, 1, Integer::sum)));
         return counts.entrySet().stream()
-                .map(each -> new Explanation.Count(
+                .map(each -> new BarrierCount(
                         each.getValue(),
                         each.getKey().code(),
                         each.getKey().outside(),
@@ -173,7 +179,7 @@ public final class Explainer {
                 .toList();
     }
 
-    private static Explanation settled(PodInfo pod, String verdict, String summary) {
+    private static Explanation settled(PodInfo pod, PodVerdict verdict, String summary) {
         PodFacts facts = pod.facts();
         return new Explanation(
                 ItemList.API_VERSION,
@@ -183,7 +189,7 @@ public final class Explainer {
                 summary,
                 SchedulerSigns.schedulerName(facts),
                 "",
-                Explanation.Asked.by(facts),
+                ContainerRequest.of(facts),
                 annotations(facts),
                 List.of(),
                 "",
@@ -192,56 +198,6 @@ public final class Explainer {
                 0,
                 List.of(),
                 List.of());
-    }
-
-    private static String finished(JsonNode status) {
-        String why = (Json.text(status.path("reason")) + " " + Json.text(status.path("message"))).strip();
-        return "It has " + Json.text(status.path("phase")).toLowerCase(Locale.ROOT) + ", and holds no device."
-                + (why.isEmpty() ? "" : " The kubelet says: " + Text.line(why, 500));
-    }
-
-    private String placed(PodInfo pod, JsonNode status) {
-        NodeView node = cache.view(pod.facts().node());
-        StringBuilder text =
-                new StringBuilder("It is on the node " + pod.facts().node());
-        Optional<BoundPod> boundPod = Stream.ofNullable(node)
-                .flatMap(view -> view.boundPods().stream())
-                .filter(each -> each.pod().uid().equals(pod.uid()))
-                .findFirst();
-        for (Pool pool : node == null ? List.<Pool>of() : node.idle().pools()) {
-            Set<String> ids = boundPod.map(
-                            each -> each.allocation().footprint(pool.resource()).keySet())
-                    .orElse(Set.of());
-            if (!ids.isEmpty()) {
-                text.append(", with ")
-                        .append(
-                                pool.plugin().is(Plugin.Trait.STEERABLE)
-                                        ? pool.resource() + " " + (ids.size() == 1 ? "device " : "devices ")
-                                                + Spelling.some(ids, 8)
-                                        : ids.size() + " of " + pool.resource() + ", picked by the kubelet");
-            }
-        }
-        text.append('.');
-        boundPod.filter(each -> !each.fault().isEmpty())
-                .ifPresent(each -> text.append(
-                                each.unlocated().isEmpty() ? " Its record is odd: " : " Its devices are unknown: ")
-                        .append(each.fault())
-                        .append('.'));
-        if (!pod.facts().reported()) {
-            text.append(
-                    " The kubelet has not taken it up yet; if that lasts, check the kubelet and the device plugin there.");
-        } else if (pod.facts().phase() == PodFacts.Phase.PENDING) {
-            String reason = Stream.of("initContainerStatuses", "containerStatuses")
-                    .flatMap(list -> status.path(list).valueStream())
-                    .map(container -> Json.text(container.at("/state/waiting/reason")))
-                    .filter(each -> !each.isEmpty())
-                    .findFirst()
-                    .orElse("no reason given");
-            text.append(" It is Pending only because its containers have not started (")
-                    .append(reason)
-                    .append(").");
-        }
-        return text.toString();
     }
 
     private static String schedulerMessage(JsonNode pod) {

@@ -1,15 +1,18 @@
 package io.gpuberth.report.explain;
 
+import io.gpuberth.device.RefusalMessages;
 import io.gpuberth.kube.PodFacts;
+import io.gpuberth.model.Refusal;
+import io.gpuberth.report.JsonEnum;
 import io.gpuberth.report.inspect.DeviceAmount;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
 
 /**
  * Why one pod is where it is, or is nowhere.
  *
- * @param verdict placed, finished, fits or blocked
  * @param annotations those that bear on its devices
  * @param schedulerMessage what the scheduler last said, or empty
  * @param causes what holds the pod up on every node alike
@@ -21,44 +24,81 @@ public record Explanation(
         String apiVersion,
         String namespace,
         String name,
-        String verdict,
+        PodVerdict verdict,
         String summary,
         String schedulerName,
         String schedulerMessage,
-        List<Asked> asks,
+        List<ContainerRequest> asks,
         Map<String, String> annotations,
-        List<Cause> causes,
+        List<PodCause> causes,
         String nearestMiss,
         List<Remedy> remedies,
         int nodesJudged,
         int nodesFitting,
-        List<Count> tally,
+        List<BarrierCount> tally,
         List<NodeVerdict> nodes) {
-    public static final String BLOCKED = "blocked";
+    public enum PodVerdict implements JsonEnum {
+        PLACED,
+        FINISHED,
+        FITS,
+        BLOCKED
+    }
+
+    public enum CauseCode implements JsonEnum {
+        INVALID_REQUEST,
+        UNKNOWN_RESOURCE,
+        TERMINATING,
+        SCHEDULING_GATES,
+        NODE_NAME,
+        NO_SCHEDULER,
+        SCHEDULER_ERROR,
+        WRONG_SCHEDULER
+    }
+
+    public enum RemedyKind implements JsonEnum {
+        SMALLER_REQUEST,
+        FEWER_CONSTRAINTS,
+        QUOTA,
+        PODS_ENDING,
+        OUTSIDE_BERTH,
+        REPARTITION
+    }
 
     /** One container's extended resources, as written. */
-    public record Asked(String container, Map<String, String> limits) {
-        public static List<Asked> by(PodFacts pod) {
+    public record ContainerRequest(String container, Map<String, String> limits) {
+        public static List<ContainerRequest> of(PodFacts pod) {
             return pod.spec().containers().stream()
                     .filter(container -> !container.limits().isEmpty())
-                    .map(container -> new Asked(container.name(), new TreeMap<>(container.limits())))
+                    .map(container -> new ContainerRequest(container.name(), new TreeMap<>(container.limits())))
                     .toList();
         }
     }
 
-    public record Cause(String code, String message, String remedy) {}
+    public record PodCause(CauseCode code, String message, String remedy) {}
 
     /** {@code limits} are those of a smaller request, and {@code pods} those that would have to end. */
-    public record Remedy(String kind, String node, String message, Map<String, Long> limits, List<String> pods) {
-        static Remedy of(String kind, String node, String message) {
+    public record Remedy(RemedyKind kind, String node, String message, Map<String, Long> limits, List<String> pods) {
+        public static Remedy of(RemedyKind kind, String node, String message) {
             return new Remedy(kind, node, message, Map.of(), List.of());
         }
     }
 
-    /** {@code outside} is set for what the scheduler checks, not Berth. */
-    public record Barrier(String code, boolean outside, String message) {}
+    /**
+     * One reason why a node does not fit, as it is shown. Code reads the refusal that it was made from.
+     *
+     * @param outside the scheduler's reason, not Berth's
+     */
+    public record Barrier(String code, boolean outside, String message) {
+        static Barrier of(Refusal refusal) {
+            return new Barrier(refusal.reason().label(), false, RefusalMessages.of(refusal));
+        }
 
-    public record Count(int nodes, String code, boolean outside, String message) {}
+        static Barrier of(SchedulerChecks.SchedulerRefusal refusal) {
+            return new Barrier(refusal.rule().name().toLowerCase(Locale.ROOT), true, refusal.message());
+        }
+    }
+
+    public record BarrierCount(int nodes, String code, boolean outside, String message) {}
 
     public record NodeVerdict(String name, boolean fits, List<Barrier> barriers, List<DeviceVerdict> devices) {}
 

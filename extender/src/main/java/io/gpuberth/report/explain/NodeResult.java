@@ -4,6 +4,9 @@ import io.gpuberth.device.RefusalMessages;
 import io.gpuberth.model.NodeState;
 import io.gpuberth.model.Reason;
 import io.gpuberth.model.Refusal;
+import io.gpuberth.model.explain.Nearness;
+import io.gpuberth.report.explain.SchedulerChecks.SchedulerRefusal;
+import io.gpuberth.report.explain.SchedulerChecks.SchedulerRule;
 import io.gpuberth.scheduler.cache.NodeView;
 import java.util.Comparator;
 import java.util.List;
@@ -15,17 +18,21 @@ import org.jspecify.annotations.Nullable;
  *
  * @param state the node as this pod finds it
  * @param refusal Berth's own
- * @param outside the scheduler's
+ * @param nearness see {@link Nearness}
  */
 record NodeResult(
-        NodeView node, NodeState state, @Nullable Refusal refusal, List<Explanation.Barrier> outside, double nearness) {
+        NodeView node,
+        NodeState state,
+        @Nullable Refusal refusal,
+        List<SchedulerRefusal> schedulerRefusals,
+        double nearness) {
     static final Comparator<NodeResult> NEAREST_FIRST = Comparator.comparingInt(NodeResult::tier)
             .thenComparing(Comparator.comparingDouble(NodeResult::nearness).reversed())
             .thenComparing(NodeResult::reason, Comparator.nullsFirst(Comparator.reverseOrder()))
             .thenComparing(result -> result.node().name());
 
     boolean fits() {
-        return refusal == null && outside.isEmpty();
+        return refusal == null && schedulerRefusals.isEmpty();
     }
 
     boolean lacksTheDevices() {
@@ -34,16 +41,26 @@ record NodeResult(
 
     /** Whether nothing but other pods, or the request's size, keeps the pod off. */
     boolean isEligible() {
-        return outside.stream().allMatch(barrier -> barrier.code().equals(SchedulerChecks.TOTALS));
+        return schedulerRefusals.stream().allMatch(each -> each.rule() == SchedulerRule.TOTALS);
     }
 
     /** A node without the devices is out of the question, so nothing else about it is worth telling. */
     List<Explanation.Barrier> barriers() {
-        Stream<Explanation.Barrier> own = Stream.ofNullable(refusal)
-                .map(each -> new Explanation.Barrier(each.reason().label(), false, RefusalMessages.of(each)));
-        return (lacksTheDevices() ? own : Stream.concat(own, outside.stream())).toList();
+        Stream<Explanation.Barrier> own = Stream.ofNullable(refusal).map(Explanation.Barrier::of);
+        return (lacksTheDevices()
+                        ? own
+                        : Stream.concat(own, schedulerRefusals.stream().map(Explanation.Barrier::of)))
+                .toList();
     }
 
+    /** The first barrier, without advice. Only for a node that does not fit. */
+    String mainCause() {
+        return refusal != null
+                ? RefusalMessages.cause(refusal)
+                : schedulerRefusals.get(0).message();
+    }
+
+    /** 0 fits, 1 lacks only room, 2 only the scheduler refuses, 3 only Berth, 4 both, 5 has no such devices. */
     private int tier() {
         if (refusal == null) {
             return fits() ? 0 : isEligible() ? 1 : 2;

@@ -11,6 +11,10 @@ import io.gpuberth.model.Reason;
 import io.gpuberth.model.Refusal;
 import io.gpuberth.model.explain.Cut;
 import io.gpuberth.model.explain.Wish;
+import io.gpuberth.report.Phrases;
+import io.gpuberth.report.SuggestedLimits;
+import io.gpuberth.report.explain.Explanation.Remedy;
+import io.gpuberth.report.explain.Explanation.RemedyKind;
 import io.gpuberth.scheduler.cache.BoundPod;
 import io.gpuberth.scheduler.cache.ClusterCache;
 import io.gpuberth.scheduler.cache.NodeView;
@@ -41,59 +45,59 @@ final class Remedies {
         this.pod = pod;
     }
 
-    /** The prospects come nearest first. */
-    List<Explanation.Remedy> of(List<NodeResult> results) {
+    /** The results come nearest first. */
+    List<Remedy> of(List<NodeResult> results) {
         List<NodeResult> eligible = results.stream()
                 .filter(each -> each.isEligible() && !each.lacksTheDevices())
                 .limit(NODES_SEARCHED)
                 .toList();
         return Stream.of(
                         smallerRequest(eligible),
-                        fewerWishes(results),
+                        fewerConstraints(results),
                         quota(results),
                         endingPods(eligible),
-                        outside(results),
+                        outsideBerth(results),
                         fromVendor(results))
                 .flatMap(Optional::stream)
                 .toList();
     }
 
-    private Optional<Explanation.Remedy> smallerRequest(List<NodeResult> eligible) {
-        record Offer(NodeResult at, Map<String, Long> limits, double kept) {}
+    private Optional<Remedy> smallerRequest(List<NodeResult> eligible) {
+        record SmallerRequest(NodeResult result, Map<String, Long> limits, double kept) {}
         return eligible.stream()
-                .filter(each -> each.outside().isEmpty() && each.refusal() != null)
+                .filter(each -> each.schedulerRefusals().isEmpty() && each.refusal() != null)
                 .flatMap(each -> Cut.gentlest(each.state(), pod.demand(), demand -> fits(each, demand))
-                        .map(cut -> new Offer(each, limits(each, cut), cut.kept(each.state(), pod.demand())))
+                        .map(cut -> new SmallerRequest(each, limits(each, cut), cut.kept(each.state(), pod.demand())))
                         .stream())
-                .filter(offer -> !offer.limits().isEmpty())
-                .max(Comparator.comparingDouble(Offer::kept))
-                .map(offer -> new Explanation.Remedy(
-                        "smaller-request",
-                        offer.at().node().name(),
-                        "Ask for at most " + Spelling.text(offer.limits()) + inEachContainer() + ", and it fits on "
-                                + offer.at().node().name() + " now.",
-                        offer.limits(),
+                .filter(option -> !option.limits().isEmpty())
+                .max(Comparator.comparingDouble(SmallerRequest::kept))
+                .map(option -> new Remedy(
+                        RemedyKind.SMALLER_REQUEST,
+                        option.result().node().name(),
+                        "Ask for at most " + SuggestedLimits.text(option.limits()) + inEachContainer()
+                                + ", and it fits on " + option.result().node().name() + " now.",
+                        option.limits(),
                         List.of()));
     }
 
-    private Map<String, Long> limits(NodeResult at, Cut cut) {
-        Pool pool = requireNonNull(at.state().pool(cut.resource()));
+    private Map<String, Long> limits(NodeResult result, Cut cut) {
+        Pool pool = requireNonNull(result.state().pool(cut.resource()));
         Integer count = cut.count();
         return count != null
                 ? Map.of(cut.resource(), (long) count)
-                : Spelling.share(cache.vendors(), pool, cut.memory(), cut.cores());
+                : SuggestedLimits.share(cache.vendors(), pool, cut.memory(), cut.cores());
     }
 
     private String inEachContainer() {
         return pod.demand().needs().stream().anyMatch(need -> need.asks().size() > 1) ? " in each container" : "";
     }
 
-    private Optional<Explanation.Remedy> fewerWishes(List<NodeResult> results) {
+    private Optional<Remedy> fewerConstraints(List<NodeResult> results) {
         if (Arrays.stream(Wish.values()).noneMatch(wish -> wish.isMadeBy(pod.demand()))) {
             return Optional.empty();
         }
         for (NodeResult each : results) {
-            Optional<Wish> wish = each.outside().isEmpty()
+            Optional<Wish> wish = each.schedulerRefusals().isEmpty()
                     ? Wish.inTheWay(pod.demand(), demand -> fits(each, demand))
                     : Optional.empty();
             if (wish.isPresent()) {
@@ -106,8 +110,8 @@ final class Remedies {
                     case UNUSED_ONLY -> "mutex policy";
                 };
                 String node = each.node().name();
-                return Optional.of(Explanation.Remedy.of(
-                        "fewer-constraints",
+                return Optional.of(Remedy.of(
+                        RemedyKind.FEWER_CONSTRAINTS,
                         node,
                         "Drop the " + what + " from its annotations, and it fits on " + node + " now."));
             }
@@ -115,20 +119,20 @@ final class Remedies {
         return Optional.empty();
     }
 
-    private Optional<Explanation.Remedy> quota(List<NodeResult> results) {
+    private Optional<Remedy> quota(List<NodeResult> results) {
         for (NodeResult each : results) {
             Refusal refusal = each.refusal();
             if (refusal != null
                     && refusal.reason() == Reason.QUOTA
-                    && each.outside().isEmpty()
+                    && each.schedulerRefusals().isEmpty()
                     && cache.policies().place(each.state(), pod.demand()) instanceof Allocation plan) {
                 List<String> raises = Stream.ofNullable(evaluation.headroom().check(plan))
                         .flatMap(exact -> exact.shortfalls().stream())
                         .map(over -> "limits." + over.resource() + " by " + over.missing() + " (the pod takes "
                                 + over.asked() + ", and " + Math.max(0, over.available()) + " is left)")
                         .toList();
-                return Optional.of(Explanation.Remedy.of(
-                        "quota",
+                return Optional.of(Remedy.of(
+                        RemedyKind.QUOTA,
                         each.node().name(),
                         "Raise the ResourceQuota of " + pod.facts().namespace() + ": " + String.join(" and ", raises)
                                 + ", or end one of that namespace's pods."));
@@ -137,25 +141,25 @@ final class Remedies {
         return Optional.empty();
     }
 
-    private Optional<Explanation.Remedy> endingPods(List<NodeResult> eligible) {
-        record Offer(String node, List<PodInfo> pods) {}
+    private Optional<Remedy> endingPods(List<NodeResult> eligible) {
+        record PodsInTheWay(String node, List<PodInfo> pods) {}
         return eligible.stream()
-                .map(each -> new Offer(each.node().name(), inTheWay(each)))
-                .filter(offer -> !offer.pods().isEmpty())
-                .min(Comparator.comparingInt(offer -> offer.pods().size()))
-                .map(offer -> {
-                    List<String> names = offer.pods().stream()
+                .map(each -> new PodsInTheWay(each.node().name(), inTheWay(each)))
+                .filter(option -> !option.pods().isEmpty())
+                .min(Comparator.comparingInt(option -> option.pods().size()))
+                .map(option -> {
+                    List<String> names = option.pods().stream()
                             .map(each -> each.facts().ref().key())
                             .sorted()
                             .toList();
                     String already =
-                            offer.pods().stream().allMatch(each -> each.facts().deleting())
+                            option.pods().stream().allMatch(each -> each.facts().deleting())
                                     ? " That is under way."
                                     : "";
-                    return new Explanation.Remedy(
-                            "pods-ending",
-                            offer.node(),
-                            "It fits on " + offer.node() + " once " + Spelling.some(names, 8)
+                    return new Remedy(
+                            RemedyKind.PODS_ENDING,
+                            option.node(),
+                            "It fits on " + option.node() + " once " + Phrases.some(names, 8)
                                     + (names.size() == 1 ? " ends." : " end.") + already,
                             Map.of(),
                             names);
@@ -163,12 +167,12 @@ final class Remedies {
     }
 
     /** Whatever their priority: the question is whose end would help, not whom the scheduler may evict. */
-    private List<PodInfo> inTheWay(NodeResult at) {
-        NodeView node = at.node();
+    private List<PodInfo> inTheWay(NodeResult result) {
+        NodeView node = result.node();
         Map<Preemption.Candidate, PodInfo> candidates = new LinkedHashMap<>();
         for (BoundPod boundPod : node.boundPods()) {
             PodInfo other = boundPod.pod();
-            if (other.demand().wantsDevices() || !at.outside().isEmpty()) {
+            if (other.demand().wantsDevices() || !result.schedulerRefusals().isEmpty()) {
                 Set<String> devices = boundPod.allocation().grants().stream()
                         .map(grant -> grant.resource() + "/" + grant.device())
                         .collect(Collectors.toSet());
@@ -192,27 +196,28 @@ final class Remedies {
                 && evaluation.refusal(node, node.withClaims(node.boundWith(staying), pod)) == null;
     }
 
-    private static Optional<Explanation.Remedy> outside(List<NodeResult> results) {
+    private static Optional<Remedy> outsideBerth(List<NodeResult> results) {
         return results.stream()
-                .filter(each -> each.refusal() == null && !each.outside().isEmpty())
-                .min(Comparator.comparingInt(each -> each.outside().size()))
-                .map(each -> Explanation.Remedy.of(
-                        "outside-berth",
+                .filter(each ->
+                        each.refusal() == null && !each.schedulerRefusals().isEmpty())
+                .min(Comparator.comparingInt(each -> each.schedulerRefusals().size()))
+                .map(each -> Remedy.of(
+                        RemedyKind.OUTSIDE_BERTH,
                         each.node().name(),
                         "Berth would take it on " + each.node().name() + ", but "
-                                + each.outside().stream()
-                                        .map(Explanation.Barrier::message)
+                                + each.schedulerRefusals().stream()
+                                        .map(SchedulerChecks.SchedulerRefusal::message)
                                         .collect(Collectors.joining(", and "))
                                 + ". "
-                                + each.outside().stream()
-                                        .map(SchedulerChecks::advice)
+                                + each.schedulerRefusals().stream()
+                                        .map(refusal -> refusal.rule().advice)
                                         .distinct()
                                         .collect(Collectors.joining(" "))));
     }
 
-    private Optional<Explanation.Remedy> fromVendor(List<NodeResult> results) {
+    private Optional<Remedy> fromVendor(List<NodeResult> results) {
         List<NodeView> nodes = results.stream()
-                .filter(each -> each.outside().isEmpty()
+                .filter(each -> each.schedulerRefusals().isEmpty()
                         && each.refusal() != null
                         && !each.refusal().resolvable())
                 .map(NodeResult::node)
@@ -222,16 +227,14 @@ final class Remedies {
                 .findFirst();
     }
 
-    private boolean fits(NodeResult at, Demand demand) {
-        Refusal now = at.refusal();
+    private boolean fits(NodeResult result, Demand demand) {
+        Refusal now = result.refusal();
         boolean stalled =
                 now != null && (now.reason() == Reason.HAND_OFF_STALLED || now.reason() == Reason.ADMISSION_FAILED);
         return !stalled
                 && evaluation
                                 .asking(demand)
-                                .refusal(
-                                        at.node(),
-                                        at.node().withClaims(at.node().bound(), pod))
+                                .refusal(result.node(), result.node().offeredTo(pod))
                         == null;
     }
 }

@@ -1,49 +1,80 @@
 package io.gpuberth.report.explain;
 
+import io.gpuberth.device.ManagedResource;
 import io.gpuberth.device.PodInfo;
 import io.gpuberth.device.Vendors;
+import io.gpuberth.input.Text;
+import io.gpuberth.kube.NodeMatcher;
 import io.gpuberth.scheduler.cache.NodeView;
-import java.util.Arrays;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
+import java.util.function.Predicate;
 import tools.jackson.databind.JsonNode;
 
-/** The scheduler's own reasons to pass over a node, as barriers, and what to do about each. */
-final class SchedulerChecks {
-    static final String TOTALS = code(Obstacles.Cause.TOTALS);
+/**
+ * The scheduler's commonest reasons to pass over a node before it asks any extender. Volumes, host ports, pod affinity
+ * and topology spread are not judged.
+ */
+public final class SchedulerChecks {
+    public enum SchedulerRule {
+        CORDON("Run kubectl uncordon on it."),
+        TAINT("Add a toleration, or remove the taint."),
+        NODE_SELECTOR("Change the nodeSelector, or label the node."),
+        NODE_AFFINITY("Change the affinity, or label the node."),
+        TOTALS("Ask for less of that.");
+
+        final String advice;
+
+        SchedulerRule(String advice) {
+            this.advice = advice;
+        }
+    }
+
+    /** The message is the same for every node that breaks the rule in this way. */
+    public record SchedulerRefusal(SchedulerRule rule, String message) {}
 
     private SchedulerChecks() {}
 
-    static List<Explanation.Barrier> on(
-            NodeView node, JsonNode manifest, PodInfo pod, Vendors vendors, boolean berthRefuses) {
-        List<Explanation.Barrier> barriers = Obstacles.of(manifest, pod, node, vendors).stream()
-                .map(obstacle -> new Explanation.Barrier(code(obstacle.cause()), true, obstacle.sentence()))
-                .toList();
-        if (berthRefuses || !barriers.isEmpty()) {
-            return barriers;
+    /** Totals of the resources that Berth manages are left to its own, more exact, verdict. */
+    public static List<SchedulerRefusal> of(JsonNode manifest, PodInfo pod, NodeView node, Vendors vendors) {
+        List<SchedulerRefusal> found = new ArrayList<>();
+        new NodeMatcher(manifest.path("spec")).mismatches(node.facts()).forEach(each -> found.add(describe(each)));
+        found.addAll(totals(pod, node, resource -> !vendors.manages(resource)));
+        for (String resource : pod.facts().spec().extendedResources()) {
+            boolean asked = pod.facts().spec().request(resource) > 0;
+            if (asked
+                    && !vendors.manages(resource)
+                    && !node.facts().allocatable().containsKey(resource)) {
+                List<String> managed =
+                        vendors.resources().stream().map(ManagedResource::name).toList();
+                String message = "the node has no resource " + Text.line(resource, 100);
+                found.add(new SchedulerRefusal(SchedulerRule.TOTALS, Text.withHint(message, resource, managed)));
+            }
         }
-        // A plugin may advertise fewer devices than it lists, and the scheduler goes by that count.
-        return node.lacking(pod, boundPod -> true, List.of()).stream()
-                .map(resource ->
-                        new Explanation.Barrier(TOTALS, true, "not enough " + resource + " is left on the node"))
+        return found;
+    }
+
+    static List<SchedulerRefusal> totals(PodInfo pod, NodeView node, Predicate<String> resources) {
+        return node.lacking(pod, boundPod -> !boundPod.pod().uid().equals(pod.uid()), List.of()).stream()
+                .filter(resources)
+                .map(resource -> new SchedulerRefusal(
+                        SchedulerRule.TOTALS, "not enough " + Text.line(resource, 100) + " is left on the node"))
                 .toList();
     }
 
-    static String advice(Explanation.Barrier barrier) {
-        Obstacles.Cause cause = Arrays.stream(Obstacles.Cause.values())
-                .filter(each -> code(each).equals(barrier.code()))
-                .findFirst()
-                .orElseThrow();
-        return switch (cause) {
-            case CORDON -> "Run kubectl uncordon on it.";
-            case TAINT -> "Add a toleration, or remove the taint.";
-            case NODE_SELECTOR -> "Change the nodeSelector, or label the node.";
-            case NODE_AFFINITY -> "Change the affinity, or label the node.";
-            case TOTALS -> "Ask for less of that.";
+    private static SchedulerRefusal describe(NodeMatcher.Mismatch mismatch) {
+        return switch (mismatch.rule()) {
+            case CORDON -> new SchedulerRefusal(SchedulerRule.CORDON, "the node is cordoned");
+            case TAINT ->
+                new SchedulerRefusal(
+                        SchedulerRule.TAINT,
+                        "the pod does not tolerate the taint " + Text.line(String.valueOf(mismatch.taint()), 200));
+            case NODE_SELECTOR ->
+                new SchedulerRefusal(
+                        SchedulerRule.NODE_SELECTOR, "the node's labels do not match the pod's nodeSelector");
+            case NODE_AFFINITY ->
+                new SchedulerRefusal(
+                        SchedulerRule.NODE_AFFINITY, "the node does not match the pod's required node affinity");
         };
-    }
-
-    private static String code(Obstacles.Cause cause) {
-        return cause.name().toLowerCase(Locale.ROOT);
     }
 }

@@ -9,7 +9,7 @@ import io.gpuberth.model.Pool;
 import io.gpuberth.model.Refusal;
 import io.gpuberth.model.explain.Room;
 import io.gpuberth.report.ClusterSnapshot;
-import io.gpuberth.report.explain.Spelling;
+import io.gpuberth.report.SuggestedLimits;
 import io.gpuberth.scheduler.cache.AssumedPod;
 import io.gpuberth.scheduler.cache.BoundPod;
 import io.gpuberth.scheduler.cache.ClusterCache;
@@ -131,12 +131,12 @@ public final class NodeReports {
     private NodeReport.LargestRequest largest(Pool pool) {
         Room room = Room.of(pool);
         String text;
-        if (room.wholeDevices() > 0 && !Spelling.countsMemory(pool)) {
+        if (room.wholeDevices() > 0 && !SuggestedLimits.countsMemory(pool)) {
             text = pool.resource() + ": " + room.wholeDevices();
         } else if (room.memory() > 0) {
-            String share = Spelling.text(
-                    Spelling.share(cache.vendors(), pool, room.memory(), room.cores() > 0 ? room.cores() : null));
-            text = share.isEmpty() || Spelling.countsMemory(pool) ? share : pool.resource() + ": 1, " + share;
+            String share = SuggestedLimits.text(SuggestedLimits.share(
+                    cache.vendors(), pool, room.memory(), room.cores() > 0 ? room.cores() : null));
+            text = share.isEmpty() || SuggestedLimits.countsMemory(pool) ? share : pool.resource() + ": 1, " + share;
         } else {
             text = "";
         }

@@ -5,7 +5,7 @@ import io.gpuberth.device.PodInfo;
 import io.gpuberth.model.Device;
 import io.gpuberth.model.Pool;
 import io.gpuberth.report.ItemList;
-import io.gpuberth.report.explain.Waiting;
+import io.gpuberth.report.explain.PendingPod;
 import io.gpuberth.scheduler.cache.ClusterCache;
 import io.gpuberth.scheduler.cache.NodeView;
 import io.gpuberth.scheduler.cache.ShareQuota;
@@ -73,7 +73,7 @@ record Overview(
                 ItemList.API_VERSION,
                 cache.watches().unready().orElse(""),
                 nodes.size(),
-                Waiting.pods(cache).size(),
+                PendingPod.pods(cache).size(),
                 sums.entrySet().stream()
                         .map(each -> each.getValue().totals(each.getKey()))
                         .toList(),

@@ -10,7 +10,7 @@ import io.gpuberth.kube.EventLoop;
 import io.gpuberth.kube.ObjectRef;
 import io.gpuberth.report.ItemList;
 import io.gpuberth.report.explain.Explainer;
-import io.gpuberth.report.explain.Waiting;
+import io.gpuberth.report.explain.PendingPod;
 import io.gpuberth.report.inspect.NodeReports;
 import io.gpuberth.scheduler.cache.ClusterCache;
 import io.gpuberth.scheduler.cache.NodeView;
@@ -80,10 +80,10 @@ final class UiApi {
         });
         route(routes, "/pending", context -> {
             PageFilter filter = filter(context);
-            List<PodInfo> pods = Waiting.pods(cache).stream()
+            List<PodInfo> pods = PendingPod.pods(cache).stream()
                     .filter(pod -> filter.takes(pod, cache.vendors()))
                     .toList();
-            return ItemList.of(pods.size(), Waiting.describe(page(pods, context), cache, evaluator));
+            return ItemList.of(pods.size(), PendingPod.describe(page(pods, context), cache, evaluator));
         });
         routes.get(ROOT + "/pods/{namespace}/{name}/explanation", this::explain);
     }
@@ -104,7 +104,7 @@ final class UiApi {
         send(
                 context,
                 unused -> new Explainer(cache, evaluator, Set.of(), loop.now())
-                        .explain(new Explainer.Subject(pod, true), cache.views(), NODES_EXPLAINED));
+                        .explain(new Explainer.ExplainedPod(pod, true), cache.views(), NODES_EXPLAINED));
     }
 
     private void route(RoutesConfig routes, String path, Function<Context, Object> answer) {

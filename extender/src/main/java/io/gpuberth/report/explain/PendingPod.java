@@ -16,7 +16,7 @@ import java.util.List;
 import java.util.Map;
 
 /** A device pod with no node, and Berth's side of why. Unlike an {@link Explanation}, it needs no call to the API server. */
-public record Waiting(String namespace, String name, List<Explanation.Asked> asks, String reason) {
+public record PendingPod(String namespace, String name, List<Explanation.ContainerRequest> asks, String reason) {
 
     /** Sorted by namespace and name. */
     public static List<PodInfo> pods(ClusterCache cache) {
@@ -28,16 +28,17 @@ public record Waiting(String namespace, String name, List<Explanation.Asked> ask
                 .toList();
     }
 
-    public static List<Waiting> describe(List<PodInfo> pods, ClusterCache cache, NodeEvaluator evaluator) {
-        record Alike(String namespace, PodSpec spec, Demand demand, String fault) {}
-        Map<Alike, String> reasons = new HashMap<>();
+    public static List<PendingPod> describe(List<PodInfo> pods, ClusterCache cache, NodeEvaluator evaluator) {
+        record SameRequest(String namespace, PodSpec spec, Demand demand, String fault) {}
+        Map<SameRequest, String> reasons = new HashMap<>();
         return pods.stream()
-                .map(pod -> new Waiting(
+                .map(pod -> new PendingPod(
                         pod.facts().namespace(),
                         pod.facts().name(),
-                        Explanation.Asked.by(pod.facts()),
+                        Explanation.ContainerRequest.of(pod.facts()),
                         reasons.computeIfAbsent(
-                                new Alike(pod.facts().namespace(), pod.facts().spec(), pod.demand(), pod.fault()),
+                                new SameRequest(
+                                        pod.facts().namespace(), pod.facts().spec(), pod.demand(), pod.fault()),
                                 unused -> reason(pod, cache, evaluator))))
                 .toList();
     }
@@ -60,6 +61,6 @@ public record Waiting(String namespace, String name, List<Explanation.Asked> ask
         }
         return nearest.reason() == Reason.NO_DEVICES
                 ? "no node has " + nearest.resource() + " devices"
-                : Spelling.withoutAdvice(RefusalMessages.of(nearest));
+                : RefusalMessages.cause(nearest);
     }
 }

@@ -1,10 +1,9 @@
-package io.gpuberth.report.explain;
+package io.gpuberth.report;
 
 import io.gpuberth.device.ManagedResource;
 import io.gpuberth.device.Vendors;
 import io.gpuberth.model.Load;
 import io.gpuberth.model.Pool;
-import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
@@ -12,10 +11,10 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Amounts as the limits that a user would write for them. */
-public final class Spelling {
-    private Spelling() {}
+public final class SuggestedLimits {
+    private SuggestedLimits() {}
 
-    private static Optional<String> qualifier(Vendors vendors, String pool, ManagedResource.Role role) {
+    private static Optional<String> resourceFor(Vendors vendors, String pool, ManagedResource.Role role) {
         return vendors.of(pool).resources().stream()
                 .filter(each -> each.pool().equals(pool) && each.role() == role)
                 .map(ManagedResource::name)
@@ -34,21 +33,22 @@ public final class Spelling {
         if (memory != null) {
             Optional<String> absolute = countsMemory(pool)
                     ? Optional.of(resource)
-                    : qualifier(vendors, resource, ManagedResource.Role.MEMORY);
+                    : resourceFor(vendors, resource, ManagedResource.Role.MEMORY);
             long size = pool.devices().stream()
                     .mapToLong(each -> each.capacity().memory())
                     .max()
                     .orElse(1);
             absolute.ifPresentOrElse(
                     name -> limits.put(name, memory),
-                    () -> qualifier(vendors, resource, ManagedResource.Role.MEMORY_PERCENT)
+                    () -> resourceFor(vendors, resource, ManagedResource.Role.MEMORY_PERCENT)
                             .ifPresent(name -> limits.put(name, memory * 100 / size)));
             if (limits.isEmpty() || limits.containsValue(0L)) {
                 return Map.of();
             }
         }
         if (cores != null) {
-            qualifier(vendors, resource, ManagedResource.Role.CORES).ifPresent(name -> limits.put(name, (long) cores));
+            resourceFor(vendors, resource, ManagedResource.Role.CORES)
+                    .ifPresent(name -> limits.put(name, (long) cores));
         }
         return limits;
     }
@@ -57,20 +57,5 @@ public final class Spelling {
         return limits.entrySet().stream()
                 .map(limit -> limit.getKey() + ": " + limit.getValue())
                 .collect(Collectors.joining(", "));
-    }
-
-    public static String count(long number, String noun) {
-        return number + " " + noun + (number == 1 ? "" : "s");
-    }
-
-    /** A refusal's sentence ends in general advice, after a semicolon. */
-    static String withoutAdvice(String message) {
-        return message.split("; ", 2)[0];
-    }
-
-    /** The first few, and how many more. */
-    public static String some(Collection<String> names, int most) {
-        String shown = names.stream().limit(most).collect(Collectors.joining(", "));
-        return names.size() <= most ? shown : shown + " and " + (names.size() - most) + " more";
     }
 }

@@ -4,7 +4,10 @@ import io.gpuberth.device.PodInfo;
 import io.gpuberth.input.Json;
 import io.gpuberth.input.Text;
 import io.gpuberth.kube.PodSpec;
+import io.gpuberth.report.Phrases;
 import io.gpuberth.report.SchedulerSigns;
+import io.gpuberth.report.explain.Explanation.CauseCode;
+import io.gpuberth.report.explain.Explanation.PodCause;
 import io.gpuberth.scheduler.cache.ClusterCache;
 import io.gpuberth.scheduler.evaluate.UnknownResource;
 import java.time.Instant;
@@ -15,73 +18,73 @@ import java.util.Set;
 import tools.jackson.databind.JsonNode;
 
 /** What holds a pod up whichever node it is tried on. */
-public final class Causes {
+public final class PodCauses {
 
-    private Causes() {}
+    private PodCauses() {}
 
-    static List<Explanation.Cause> of(
-            Explainer.Subject subject, PodInfo pod, ClusterCache cache, Set<String> schedulers, Instant now) {
-        List<Explanation.Cause> causes = new ArrayList<>();
-        JsonNode spec = subject.pod().path("spec");
+    static List<PodCause> of(
+            Explainer.ExplainedPod explained, PodInfo pod, ClusterCache cache, Set<String> schedulers, Instant now) {
+        List<PodCause> causes = new ArrayList<>();
+        JsonNode spec = explained.pod().path("spec");
         if (!pod.fault().isEmpty()) {
-            causes.add(new Explanation.Cause(
-                    "invalid-request", pod.fault(), "Correct the manifest, and create the pod again."));
+            causes.add(new PodCause(
+                    CauseCode.INVALID_REQUEST, pod.fault(), "Correct the manifest, and create the pod again."));
         } else {
             UnknownResource.namedBy(pod, cache)
-                    .forEach(resource -> causes.add(new Explanation.Cause(
-                            "unknown-resource",
+                    .forEach(resource -> causes.add(new PodCause(
+                            CauseCode.UNKNOWN_RESOURCE,
                             resource.message(),
                             resource.hint().orElse("Check its spelling, and that its device plugin is running."))));
         }
         if (pod.facts().deleting()) {
-            causes.add(new Explanation.Cause("terminating", "the pod is being deleted", "Create it again."));
+            causes.add(new PodCause(CauseCode.TERMINATING, "the pod is being deleted", "Create it again."));
         }
         List<String> gates = spec.path("schedulingGates")
                 .valueStream()
                 .map(gate -> Json.text(gate.path("name")))
                 .toList();
         if (!gates.isEmpty()) {
-            causes.add(new Explanation.Cause(
-                    "scheduling-gates",
-                    "no scheduler looks at the pod while it has the scheduling gate " + Spelling.some(gates, 3),
+            causes.add(new PodCause(
+                    CauseCode.SCHEDULING_GATES,
+                    "no scheduler looks at the pod while it has the scheduling gate " + Phrases.some(gates, 3),
                     "Wait for the controller that set the gate, or remove it from spec.schedulingGates."));
         }
         if (pod.facts().bound() && pod.managed()) {
-            causes.add(new Explanation.Cause(
-                    "node-name",
+            causes.add(new PodCause(
+                    CauseCode.NODE_NAME,
                     "spec.nodeName bypasses every scheduler, so no device would be chosen for the pod",
                     "Use a nodeSelector on kubernetes.io/hostname instead."));
         }
-        scheduler(subject, pod, schedulers, now).ifPresent(causes::add);
+        scheduler(explained, pod, schedulers, now).ifPresent(causes::add);
         return causes;
     }
 
-    private static Optional<Explanation.Cause> scheduler(
-            Explainer.Subject subject, PodInfo pod, Set<String> schedulers, Instant now) {
+    private static Optional<PodCause> scheduler(
+            Explainer.ExplainedPod explained, PodInfo pod, Set<String> schedulers, Instant now) {
         String name = SchedulerSigns.schedulerName(pod.facts());
-        String use = schedulers.isEmpty() || schedulers.contains(name)
+        String remedy = schedulers.isEmpty() || schedulers.contains(name)
                 ? "Run berth doctor to see why it is not working."
                 : "Set spec.schedulerName to " + String.join(" or ", schedulers)
                         + " and create the pod again. With Berth's webhook, leaving it out does the same.";
-        if (subject.exists() && SchedulerSigns.isIgnored(subject.pod(), now)) {
-            return Optional.of(new Explanation.Cause(
-                    "no-scheduler",
+        if (explained.exists() && SchedulerSigns.isIgnored(explained.pod(), now)) {
+            return Optional.of(new PodCause(
+                    CauseCode.NO_SCHEDULER,
                     "no scheduler has looked at the pod, so none is running under the name " + Text.quote(name),
-                    use));
+                    remedy));
         }
-        if (subject.exists() && SchedulerSigns.endedInError(subject.pod())) {
-            return Optional.of(new Explanation.Cause(
-                    "scheduler-error",
+        if (explained.exists() && SchedulerSigns.endedInError(explained.pod())) {
+            return Optional.of(new PodCause(
+                    CauseCode.SCHEDULER_ERROR,
                     "the scheduler's last try ended in an error, as when it cannot reach Berth",
                     "It tries again by itself. If that goes on, read its message, and run berth doctor."));
         }
         // The webhook has yet to see a manifest, and routes only those that name no other scheduler.
-        boolean mayBeRouted = !subject.exists() && name.equals(PodSpec.DEFAULT_SCHEDULER);
+        boolean mayBeRouted = !explained.exists() && name.equals(PodSpec.DEFAULT_SCHEDULER);
         if (pod.managed() && !mayBeRouted && !schedulers.isEmpty() && !schedulers.contains(name)) {
-            return Optional.of(new Explanation.Cause(
-                    "wrong-scheduler",
+            return Optional.of(new PodCause(
+                    CauseCode.WRONG_SCHEDULER,
                     "the pod is for the scheduler " + Text.quote(name) + ", which shows no sign of calling Berth",
-                    use));
+                    remedy));
         }
         return Optional.empty();
     }
