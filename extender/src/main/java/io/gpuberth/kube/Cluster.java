@@ -20,14 +20,12 @@ public interface Cluster extends AutoCloseable {
     /** Sets the pod's node and adds the patch's annotations, in one write under the patch's guards. */
     CompletableFuture<?> bind(MetadataPatch pod, String node);
 
-    /** Records a Warning Event. The same warning from several replicas makes one Event. */
-    CompletableFuture<?> warn(Warning warning);
+    /** Fails with a conflict if an equal Event exists. */
+    CompletableFuture<?> record(Event event);
 
     @Override
     void close();
 
     /** By {@link ObjectRef#key()}, as of the cluster's version {@code at}. */
     record Versions(long at, Map<String, Long> byKey) {}
-
-    record Warning(ObjectRef object, String uid, String reason, String message) {}
 }

@@ -7,7 +7,7 @@ import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 
 /**
- * The one thread on which the inventory changes and binds advance, with its clocks. Nothing on it blocks, so one
+ * The one thread on which the cache changes and binds advance, with its clocks. Nothing on it blocks, so one
  * node's wait delays no other, and a simulation can stand in for it.
  */
 public interface EventLoop extends Executor {

@@ -1,5 +1,6 @@
 package io.gpuberth.kube;
 
+import io.micrometer.core.instrument.util.NamedThreadFactory;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.concurrent.CountDownLatch;
@@ -16,13 +17,7 @@ public final class ThreadLoop implements EventLoop, AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(ThreadLoop.class);
 
     private final ScheduledThreadPoolExecutor thread = new ScheduledThreadPoolExecutor(
-            1,
-            task -> {
-                Thread made = new Thread(task, "berth-loop");
-                made.setDaemon(true);
-                return made;
-            },
-            new ThreadPoolExecutor.DiscardPolicy());
+            1, new NamedThreadFactory("berth-loop"), new ThreadPoolExecutor.DiscardPolicy());
 
     private final CountDownLatch failure = new CountDownLatch(1);
 

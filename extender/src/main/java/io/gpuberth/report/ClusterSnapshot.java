@@ -7,6 +7,7 @@ import io.gpuberth.input.Text;
 import io.gpuberth.kube.ApiException;
 import io.gpuberth.kube.Cluster;
 import io.gpuberth.kube.ClusterReader;
+import io.gpuberth.kube.Event;
 import io.gpuberth.kube.InlineLoop;
 import io.gpuberth.kube.MetadataPatch;
 import io.gpuberth.kube.ObjectRef;
@@ -135,7 +136,7 @@ public record ClusterSnapshot(
         }
 
         @Override
-        public CompletableFuture<?> warn(Warning warning) {
+        public CompletableFuture<?> record(Event event) {
             throw listsOnly();
         }
 

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.gpuberth.input.Json;
 import io.gpuberth.kube.ApiException;
 import io.gpuberth.kube.Cluster;
+import io.gpuberth.kube.Event;
 import io.gpuberth.kube.MetadataPatch;
 import io.gpuberth.kube.ObjectRef;
 import io.gpuberth.kube.PodFacts;
@@ -30,7 +31,7 @@ public final class MemoryCluster implements Cluster {
 
     private final Map<ObjectRef, ObjectNode> objects = new LinkedHashMap<>();
     private final List<Subscription> subscriptions = new ArrayList<>();
-    private final Set<Warning> warnings = new LinkedHashSet<>();
+    private final Set<Event> events = new LinkedHashSet<>();
     private final boolean instantKubelet;
     private long version;
 
@@ -80,8 +81,8 @@ public final class MemoryCluster implements Cluster {
                 .toList();
     }
 
-    public synchronized List<Warning> warnings() {
-        return List.copyOf(warnings);
+    public synchronized List<Event> events() {
+        return List.copyOf(events);
     }
 
     @Override
@@ -140,8 +141,8 @@ public final class MemoryCluster implements Cluster {
     }
 
     @Override
-    public synchronized CompletableFuture<?> warn(Warning warning) {
-        return CompletableFuture.completedFuture(warnings.add(warning));
+    public synchronized CompletableFuture<?> record(Event event) {
+        return CompletableFuture.completedFuture(events.add(event));
     }
 
     @Override

@@ -83,8 +83,7 @@ public final class KubeCluster implements Cluster {
     }
 
     @Override
-    public CompletableFuture<?> warn(Warning warning) {
-        Event event = Event.warning(warning.object(), warning.uid(), warning.reason(), warning.message());
+    public CompletableFuture<?> record(Event event) {
         return api.post(event.path(), event.json(Instant.now()));
     }
 

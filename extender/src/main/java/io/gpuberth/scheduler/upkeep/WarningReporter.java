@@ -6,6 +6,7 @@ import io.gpuberth.device.PodInfo;
 import io.gpuberth.device.RefusalMessages;
 import io.gpuberth.kube.ApiException;
 import io.gpuberth.kube.Cluster;
+import io.gpuberth.kube.Event;
 import io.gpuberth.kube.EventLoop;
 import io.gpuberth.kube.ObjectRef;
 import io.gpuberth.model.Fit;
@@ -37,7 +38,7 @@ public final class WarningReporter implements ClusterCache.Listener {
     private final Cluster cluster;
     private final ClusterCache cache;
     private final WorkQueue workQueue;
-    private final Cache<Cluster.Warning, Boolean> told;
+    private final Cache<Event, Boolean> told;
 
     public WarningReporter(Cluster cluster, EventLoop loop, ClusterCache cache, WorkQueue workQueue) {
         this.cluster = cluster;
@@ -56,7 +57,7 @@ public final class WarningReporter implements ClusterCache.Listener {
         if (after != null && !after.facts().bound()) {
             pending(after)
                     .ifPresent(message -> tell(
-                            new Cluster.Warning(after.facts().ref(), after.uid(), "InvalidDeviceRequest", message),
+                            Event.warning(after.facts().ref(), after.uid(), "InvalidDeviceRequest", message),
                             Duration.ZERO,
                             () -> true));
         }
@@ -65,7 +66,7 @@ public final class WarningReporter implements ClusterCache.Listener {
     @Override
     public void nodeChanged(NodeView node) {
         String name = node.name();
-        for (Cluster.Warning warning : warnings(node)) {
+        for (Event warning : warnings(node)) {
             tell(
                     warning,
                     SETTLE,
@@ -107,14 +108,14 @@ public final class WarningReporter implements ClusterCache.Listener {
                 .map(refusal -> "no node could hold this pod even if it were empty: " + RefusalMessages.of(refusal));
     }
 
-    private static List<Cluster.Warning> warnings(NodeView node) {
-        List<Cluster.Warning> warnings = new ArrayList<>();
+    private static List<Event> warnings(NodeView node) {
+        List<Event> warnings = new ArrayList<>();
         ObjectRef ref = node.facts().ref();
         node.faults()
-                .forEach(fault ->
-                        warnings.add(new Cluster.Warning(ref, node.facts().uid(), "InvalidDeviceInventory", fault)));
+                .forEach(
+                        fault -> warnings.add(Event.warning(ref, node.facts().uid(), "InvalidDeviceInventory", fault)));
         for (String resource : node.handOffs().retryAt().keySet()) {
-            warnings.add(new Cluster.Warning(
+            warnings.add(Event.warning(
                     ref,
                     node.facts().uid(),
                     "DeviceAdmissionFailed",
@@ -122,7 +123,7 @@ public final class WarningReporter implements ClusterCache.Listener {
         }
         for (BoundPod boundPod : node.boundPods()) {
             if (!boundPod.fault().isEmpty()) {
-                warnings.add(new Cluster.Warning(
+                warnings.add(Event.warning(
                         boundPod.pod().facts().ref(),
                         boundPod.pod().uid(),
                         "UnknownDevice",
@@ -133,7 +134,7 @@ public final class WarningReporter implements ClusterCache.Listener {
         for (Pool pool : node.bound().pools()) {
             for (int i = 0; i < pool.devices().size(); i++) {
                 if (pool.overfilled(i)) {
-                    warnings.add(new Cluster.Warning(
+                    warnings.add(Event.warning(
                             ref,
                             node.facts().uid(),
                             "DeviceOverfilled",
@@ -145,7 +146,7 @@ public final class WarningReporter implements ClusterCache.Listener {
         return warnings;
     }
 
-    private void tell(Cluster.Warning warning, Duration delay, BooleanSupplier stillTrue) {
+    private void tell(Event warning, Duration delay, BooleanSupplier stillTrue) {
         if (told.getIfPresent(warning) != null) {
             return;
         }
@@ -153,7 +154,7 @@ public final class WarningReporter implements ClusterCache.Listener {
             if (told.getIfPresent(warning) != null || !stillTrue.getAsBoolean()) {
                 return Optional.empty();
             }
-            return Optional.of(cluster.warn(warning).handle((created, failure) -> {
+            return Optional.of(cluster.record(warning).handle((created, failure) -> {
                 if (failure != null && ApiException.of(failure).isRetryable()) {
                     throw ApiException.of(failure);
                 }

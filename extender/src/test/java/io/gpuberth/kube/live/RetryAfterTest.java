@@ -8,6 +8,7 @@ import static org.awaitility.Awaitility.await;
 import io.gpuberth.kube.ApiException;
 import io.gpuberth.kube.Cluster;
 import io.gpuberth.kube.ClusterReader;
+import io.gpuberth.kube.Event;
 import io.gpuberth.kube.MetadataPatch;
 import io.gpuberth.kube.ObjectRef;
 import io.gpuberth.kube.WatchSource;
@@ -79,7 +80,7 @@ class RetryAfterTest {
                 cluster.get(ObjectRef.node("got")),
                 cluster.patch(MetadataPatch.of(ObjectRef.node("patched"), "uid")),
                 cluster.bind(POD, "n"),
-                cluster.warn(new Cluster.Warning(ObjectRef.node("n"), "uid", "Reason", "text")),
+                cluster.record(Event.warning(ObjectRef.node("n"), "uid", "Reason", "text")),
                 cluster.versions(WatchSource.QUOTAS),
                 CompletableFuture.runAsync(() -> reader.find(ObjectRef.pod("ns", "found"))),
                 CompletableFuture.runAsync(

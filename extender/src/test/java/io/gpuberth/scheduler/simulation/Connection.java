@@ -2,6 +2,7 @@ package io.gpuberth.scheduler.simulation;
 
 import io.gpuberth.kube.ApiException;
 import io.gpuberth.kube.Cluster;
+import io.gpuberth.kube.Event;
 import io.gpuberth.kube.MetadataPatch;
 import io.gpuberth.kube.ObjectRef;
 import io.gpuberth.kube.WatchSource;
@@ -112,8 +113,8 @@ final class Connection implements Cluster {
     }
 
     @Override
-    public CompletableFuture<?> warn(Warning warning) {
-        return world.store.cluster.warn(warning);
+    public CompletableFuture<?> record(Event event) {
+        return world.store.cluster.record(event);
     }
 
     @Override

@@ -3,7 +3,7 @@ package io.gpuberth.scheduler.simulation;
 import static io.gpuberth.testkit.PodFixture.pod;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.gpuberth.kube.Cluster;
+import io.gpuberth.kube.Event;
 import io.gpuberth.testkit.Keys;
 import io.gpuberth.testkit.NodeFixture;
 import io.gpuberth.testkit.PodFixture;
@@ -54,9 +54,7 @@ class FailedAdmissionTest extends Scripted {
         assertThat(refusal(fresh, next, "well")).isEmpty();
         time.run(10_000);
         assertThat(refusal(fresh, next, "n")).isEmpty();
-        assertThat(store.cluster.warnings())
-                .extracting(Cluster.Warning::reason)
-                .containsExactly("DeviceAdmissionFailed");
+        assertThat(store.cluster.events()).extracting(Event::reason).containsExactly("DeviceAdmissionFailed");
     }
 
     @Test

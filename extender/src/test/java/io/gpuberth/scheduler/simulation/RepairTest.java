@@ -5,7 +5,7 @@ import static io.gpuberth.testkit.PodFixture.pod;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.gpuberth.kube.ApiException;
-import io.gpuberth.kube.Cluster;
+import io.gpuberth.kube.Event;
 import io.gpuberth.kube.WatchSource;
 import io.gpuberth.model.Load;
 import io.gpuberth.scheduler.cache.Telemetry;
@@ -207,7 +207,7 @@ class RepairTest extends Scripted {
         assertThat(used()).containsExactly(10L, 16L, 0L);
         assertThat(refusal(replica, next, "n")).isEmpty();
         assertThat(refusal(replica, next, "other")).isEmpty();
-        assertThat(store.cluster.warnings()).extracting(Cluster.Warning::reason).containsExactly("UnknownDevice");
+        assertThat(store.cluster.events()).extracting(Event::reason).containsExactly("UnknownDevice");
     }
 
     private void assertRepaired(Long... usedByCard) {
