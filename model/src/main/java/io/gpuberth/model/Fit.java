@@ -86,8 +86,20 @@ public final class Fit {
         if (need.asks().size() > 1) {
             return pack(pool, need, new FreeRoom(pool, need.selector(), new Containers(need.asks())));
         }
+        if (hasRoom(pool, need.asks().get(0), need.selector())) {
+            return null;
+        }
         Reason now = miss(node, demand, pool, need);
         return now == null ? null : refusal(pool, need, now, miss(node, demand, pool.emptied(), need));
+    }
+
+    /** Settles most nodes at their first device, with no search. */
+    private static boolean hasRoom(Pool pool, Ask ask, Selector selector) {
+        int missing = ask.count();
+        for (int device = 0; missing > 0 && device < pool.devices().size(); device++) {
+            missing -= rejects(pool, device, ask, selector) == null ? 1 : 0;
+        }
+        return missing == 0 && (ask.count() == 1 || !selector.oneNuma());
     }
 
     /** Puts several containers into the room, or says why not. */

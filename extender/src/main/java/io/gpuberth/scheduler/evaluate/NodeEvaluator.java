@@ -8,6 +8,7 @@ import io.gpuberth.device.PodInfo;
 import io.gpuberth.kube.EventLoop;
 import io.gpuberth.model.Demand;
 import io.gpuberth.model.Refusal;
+import io.gpuberth.model.policy.NodeCosts;
 import io.gpuberth.model.policy.Policies;
 import io.gpuberth.scheduler.cache.ClusterCache;
 import java.time.Duration;
@@ -19,18 +20,22 @@ public final class NodeEvaluator {
 
     private record CostKey(Demand demand, Policies policies) {}
 
+    private record PreparedNodes(Policies policies, NodeMemo<NodeCosts> memo) {}
+
     final ClusterCache cache;
     final EventLoop loop;
     final Duration longestHandOffWait;
 
     private final LoadingCache<Demand, NodeMemo<Optional<Refusal>>> fits = memos();
     private final LoadingCache<CostKey, NodeMemo<Double>> costs = memos();
+    private volatile PreparedNodes prepared;
 
     /** A node ranks below all others while a bind there would wait longer than {@code longestHandOffWait}. */
     public NodeEvaluator(ClusterCache cache, EventLoop loop, Duration longestHandOffWait) {
         this.cache = cache;
         this.loop = loop;
         this.longestHandOffWait = longestHandOffWait;
+        this.prepared = new PreparedNodes(cache.policies(), new NodeMemo<>());
     }
 
     /** Other pods whose binds are under way count against the pod's quota. */
@@ -49,6 +54,16 @@ public final class NodeEvaluator {
 
     NodeMemo<Double> costMemo(Demand demand, Policies policies) {
         return requireNonNull(costs.get(new CostKey(demand, policies)));
+    }
+
+    /** These serve pods of every size, until the cluster's mix of pods changes. */
+    NodeMemo<NodeCosts> nodeCostsMemo(Policies policies) {
+        PreparedNodes known = prepared;
+        if (!known.policies().equals(policies)) {
+            known = new PreparedNodes(policies, new NodeMemo<>());
+            prepared = known;
+        }
+        return known.memo();
     }
 
     private static <K, T> LoadingCache<K, NodeMemo<T>> memos() {

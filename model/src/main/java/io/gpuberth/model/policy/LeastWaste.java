@@ -26,28 +26,73 @@ record LeastWaste(Mix mix) implements Policy {
     public double cost(NodeState before, NodeState after, Demand demand) {
         double cost = 0;
         for (int i = 0; i < before.pools().size(); i++) {
-            Pool pool = before.pools().get(i);
-            Market market = mix.market(pool.resource());
-            Room was = Room.of(market, pool);
-            Pool loaded = after.pools().get(i);
-            Room is = Room.of(market, loaded);
-            cost += is.waste(fed(after, market)) - was.waste(fed(before, market));
-            cost += was.price - is.price + TIE_BREAK * was.free;
+            PoolWaste was = PoolWaste.of(mix, before, before.pools().get(i));
+            cost += was.riseTo(PoolWaste.of(mix, after, after.pools().get(i)).spare(), after.free());
         }
         return cost;
     }
 
     @Override
     public double cost(NodeState node, Demand demand, Pool pool, int at, Load load) {
-        Device device = pool.devices().get(at);
-        Outlook outlook = mix.market(pool.resource()).outlook(pool, device);
-        Load used = pool.loads().get(at);
-        double left = 1 - Kind.fill(used.plus(load), device.capacity());
-        double lost = used.slots() == 0
-                ? 1 + breakingUp(pool, outlook)
-                : outlook.usable(1 - Kind.fill(used, device.capacity()));
-        double taken = load.shareOf(device.capacity());
-        return lost - outlook.usable(left) - taken + outlook.price() * taken + TIE_BREAK * left;
+        return DeviceWaste.of(mix.market(pool.resource()), pool, at).costOf(load);
+    }
+
+    /**
+     * One device before a pod is put on it.
+     *
+     * @param usable what future pods could make of it, were it left alone
+     */
+    record DeviceWaste(Load capacity, Load used, Outlook outlook, double usable) {
+        static DeviceWaste of(Market market, Pool pool, int at) {
+            Load capacity = pool.devices().get(at).capacity();
+            Load used = pool.loads().get(at);
+            Outlook outlook = market.outlook(pool, pool.devices().get(at));
+            double usable =
+                    used.slots() == 0 ? 1 + breakingUp(pool, outlook) : outlook.usable(1 - Kind.fill(used, capacity));
+            return new DeviceWaste(capacity, used, outlook, usable);
+        }
+
+        double costOf(Load load) {
+            double left = 1 - Kind.fill(used.plus(load), capacity);
+            double taken = load.shareOf(capacity);
+            return usable - outlook.usable(left) - taken + outlook.price() * taken + TIE_BREAK * left;
+        }
+
+        SpareCapacity spareWith(Load load) {
+            return SpareCapacity.of(capacity, used.plus(load), outlook);
+        }
+    }
+
+    /** One pool before a pod is put on its node. */
+    record PoolWaste(Market market, Outlook outlook, Host allocatable, SpareCapacity spare, double waste) {
+        static PoolWaste of(Mix mix, NodeState node, Pool pool) {
+            Market market = mix.market(pool.resource());
+            SpareCapacity spare = SpareCapacity.NONE;
+            Outlook outlook = Outlook.UNKNOWN;
+            Device previous = null;
+            for (int i = 0; i < pool.devices().size(); i++) {
+                Device device = pool.devices().get(i);
+                if (device.status() == Device.Status.OPEN) {
+                    outlook = previous != null && alike(previous, device) ? outlook : market.outlook(pool, device);
+                    previous = device;
+                    spare = spare.plus(
+                            SpareCapacity.of(device.capacity(), pool.loads().get(i), outlook));
+                }
+            }
+            return new PoolWaste(
+                    market,
+                    outlook,
+                    node.allocatable(),
+                    spare,
+                    spare.waste(outlook, fed(market, node.allocatable(), node.free())));
+        }
+
+        /** What it costs to be left with that much of the pool, and of the node's CPU and memory. */
+        double riseTo(SpareCapacity after, Host free) {
+            return after.waste(outlook, fed(market, allocatable, free))
+                    - waste
+                    + (spare.price() - after.price() + TIE_BREAK * spare.free());
+        }
     }
 
     /** What having one idle device fewer costs the others. */
@@ -61,77 +106,22 @@ record LeastWaste(Mix mix) implements Policy {
     }
 
     /** How many devices the node's free CPU and memory could keep busy. What it does not report sets no limit. */
-    private static double fed(NodeState node, Market market) {
+    private static double fed(Market market, Host allocatable, Host free) {
         Host each = market.hostPerDevice();
-        Host free = node.free();
+
         double fed = Double.POSITIVE_INFINITY;
-        if (each.milliCpu() > 0 && node.allocatable().milliCpu() > 0) {
+        if (each.milliCpu() > 0 && allocatable.milliCpu() > 0) {
             fed = (double) free.milliCpu() / each.milliCpu();
         }
-        if (each.memoryBytes() > 0 && node.allocatable().memoryBytes() > 0) {
+        if (each.memoryBytes() > 0 && allocatable.memoryBytes() > 0) {
             fed = Math.min(fed, (double) free.memoryBytes() / each.memoryBytes());
         }
         return fed;
     }
 
-    /**
-     * Sums over a pool's open devices.
-     *
-     * @param free what is not allocated
-     * @param reachable the part of that which cores and slots leave within reach
-     * @param usable what future pods can make of it
-     * @param price of all that is free
-     */
-    private record Room(double free, double reachable, double usable, double price) {
-        static Room of(Market market, Pool pool) {
-            double free = 0;
-            double reachable = 0;
-            double usable = 0;
-            double price = 0;
-            int open = 0;
-            int idle = 0;
-            Outlook outlook = Outlook.UNKNOWN;
-            Device previous = null;
-            for (int i = 0; i < pool.devices().size(); i++) {
-                Device device = pool.devices().get(i);
-                if (device.status() != Device.Status.OPEN) {
-                    continue;
-                }
-                if (previous == null || !alike(previous, device)) {
-                    outlook = market.outlook(pool, device);
-                    previous = device;
-                }
-                Load used = pool.loads().get(i);
-                boolean isIdle = used.slots() == 0;
-                double unallocated = isIdle ? 1 : Math.max(0, 1 - used.shareOf(device.capacity()));
-                double left = isIdle ? 1 : Math.max(0, 1 - Kind.fill(used, device.capacity()));
-                open++;
-                idle += isIdle ? 1 : 0;
-                free += unallocated;
-                reachable += left;
-                usable += isIdle ? 1 : outlook.usable(left);
-                price += outlook.price() * unallocated;
-            }
-            return new Room(free, reachable, usable * (1 - outlook.discount(idle, open)), price);
-        }
-
-        double waste(double fed) {
-            return free - usable + stranded(fed);
-        }
-
-        /** The excess over what is fed, with its corner rounded, because pods differ from the mean. */
-        private double stranded(double fed) {
-            if (fed <= 0) {
-                return reachable;
-            }
-            double hunger = (reachable / fed) * (reachable / fed);
-            return reachable - reachable / Math.sqrt(Math.sqrt(1 + hunger * hunger));
-        }
-
-        private static boolean alike(Device one, Device other) {
-            return one.capacity().equals(other.capacity())
-                    && one.type().equals(other.type())
-                    && one.mode().equals(other.mode());
-        }
+    private static boolean alike(Device one, Device other) {
+        return one.capacity().equals(other.capacity())
+                && one.type().equals(other.type())
+                && one.mode().equals(other.mode());
     }
 }

@@ -35,14 +35,24 @@ public record Policies(Strategy amongNodes, Strategy amongDevices, Mix mix) {
         if (!(Fit.sketch(node, demand, devicePolicy(node, demand)) instanceof Allocation allocation)) {
             return Double.POSITIVE_INFINITY;
         }
-        Strategy strategy = Objects.requireNonNullElse(demand.preference().amongNodes(), amongNodes);
-        return policy(strategy).cost(node, node.with(allocation, demand.host()), demand)
-                + COST_PER_PARTITION_GIB * partitionGib(node, allocation);
+        double cost = policy(amongNodesFor(demand)).cost(node, node.with(allocation, demand.host()), demand);
+        for (Grant grant : allocation.grants()) {
+            cost += partitionCost(Objects.requireNonNull(node.pool(grant.resource())), grant.memory());
+        }
+        return cost;
+    }
+
+    Strategy amongNodesFor(Demand demand) {
+        return Objects.requireNonNullElse(demand.preference().amongNodes(), amongNodes);
+    }
+
+    Strategy amongDevicesFor(NodeState node, Demand demand) {
+        Strategy ofNode = Objects.requireNonNullElse(node.deviceStrategy(), amongDevices);
+        return Objects.requireNonNullElse(demand.preference().amongDevices(), ofNode);
     }
 
     private DevicePolicy devicePolicy(NodeState node, Demand demand) {
-        Strategy ofNode = Objects.requireNonNullElse(node.deviceStrategy(), amongDevices);
-        return policy(Objects.requireNonNullElse(demand.preference().amongDevices(), ofNode));
+        return policy(amongDevicesFor(node, demand));
     }
 
     private Policy policy(Strategy strategy) {
@@ -53,14 +63,9 @@ public record Policies(Strategy amongNodes, Strategy amongDevices, Mix mix) {
         };
     }
 
-    private static double partitionGib(NodeState node, Allocation allocation) {
-        double gib = 0;
-        for (Grant grant : allocation.grants()) {
-            Pool pool = node.pool(grant.resource());
-            if (pool != null && pool.plugin().is(Plugin.Trait.PARTITIONED)) {
-                gib += (double) grant.memory() * pool.plugin().memoryUnitBytes() / Plugin.GIB;
-            }
-        }
-        return gib;
+    static double partitionCost(Pool pool, long memory) {
+        return pool.plugin().is(Plugin.Trait.PARTITIONED)
+                ? COST_PER_PARTITION_GIB * ((double) memory * pool.plugin().memoryUnitBytes() / Plugin.GIB)
+                : 0;
     }
 }
