@@ -1,13 +1,12 @@
 package io.gpuberth.cli;
 
-import io.fabric8.kubernetes.api.model.NamedContext;
 import io.gpuberth.input.Json;
 import io.gpuberth.input.Text;
 import io.gpuberth.kube.ClusterReader;
 import io.gpuberth.kube.ObjectRef;
 import io.gpuberth.kube.WatchSource;
+import io.gpuberth.kube.live.KubeConfigs;
 import io.gpuberth.model.Strategy;
-import io.gpuberth.server.Wiring;
 import io.gpuberth.settings.Catalog;
 import io.gpuberth.settings.Kind;
 import io.gpuberth.settings.Setting;
@@ -131,8 +130,7 @@ final class Completer {
                         .toList());
         Settings settings = Settings.load(flags, System.getenv());
         if (kind.equals("CONTEXT")) {
-            return Wiring.credentials(settings).getContexts().stream()
-                    .map(NamedContext::getName)
+            return KubeConfigs.contextNames(settings.find(Catalog.KUBECONFIG).orElse(null)).stream()
                     .map(name -> Text.line(name, 300))
                     .toList();
         }

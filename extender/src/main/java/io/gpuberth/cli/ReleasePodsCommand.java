@@ -2,7 +2,6 @@ package io.gpuberth.cli;
 
 import static java.util.Objects.requireNonNull;
 
-import io.fabric8.kubernetes.client.Config;
 import io.gpuberth.input.Json;
 import io.gpuberth.kube.ApiException;
 import io.gpuberth.kube.Cluster;
@@ -11,6 +10,7 @@ import io.gpuberth.kube.MetadataPatch;
 import io.gpuberth.kube.ObjectRef;
 import io.gpuberth.kube.PodFacts;
 import io.gpuberth.kube.WatchSource;
+import io.gpuberth.kube.live.Credentials;
 import io.gpuberth.kube.live.KubeCluster;
 import io.gpuberth.kube.live.KubeReader;
 import io.gpuberth.scheduler.bind.stored.Intent;
@@ -53,7 +53,7 @@ final class ReleasePodsCommand implements Callable<Integer> {
     public Integer call() throws InterruptedException {
         CommandLine command = requireNonNull(spec).commandLine();
         Terminal out = new Terminal(command);
-        Config credentials = Wiring.credentials(flags.load());
+        Credentials credentials = Wiring.credentials(flags.load());
         List<MetadataPatch> releases = new ArrayList<>();
         try (ClusterReader reader = new KubeReader(credentials)) {
             reader.list(WatchSource.PODS, pod -> releaseOf(pod).ifPresent(releases::add));

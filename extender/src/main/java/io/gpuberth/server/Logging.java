@@ -53,6 +53,8 @@ public final class Logging {
         context.getLogger("io.gpuberth").setLevel(ours);
         // It logs a port in use, which the command reports in its own words.
         context.getLogger("io.javalin.Javalin").setLevel(Level.OFF);
+        // It logs the replies of an OpenID provider, which hold tokens.
+        context.getLogger("io.fabric8").setLevel(Level.OFF);
     }
 
     static String text(ILoggingEvent event) {

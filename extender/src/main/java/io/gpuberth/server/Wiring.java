@@ -1,6 +1,5 @@
 package io.gpuberth.server;
 
-import io.fabric8.kubernetes.client.Config;
 import io.gpuberth.device.Hook;
 import io.gpuberth.device.Vendor;
 import io.gpuberth.device.Vendors;
@@ -15,6 +14,7 @@ import io.gpuberth.kube.ApiException;
 import io.gpuberth.kube.Cluster;
 import io.gpuberth.kube.file.ClusterFile;
 import io.gpuberth.kube.file.MemoryCluster;
+import io.gpuberth.kube.live.Credentials;
 import io.gpuberth.kube.live.KubeCluster;
 import io.gpuberth.kube.live.KubeConfigs;
 import io.gpuberth.kube.live.KubeReader;
@@ -92,7 +92,7 @@ public final class Wiring {
         }
     }
 
-    public static Config credentials(Settings settings) {
+    public static Credentials credentials(Settings settings) {
         return KubeConfigs.load(
                 settings.find(Catalog.KUBECONFIG).orElse(null),
                 settings.find(Catalog.CONTEXT).orElse(null));

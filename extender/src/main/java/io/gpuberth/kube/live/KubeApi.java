@@ -3,131 +3,132 @@ package io.gpuberth.kube.live;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import io.fabric8.kubernetes.client.Config;
-import io.fabric8.kubernetes.client.http.HttpClient;
-import io.fabric8.kubernetes.client.jdkhttp.JdkHttpClientFactory;
 import io.gpuberth.input.BadInput;
 import io.gpuberth.input.Json;
 import io.gpuberth.input.Text;
 import io.gpuberth.kube.ApiException;
+import io.micrometer.core.instrument.util.NamedThreadFactory;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.URI;
 import java.time.Duration;
+import java.time.Instant;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.function.Consumer;
-import org.apache.hc.core5.http.ClassicHttpRequest;
+import java.util.function.Supplier;
+import org.apache.hc.client5.http.classic.methods.HttpUriRequestBase;
+import org.apache.hc.core5.http.ClassicHttpResponse;
 import org.apache.hc.core5.http.Header;
-import org.apache.hc.core5.http.HttpException;
-import org.apache.hc.core5.http.HttpHeaders;
-import org.apache.hc.core5.http.HttpResponse;
 import org.apache.hc.core5.http.io.entity.ByteArrayEntity;
-import org.apache.hc.core5.http.message.BasicClassicHttpRequest;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import tools.jackson.databind.JsonNode;
 
 /**
- * JSON requests to the API server. It repeats one only when the server says so with {@link RetryAfter}: after a lost
- * reply, whether that is safe is for the caller to say. Every failure is an {@link ApiException}. Cancelling a future
- * drops its request, unless that is already on its way.
- *
- * <p>fabric8 reads the kubeconfig and renews tokens. The calls themselves are blocking ones of Apache HttpCore, which
- * take a fraction of the CPU of fabric8's asynchronous ones.
+ * JSON requests to the API server. It repeats a write only when the server says so with {@link RetryAfter}, or refused
+ * a login that has since been renewed: after a lost reply, whether that is safe is for the caller to say. Every failure
+ * is an {@link ApiException}. Cancelling a future drops its request, unless that is already on its way.
  */
 final class KubeApi implements AutoCloseable {
     static final String JSON = "application/json";
+    static final String MERGE_PATCH = "application/merge-patch+json";
+    /** Unlike a merge patch, it can change single entries of a list. */
+    static final String STRATEGIC_PATCH = "application/strategic-merge-patch+json";
 
+    private static final Logger LOG = LoggerFactory.getLogger(KubeApi.class);
     private static final Duration REQUEST_TIMEOUT = Duration.ofSeconds(10);
     private static final Duration LIST_TIMEOUT = Duration.ofSeconds(60);
     /** Each request in flight takes a connection, and a new one costs a TLS handshake. */
     private static final int MAX_IN_FLIGHT = 40;
 
+    private static final int MAX_WARNINGS = 100;
+
     /** Reads the body of a successful reply to its end. */
-    interface Body<T> {
+    interface BodyReader<T> {
         T read(InputStream body) throws IOException;
     }
 
-    private record Outcome<T>(@Nullable T value, @Nullable ApiException refusal) {
-        boolean isUnauthorized() {
-            return refusal != null && refusal.status() == 401;
-        }
+    /** A refusal is thrown only once its reply is read, so that a conflict does not cost its connection. */
+    private record ApiReply<T>(
+            int status, @Nullable T value, @Nullable ApiException refusal) {}
 
-        T orThrow() {
-            if (refusal != null) {
-                throw refusal;
-            }
-            return requireNonNull(value);
-        }
+    private final Credentials credentials;
+    private final HttpTransport transport;
+    /** With its path, since a proxy may serve the API under one. */
+    private final String server;
+
+    private final Set<String> loggedWarnings = ConcurrentHashMap.newKeySet();
+    private final ExecutorService senders =
+            Executors.newFixedThreadPool(MAX_IN_FLIGHT, new NamedThreadFactory("berth-api"));
+
+    KubeApi(Credentials credentials) {
+        this.credentials = credentials;
+        this.transport = new HttpTransport(credentials);
+        this.server = credentials.latest().server.toString().replaceAll("/*([?#].*)?$", "");
     }
 
-    private final Connections connections;
-    private final Credentials credentials;
-    private final String authority;
-    /** A proxy may serve the API under a path of its own. */
-    private final String root;
-
-    private final ExecutorService senders = Executors.newFixedThreadPool(MAX_IN_FLIGHT, task -> {
-        Thread thread = new Thread(task, "berth-api");
-        thread.setDaemon(true);
-        return thread;
-    });
-
-    KubeApi(Config config) {
-        config.setUserAgent("berth");
-        HttpClient.Factory factory = new JdkHttpClientFactory();
-        Dialer dialer = new Dialer(config, factory);
-        this.connections = new Connections(dialer);
-        this.credentials = new Credentials(config, factory);
-        this.authority = dialer.authority();
-        this.root = URI.create(config.getMasterUrl()).getRawPath().replaceAll("/+$", "");
+    String server() {
+        return server;
     }
 
     CompletableFuture<JsonNode> get(String path) {
         return RetryAfter.async(
-                senders, false, () -> send(request("GET", path, JSON), REQUEST_TIMEOUT, KubeApi::object));
-    }
-
-    /** A merge patch. Completes with the object as written. */
-    CompletableFuture<JsonNode> patch(String path, JsonNode body) {
-        return write("PATCH", path, "application/merge-patch+json", body, KubeApi::object);
-    }
-
-    /** A strategic merge patch, which can change single entries of a list. Completes with the object as written. */
-    CompletableFuture<JsonNode> strategicPatch(String path, JsonNode body) {
-        return write("PATCH", path, "application/strategic-merge-patch+json", body, KubeApi::object);
+                senders, false, () -> send(() -> request("GET", path, JSON), REQUEST_TIMEOUT, KubeApi::tree));
     }
 
     /** Completes with the object as written. */
-    CompletableFuture<JsonNode> create(String path, JsonNode body) {
-        return write("POST", path, JSON, body, KubeApi::object);
+    CompletableFuture<JsonNode> patch(String path, String patchType, Object body) {
+        return RetryAfter.async(senders, true, () -> write("PATCH", path, patchType, body));
     }
 
-    /** For a reply that says only that it was done. */
-    CompletableFuture<?> post(String path, JsonNode body) {
-        return write("POST", path, JSON, body, InputStream::readAllBytes);
+    CompletableFuture<JsonNode> post(String path, Object body) {
+        return RetryAfter.async(senders, true, () -> write("POST", path, JSON, body));
     }
 
-    /** On the caller's thread, whatever Retry-After says. */
-    void postOnce(String path, JsonNode body) {
-        writeOnce("POST", path, JSON, body, InputStream::readAllBytes);
+    /** On the caller's thread, and without regard to Retry-After. */
+    JsonNode write(String method, String path, String contentType, Object body) {
+        return send(
+                () -> {
+                    HttpUriRequestBase request = request(method, path, JSON);
+                    request.addHeader("Content-Type", contentType);
+                    request.setEntity(new ByteArrayEntity(Json.MAPPER.writeValueAsBytes(body), null));
+                    return request;
+                },
+                REQUEST_TIMEOUT,
+                KubeApi::tree);
     }
 
     /** On the caller's thread, so that a long list holds up no bind. */
-    <T> T page(String path, String accept, Body<T> body) {
-        return RetryAfter.blocking(() -> send(request("GET", path, accept), LIST_TIMEOUT, body));
+    <T> T page(String path, String accept, BodyReader<T> reader) {
+        return RetryAfter.blocking(() -> send(() -> request("GET", path, accept), LIST_TIMEOUT, reader));
     }
 
-    /** Once, on the caller's thread. See {@link Connections#exchange} for {@code silence} and {@code abort}. */
-    <T> T stream(String path, Duration silence, Consumer<@Nullable Runnable> abort, Body<T> body) {
-        return send(request("GET", path, JSON), silence, abort, body);
+    /**
+     * On the caller's thread, and without regard to Retry-After.
+     *
+     * @param timeout the longest that the server may send nothing
+     * @param onOpen gets an action that ends the request from any thread
+     */
+    <T> T stream(String path, Duration timeout, Consumer<Runnable> onOpen, BodyReader<T> reader) {
+        return send(
+                () -> {
+                    HttpUriRequestBase request = request("GET", path, JSON);
+                    onOpen.accept(request::cancel);
+                    return request;
+                },
+                timeout,
+                reader);
     }
 
     @Override
     public void close() {
         senders.shutdownNow();
-        connections.close();
+        transport.close();
     }
 
     static ApiException refusal(int status, String message, String retryAfter) {
@@ -137,59 +138,100 @@ final class KubeApi implements AutoCloseable {
                 RetryAfter.parse(status, retryAfter));
     }
 
-    private ClassicHttpRequest request(String method, String path, String accept) {
-        ClassicHttpRequest request = new BasicClassicHttpRequest(method, null, root + path);
-        request.addHeader(HttpHeaders.HOST, authority);
-        request.addHeader(HttpHeaders.ACCEPT, accept);
+    private HttpUriRequestBase request(String method, String path, String accept) {
+        HttpUriRequestBase request = new HttpUriRequestBase(method, URI.create(server + path));
+        request.addHeader("Accept", accept);
         return request;
     }
 
-    private <T> CompletableFuture<T> write(String method, String path, String type, JsonNode body, Body<T> reply) {
-        return RetryAfter.async(senders, true, () -> writeOnce(method, path, type, body, reply));
-    }
-
-    private <T> T writeOnce(String method, String path, String type, JsonNode body, Body<T> reply) {
-        byte[] bytes = Json.MAPPER.writeValueAsBytes(body);
-        ClassicHttpRequest request = request(method, path, JSON);
-        request.addHeader(HttpHeaders.CONTENT_TYPE, type);
-        request.addHeader(HttpHeaders.CONTENT_LENGTH, bytes.length);
-        request.setEntity(new ByteArrayEntity(bytes, null));
-        return send(request, REQUEST_TIMEOUT, reply);
-    }
-
-    private <T> T send(ClassicHttpRequest request, Duration silence, Body<T> body) {
-        return send(request, silence, abort -> {}, body);
-    }
-
-    private <T> T send(ClassicHttpRequest request, Duration silence, Consumer<@Nullable Runnable> abort, Body<T> body) {
-        // A refusal is thrown only afterwards, so that a conflict does not cost its connection.
-        Connections.Reader<Outcome<T>> reader = (head, content) -> head.getCode() / 100 == 2
-                ? new Outcome<>(body.read(content), null)
-                : new Outcome<>(null, refusal(head, content));
-        try {
-            credentials.sign(request);
-            Outcome<T> outcome = connections.exchange(request, silence, abort, reader);
-            if (outcome.isUnauthorized() && credentials.renew(request)) {
-                outcome = connections.exchange(request, silence, abort, reader);
+    private <T> T send(Supplier<HttpUriRequestBase> requests, Duration timeout, BodyReader<T> reader) {
+        Login login = credentials.validAt(Instant.now());
+        HttpUriRequestBase request = requests.get();
+        ApiReply<T> reply = exchange(request, login, timeout, reader);
+        if (reply.status() == 401) {
+            Login renewed = credentials.renew(login);
+            // A connection keeps the certificate that it was opened with.
+            transport.closeIdleConnections();
+            if (!renewed.hasSameSecrets(login)) {
+                reply = exchange(requests.get(), renewed, timeout, reader);
             }
-            return outcome.orThrow();
-        } catch (IOException | HttpException | RuntimeException e) {
-            throw ApiException.of(e);
+        } else if (reply.status() == 408 && request.getMethod().equals("GET")) {
+            reply = exchange(requests.get(), login, timeout, reader);
         }
+        if (reply.refusal() != null) {
+            throw reply.refusal();
+        }
+        return requireNonNull(reply.value());
     }
 
-    private static JsonNode object(InputStream body) throws IOException {
-        return Json.API_REPLIES.readTree(body.readAllBytes());
-    }
-
-    private static ApiException refusal(HttpResponse head, InputStream body) throws IOException {
-        String said = new String(body.readAllBytes(), UTF_8);
+    private <T> ApiReply<T> exchange(HttpUriRequestBase request, Login login, Duration timeout, BodyReader<T> reader) {
+        login.headers.forEach(header -> request.addHeader(header.getKey(), header.getValue()));
         try {
-            said = Json.text(Json.parse(said).path("message"));
-        } catch (BadInput notJson) {
-            said = said.strip();
+            ApiReply<T> reply = transport.execute(request, timeout, response -> {
+                try {
+                    return read(response, login, reader);
+                } catch (IOException | RuntimeException | Error e) {
+                    // Closing the reply would first read the rest of it, which a watch never ends.
+                    request.cancel();
+                    throw e;
+                }
+            });
+            if (reply.status() == 408) {
+                transport.closeIdleConnections();
+            }
+            return reply;
+        } catch (IOException | RuntimeException e) {
+            if (!request.isCancelled()) {
+                // Whatever broke this connection before its reply has likely broken the others.
+                transport.closeIdleConnections();
+            }
+            ApiException failure = ApiException.of(e);
+            throw new ApiException(
+                    failure.status(),
+                    login.redact(failure.getMessage()),
+                    failure.retryAfter().orElse(null));
         }
-        Header wait = head.getFirstHeader(HttpHeaders.RETRY_AFTER);
-        return refusal(head.getCode(), said, wait == null ? "" : wait.getValue());
+    }
+
+    private <T> ApiReply<T> read(ClassicHttpResponse response, Login login, BodyReader<T> reader) throws IOException {
+        for (Header warning : response.getHeaders("Warning")) {
+            String text = Text.line(login.redact(warning.getValue()), 400);
+            if (loggedWarnings.size() < MAX_WARNINGS && loggedWarnings.add(text)) {
+                LOG.warn("The API server warns: {}", text);
+            }
+        }
+        InputStream body = response.getEntity() == null
+                ? InputStream.nullInputStream()
+                : response.getEntity().getContent();
+        if (response.getCode() / 100 == 2) {
+            return new ApiReply<>(response.getCode(), reader.read(body), null);
+        }
+        String message = login.redact(statusMessage(new String(body.readAllBytes(), UTF_8)));
+        Header wait = response.getFirstHeader("Retry-After");
+        ApiException refusal = refusal(response.getCode(), message, wait == null ? "" : wait.getValue());
+        // Without credentials that it knows, the API server takes the caller for anonymous, who has no rights.
+        if (refusal.status() == 401 || (refusal.status() == 403 && message.contains("User \"system:anonymous\""))) {
+            refusal = new ApiException(
+                    401, "login failed: " + server + " does not accept your credentials; log in again");
+        } else if (refusal.status() == 403 && message.contains("cannot impersonate")) {
+            refusal = new ApiException(
+                    401, "login failed: the kubeconfig's `as` was refused: " + Text.line(message, 400));
+        } else if (refusal.status() == 408) {
+            // A load balancer may have left it on an idle connection, so it says nothing about this request.
+            return new ApiReply<>(408, null, new ApiException(ApiException.NO_REPLY, refusal.getMessage()));
+        }
+        return new ApiReply<>(refusal.status(), null, refusal);
+    }
+
+    private static String statusMessage(String body) {
+        try {
+            return Json.text(Json.parse(body).path("message"));
+        } catch (BadInput notJson) {
+            return body.strip();
+        }
+    }
+
+    private static JsonNode tree(InputStream body) throws IOException {
+        return Json.API_REPLIES.readTree(body.readAllBytes());
     }
 }

@@ -1,7 +1,5 @@
 package io.gpuberth.kube.live;
 
-import io.fabric8.kubernetes.client.Config;
-import io.gpuberth.input.Json;
 import io.gpuberth.kube.ApiException;
 import io.gpuberth.kube.Cluster;
 import io.gpuberth.kube.Event;
@@ -9,6 +7,7 @@ import io.gpuberth.kube.MetadataPatch;
 import io.gpuberth.kube.ObjectRef;
 import io.gpuberth.kube.WatchSource;
 import io.gpuberth.kube.Watcher;
+import io.micrometer.core.instrument.util.NamedThreadFactory;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.Map;
@@ -16,7 +15,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import tools.jackson.databind.JsonNode;
-import tools.jackson.databind.node.ObjectNode;
 
 /** A live cluster. */
 public final class KubeCluster implements Cluster {
@@ -24,14 +22,12 @@ public final class KubeCluster implements Cluster {
             "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
 
     private final KubeApi api;
-    private final ExecutorService threads = Executors.newCachedThreadPool(task -> {
-        Thread thread = new Thread(task, "berth-watch");
-        thread.setDaemon(true);
-        return thread;
-    });
+    private final ExecutorService threads = Executors.newCachedThreadPool(new NamedThreadFactory("berth-watch"));
 
-    public KubeCluster(Config config) {
-        this.api = new KubeApi(config);
+    private record BindingBody(String apiVersion, String kind, JsonNode metadata, Map<String, String> target) {}
+
+    public KubeCluster(Credentials credentials) {
+        this.api = new KubeApi(credentials);
     }
 
     @Override
@@ -47,7 +43,7 @@ public final class KubeCluster implements Cluster {
                 () -> {
                     Map<String, Long> byKey = new HashMap<>();
                     try {
-                        long at = Pages.each(
+                        long at = PagedList.forEach(
                                 api,
                                 source,
                                 METADATA_ONLY,
@@ -69,17 +65,16 @@ public final class KubeCluster implements Cluster {
 
     @Override
     public CompletableFuture<JsonNode> patch(MetadataPatch patch) {
-        JsonNode body = Json.object().set("metadata", patch.metadata());
-        String path = patch.target().path();
-        return patch.isStrategic() ? api.strategicPatch(path, body) : api.patch(path, body);
+        String type = patch.isStrategic() ? KubeApi.STRATEGIC_PATCH : KubeApi.MERGE_PATCH;
+        return api.patch(patch.target().path(), type, Map.of("metadata", patch.metadata()));
     }
 
     @Override
     public CompletableFuture<?> bind(MetadataPatch pod, String node) {
-        ObjectNode binding = Json.object().put("apiVersion", "v1").put("kind", "Binding");
-        binding.set("metadata", pod.metadata().put("name", pod.target().name()));
-        binding.putObject("target").put("kind", "Node").put("name", node);
-        return api.post(pod.target().path() + "/binding", binding);
+        JsonNode metadata = pod.metadata().put("name", pod.target().name());
+        return api.post(
+                pod.target().path() + "/binding",
+                new BindingBody("v1", "Binding", metadata, Map.of("kind", "Node", "name", node)));
     }
 
     @Override

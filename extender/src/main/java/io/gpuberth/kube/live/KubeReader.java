@@ -1,6 +1,5 @@
 package io.gpuberth.kube.live;
 
-import io.fabric8.kubernetes.client.Config;
 import io.gpuberth.input.Json;
 import io.gpuberth.kube.ApiException;
 import io.gpuberth.kube.ClusterReader;
@@ -11,6 +10,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -22,22 +22,23 @@ import tools.jackson.databind.node.ObjectNode;
 /** Blocking calls to a live cluster. A refused read names the right that is missing. */
 public final class KubeReader implements ClusterReader {
     private final KubeApi api;
-    private final String server;
     private final String namespace;
 
-    public KubeReader(Config config) {
-        this.api = new KubeApi(config);
-        this.server = config.getMasterUrl();
-        String stated = config.getNamespace();
+    private record ResourceAttributes(
+            String verb, String group, String resource, String subresource, String namespace) {}
+
+    public KubeReader(Credentials credentials) {
+        this.api = new KubeApi(credentials);
+        String stated = credentials.latest().config.getNamespace();
         this.namespace = stated == null || stated.isEmpty() ? "default" : stated;
     }
 
     @Override
     public long list(WatchSource source, Consumer<JsonNode> action) {
         try {
-            return Pages.each(api, source, KubeApi.JSON, action);
+            return PagedList.forEach(api, source, KubeApi.JSON, action);
         } catch (ApiException e) {
-            throw named(e, Right.of("list", source));
+            throw withContext(e, Right.of("list", source));
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
             throw ApiException.of(e);
@@ -45,9 +46,9 @@ public final class KubeReader implements ClusterReader {
     }
 
     @Override
-    public List<JsonNode> configMaps(String in, String label, String value) {
+    public List<JsonNode> configMaps(String inNamespace, String label, String value) {
         List<JsonNode> found = new ArrayList<>();
-        list(WatchSource.of("ConfigMap", in).withLabels(label + "=" + value), found::add);
+        list(WatchSource.of("ConfigMap", inNamespace).withLabels(label + "=" + value), found::add);
         return found;
     }
 
@@ -71,16 +72,16 @@ public final class KubeReader implements ClusterReader {
     @Override
     public boolean allows(@Nullable ObjectRef account, Right right) {
         String kind = account == null ? "SelfSubjectAccessReview" : "SubjectAccessReview";
-        ObjectNode review =
-                Json.object().put("apiVersion", "authorization.k8s.io/v1").put("kind", kind);
-        ObjectNode spec = review.putObject("spec");
         String[] resource = right.resource().split("/", 2);
-        spec.putObject("resourceAttributes")
-                .put("verb", right.verb())
-                .put("group", right.group())
-                .put("resource", resource[0])
-                .put("subresource", resource.length == 2 ? resource[1] : "")
-                .put("namespace", right.namespace());
+        ObjectNode spec = Json.object()
+                .putPOJO(
+                        "resourceAttributes",
+                        new ResourceAttributes(
+                                right.verb(),
+                                right.group(),
+                                resource[0],
+                                resource.length == 2 ? resource[1] : "",
+                                right.namespace()));
         if (account != null) {
             spec.put("user", "system:serviceaccount:" + account.namespace() + ":" + account.name())
                     .putArray("groups")
@@ -88,9 +89,10 @@ public final class KubeReader implements ClusterReader {
                     .add("system:serviceaccounts")
                     .add("system:serviceaccounts:" + account.namespace());
         }
+        var review = Map.of("apiVersion", "authorization.k8s.io/v1", "kind", kind, "spec", spec);
         String plural = kind.toLowerCase(Locale.ROOT) + "s";
         return await(
-                        api.create("/apis/authorization.k8s.io/v1/" + plural, review),
+                        api.post("/apis/authorization.k8s.io/v1/" + plural, review),
                         new Right("create", "authorization.k8s.io", plural, ""))
                 .at("/status/allowed")
                 .asBoolean(false);
@@ -98,7 +100,7 @@ public final class KubeReader implements ClusterReader {
 
     /** Returns the object as written. */
     public JsonNode mergePatch(ObjectRef object, JsonNode patch) {
-        return await(api.patch(object.path(), patch));
+        return await(api.patch(object.path(), KubeApi.MERGE_PATCH, patch));
     }
 
     /** Returns false if a disruption budget refuses. A pod that is gone, or has another UID, counts as evicted. */
@@ -108,7 +110,7 @@ public final class KubeReader implements ClusterReader {
         eviction.putObject("deleteOptions").putObject("preconditions").put("uid", uid);
         return RetryAfter.blocking(() -> {
             try {
-                api.postOnce(pod.path() + "/eviction", eviction);
+                api.write("POST", pod.path() + "/eviction", KubeApi.JSON, eviction);
                 return true;
             } catch (ApiException e) {
                 if (e.isNotFound() || e.isConflict()) {
@@ -144,9 +146,9 @@ public final class KubeReader implements ClusterReader {
 
     private JsonNode await(CompletableFuture<JsonNode> request, Right needed) {
         try {
-            return request.join();
-        } catch (CompletionException e) {
-            throw named(ApiException.of(e), needed);
+            return await(request);
+        } catch (ApiException e) {
+            throw withContext(e, needed);
         }
     }
 
@@ -158,15 +160,15 @@ public final class KubeReader implements ClusterReader {
         }
     }
 
-    private ApiException named(ApiException failure, Right needed) {
+    private ApiException withContext(ApiException failure, Right needed) {
         return switch (failure.status()) {
             case 403 ->
                 new ApiException(
                         403,
                         "your credentials lack the right to " + needed
                                 + (needed.namespace().isEmpty() ? " cluster-wide" : ""));
-            case 401 -> new ApiException(401, server + " does not accept your credentials; log in again");
-            case ApiException.NO_REPLY -> new ApiException(failure.status(), server + ": " + failure.getMessage());
+            case ApiException.NO_REPLY ->
+                new ApiException(failure.status(), api.server() + ": " + failure.getMessage());
             default -> failure;
         };
     }

@@ -20,11 +20,11 @@ import tools.jackson.databind.JsonNode;
 final class ListWatch implements Runnable {
     private static final Logger LOG = LoggerFactory.getLogger(ListWatch.class);
     /** The server ends each watch after this long, so a quiet cluster can be told from a dead connection. */
-    private static final Duration WATCH = Duration.ofSeconds(10);
+    private static final Duration WATCH_TIMEOUT = Duration.ofSeconds(10);
     /** After a failure, so that a quiet cluster soon shows that it is back. */
-    private static final Duration TRIAL_WATCH = Duration.ofSeconds(2);
+    private static final Duration PROBE_TIMEOUT = Duration.ofSeconds(2);
 
-    private static final Duration ABSENT_PAUSE = Duration.ofSeconds(10);
+    private static final Duration ABSENT_RETRY = Duration.ofSeconds(10);
 
     private final KubeApi api;
     private final WatchSource source;
@@ -32,8 +32,8 @@ final class ListWatch implements Runnable {
     private final AtomicBoolean mustList = new AtomicBoolean(true);
     private volatile @Nullable WatchStream stream;
     private long version;
-    private int lastFault = -1;
-    /** Since the last watch that ran its course. */
+    private int lastLoggedStatus = -1;
+    /** Since the last watch that lasted until its timeout. */
     private int failures;
 
     private boolean watchedSinceList = true;
@@ -62,10 +62,10 @@ final class ListWatch implements Runnable {
                     if (Thread.currentThread().isInterrupted()) {
                         return;
                     }
-                    ApiException fault = ApiException.of(e);
-                    boolean absent = source.optional() && (fault.isNotFound() || fault.status() == 403);
-                    recover(fault, absent);
-                    Thread.sleep((absent ? ABSENT_PAUSE : pause(fault)).toMillis());
+                    ApiException failure = ApiException.of(e);
+                    boolean absent = source.optional() && (failure.isNotFound() || failure.status() == 403);
+                    recover(failure, absent);
+                    Thread.sleep((absent ? ABSENT_RETRY : backoff(failure)).toMillis());
                 }
             }
         } catch (InterruptedException closed) {
@@ -75,8 +75,8 @@ final class ListWatch implements Runnable {
 
     private void listAndWatch() throws InterruptedException {
         if (mustList.get() && failures > 0 && !watchedSinceList) {
-            // A list is costly, and passes for a sign of life. So there is no second one until a watch works.
-            new WatchStream(new Unheard(), Pages.version(api, source)).follow(api, source, TRIAL_WATCH);
+            // A list is costly, and makes the cache look fresh. So there is no second one until a watch works.
+            new WatchStream(new IgnoringWatcher(), PagedList.version(api, source)).follow(api, source, PROBE_TIMEOUT);
             watchedSinceList = true;
         }
         if (mustList.getAndSet(false)) {
@@ -86,26 +86,26 @@ final class ListWatch implements Runnable {
         WatchStream opened = new WatchStream(watcher, version);
         stream = opened;
         try {
-            if (!mustList.get() && opened.follow(api, source, failures > 0 ? TRIAL_WATCH : WATCH)) {
+            if (!mustList.get() && opened.follow(api, source, failures > 0 ? PROBE_TIMEOUT : WATCH_TIMEOUT)) {
                 watchedSinceList = true;
                 failures = 0;
-                if (lastFault != -1) {
+                if (lastLoggedStatus != -1) {
                     LOG.info("Watching {} again", source.label());
-                    lastFault = -1;
+                    lastLoggedStatus = -1;
                 }
             }
         } finally {
-            version = opened.reached();
+            version = opened.lastVersion();
         }
     }
 
     /**
-     * One broken connection is mended at once. Then comes the schedule of client-go's reflector, 0.8 s doubling with up
+     * After one failure it reconnects at once. Then comes the schedule of client-go's reflector, 0.8 s doubling with up
      * to as much again at random. It stops at 4 s and not at 30, because nothing is bound meanwhile.
      */
-    private Duration pause(ApiException fault) {
+    private Duration backoff(ApiException failure) {
         long least = ++failures == 1 ? 100 : Math.min(800L << Math.min(failures - 2, 3), 4_000);
-        long asked = fault.retryAfter().orElse(Duration.ZERO).toMillis();
+        long asked = failure.retryAfter().orElse(Duration.ZERO).toMillis();
         return Duration.ofMillis(
                 Math.max(asked, least + ThreadLocalRandom.current().nextLong(least)));
     }
@@ -119,7 +119,7 @@ final class ListWatch implements Runnable {
             }
         };
         try {
-            version = Pages.each(api, source, KubeApi.JSON, object -> {
+            version = PagedList.forEach(api, source, KubeApi.JSON, object -> {
                 begin.run();
                 watcher.put(object);
             });
@@ -131,22 +131,22 @@ final class ListWatch implements Runnable {
         watcher.listed(version);
     }
 
-    private void recover(ApiException fault, boolean absent) {
+    private void recover(ApiException failure, boolean absent) {
         // 410: the version has expired. 504: it is ahead of the server's, as after etcd was restored.
-        if (absent || fault.status() == 410 || fault.status() == 504) {
+        if (absent || failure.status() == 410 || failure.status() == 504) {
             mustList.set(true);
         }
         if (absent) {
             watcher.listing();
             watcher.listed(0);
         }
-        if (fault.status() != lastFault && !(absent && fault.isNotFound())) {
-            LOG.warn("Cannot watch {}: {}", source.label(), fault.getMessage());
-            lastFault = fault.status();
+        if (failure.status() != lastLoggedStatus && !(absent && failure.isNotFound())) {
+            LOG.warn("Cannot watch {}: {}", source.label(), failure.getMessage());
+            lastLoggedStatus = failure.status();
         }
     }
 
-    private static final class Unheard implements Watcher {
+    private static final class IgnoringWatcher implements Watcher {
         @Override
         public void listing() {}
 

@@ -10,7 +10,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** client-go's rule: after a 429 or 5xx with a Retry-After in seconds, wait that long and try again, up to 10 times. */
-public final class RetryAfter {
+final class RetryAfter {
     private static final int MAX_RETRIES = 10;
     /** client-go has no such cap, but one odd reply of a proxy should not end a watch for a day. */
     private static final long MAX_SECONDS = 120;
@@ -18,7 +18,7 @@ public final class RetryAfter {
     private RetryAfter() {}
 
     /** The wait that a reply asks for, if any. */
-    public static @Nullable Duration parse(int status, String header) {
+    static @Nullable Duration parse(int status, String header) {
         String seconds = header.strip();
         return (status == 429 || status >= 500) && seconds.matches("[0-9]{1,18}")
                 ? Duration.ofSeconds(Math.min(Long.parseLong(seconds), MAX_SECONDS))
@@ -26,7 +26,7 @@ public final class RetryAfter {
     }
 
     /** Sends and waits on the caller's thread. */
-    public static <T> T blocking(Supplier<T> request) {
+    static <T> T blocking(Supplier<T> request) {
         for (int retries = 0; ; retries++) {
             try {
                 return request.get();
@@ -46,21 +46,21 @@ public final class RetryAfter {
 
     /** Sends on one of the senders, and waits on none. Once the result is cancelled, no further try begins. */
     static <T> CompletableFuture<T> async(Executor senders, boolean writes, Supplier<T> request) {
-        Call<T> call = new Call<>(senders, writes, request);
+        RetriedCall<T> call = new RetriedCall<>(senders, writes, request);
         call.enqueue();
         return call.result;
     }
 
-    private static final class Call<T> {
+    private static final class RetriedCall<T> {
         private final CompletableFuture<T> result = new CompletableFuture<>();
         private final Executor senders;
         private final boolean writes;
         private final Supplier<T> request;
         private int retries;
         /** A write that met a 5xx may have been carried out, and a conflict with itself must not say otherwise. */
-        private @Nullable ApiException doubt;
+        private @Nullable ApiException serverError;
 
-        Call(Executor senders, boolean writes, Supplier<T> request) {
+        RetriedCall(Executor senders, boolean writes, Supplier<T> request) {
             this.senders = senders;
             this.writes = writes;
             this.request = request;
@@ -86,10 +86,10 @@ public final class RetryAfter {
 
         private void failed(ApiException failure) {
             if (writes && failure.status() >= 500) {
-                doubt = failure;
+                serverError = failure;
             }
             if (retries++ == MAX_RETRIES || failure.retryAfter().isEmpty()) {
-                result.completeExceptionally(doubt == null ? failure : doubt);
+                result.completeExceptionally(serverError == null ? failure : serverError);
             } else {
                 CompletableFuture.delayedExecutor(
                                 failure.retryAfter().get().toMillis(), TimeUnit.MILLISECONDS, Runnable::run)

@@ -18,8 +18,9 @@ import tools.jackson.databind.ObjectReader;
  */
 final class WatchStream {
     /** client-go takes a watch that ends sooner for a failure. */
-    private static final Duration SHORTEST = Duration.ofSeconds(1);
+    private static final Duration MIN_DURATION = Duration.ofSeconds(1);
 
+    /** A connection that stays silent this long after the watch should have ended is dead. */
     private static final Duration GRACE = Duration.ofSeconds(5);
 
     private static final ObjectReader EVENTS = Json.API_REPLIES.readerFor(JsonNode.class);
@@ -43,7 +44,7 @@ final class WatchStream {
                 + "&resourceVersion=" + version;
         try {
             if (api.stream(path, timeout.plus(GRACE), this::setAbort, this::read)
-                            .compareTo(SHORTEST)
+                            .compareTo(MIN_DURATION)
                     < 0) {
                 throw new ApiException(ApiException.NO_REPLY, "the watch ended at once");
             }
@@ -66,12 +67,12 @@ final class WatchStream {
     }
 
     /** The version to resume from. */
-    long reached() {
+    long lastVersion() {
         return version;
     }
 
-    private synchronized void setAbort(@Nullable Runnable means) {
-        abort = means;
+    private synchronized void setAbort(Runnable action) {
+        abort = action;
         if (ended) {
             end();
         }

@@ -138,7 +138,7 @@ class KubeApiTest {
         user.put("token", "second");
         kubeconfig();
 
-        api.patch("/a", Json.object()).join();
+        api.patch("/a", KubeApi.MERGE_PATCH, Json.object()).join();
         api.get("/a").join();
 
         assertThat(stub.seen)
@@ -151,7 +151,8 @@ class KubeApiTest {
         stub.handler = exchange -> StubApi.reply(exchange, 409, "{\"message\":\"it has changed\"}");
         connect();
 
-        List<ApiException> failures = List.of(failure(api.patch("/a", Json.object())), failure(api.get("/a")));
+        List<ApiException> failures =
+                List.of(failure(api.patch("/a", KubeApi.MERGE_PATCH, Json.object())), failure(api.get("/a")));
 
         assertThat(failures)
                 .allSatisfy(each -> assertThat(each).hasMessage("the API server answered 409: it has changed"));
@@ -175,7 +176,7 @@ class KubeApiTest {
         int port = stub.port();
         stub.close();
         stub = new StubApi(AUTHORITY.context(SERVER), port);
-        Thread.sleep(Connections.TRUST_IDLE.plusMillis(50).toMillis());
+        Thread.sleep(HttpTransport.CHECK_AFTER_IDLE.plusMillis(50).toMillis());
 
         assertThat(api.get("/a").join()).hasToString("{\"kind\":\"Pod\"}");
     }
@@ -191,7 +192,7 @@ class KubeApiTest {
                 one.getOutputStream().write(answer.getBytes(UTF_8));
                 assertThat(first.join()).hasToString("{}");
                 one.getOutputStream().write("HTTP/1.1 408 Timeout\r\nContent-Length: 0\r\n\r\n".getBytes(UTF_8));
-                Thread.sleep(Connections.TRUST_IDLE.plusMillis(50).toMillis());
+                Thread.sleep(HttpTransport.CHECK_AFTER_IDLE.plusMillis(50).toMillis());
                 CompletableFuture<JsonNode> second = api.get("/a");
                 try (Socket two = balancer.accept()) {
                     two.getOutputStream().write(answer.getBytes(UTF_8));
@@ -229,7 +230,7 @@ class KubeApiTest {
         watch.end();
 
         following.get(5, TimeUnit.SECONDS);
-        assertThat(watch.reached()).isEqualTo(7);
+        assertThat(watch.lastVersion()).isEqualTo(7);
     }
 
     private long relay(ServerSocket proxy, CompletableFuture<List<String>> asked) throws IOException {

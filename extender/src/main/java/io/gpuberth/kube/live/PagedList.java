@@ -22,7 +22,7 @@ import tools.jackson.databind.node.ObjectNode;
  * Lists a source page by page, with one object at a time in memory. Pages are sized by their bytes, because the API
  * server cuts off a reply that takes over a minute.
  */
-final class Pages {
+final class PagedList {
     private static final int FIRST_LIMIT = 50;
     private static final int MAX_LIMIT = 500;
     private static final long PAGE_BYTES = 16 << 20;
@@ -36,13 +36,13 @@ final class Pages {
     private final Consumer<JsonNode> action;
     private int limit;
     /** Objects in the pages that were read to their end. */
-    private long passed;
-    /** More than those after a page broke off. They are skipped when they come again. */
+    private long completed;
+    /** Exceeds {@link #completed} after a page broke off. Those objects are skipped when they come again. */
     private long delivered;
 
     private @Nullable RuntimeException actionFailure;
 
-    private Pages(KubeApi api, WatchSource source, String accept, int limit, Consumer<JsonNode> action) {
+    private PagedList(KubeApi api, WatchSource source, String accept, int limit, Consumer<JsonNode> action) {
         this.api = api;
         this.source = source;
         this.accept = accept;
@@ -51,9 +51,9 @@ final class Pages {
     }
 
     /** Returns the version of the list. */
-    static long each(KubeApi api, WatchSource source, String accept, Consumer<JsonNode> action)
+    static long forEach(KubeApi api, WatchSource source, String accept, Consumer<JsonNode> action)
             throws InterruptedException {
-        Pages pages = new Pages(api, source, accept, FIRST_LIMIT, action);
+        PagedList pages = new PagedList(api, source, accept, FIRST_LIMIT, action);
         String token = "";
         while (true) {
             JsonNode page = pages.fetch(token);
@@ -70,7 +70,7 @@ final class Pages {
 
     /** The version that a list would have now. */
     static long version(KubeApi api, WatchSource source) throws InterruptedException {
-        return ObjectRef.version(new Pages(api, source, KubeApi.JSON, 1, object -> {}).fetch(""));
+        return ObjectRef.version(new PagedList(api, source, KubeApi.JSON, 1, object -> {}).fetch(""));
     }
 
     /** Returns the page without its items. */
@@ -102,7 +102,7 @@ final class Pages {
             for (String field = json.nextName(); field != null; field = json.nextName()) {
                 if (json.nextToken() == JsonToken.START_ARRAY && field.equals("items")) {
                     while (json.nextToken() != JsonToken.END_ARRAY) {
-                        deliver(passed + items++, VALUES.readValue(json));
+                        deliver(completed + items++, VALUES.readValue(json));
                     }
                 } else {
                     rest.set(field, VALUES.<JsonNode>readValue(json));
@@ -115,7 +115,7 @@ final class Pages {
             throw new IOException("what it sent is not a list");
         }
         json.close();
-        passed += items;
+        completed += items;
         limit = items == 0 ? limit : (int) Math.max(1, Math.min(MAX_LIMIT, PAGE_BYTES * items / bytes));
         return rest;
     }
