@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNull;
 import io.gpuberth.device.amd.partition.AmdNodeClient;
 import io.gpuberth.device.amd.partition.LiveAmdNode;
 import io.gpuberth.device.amd.partition.RepartitionPlan;
+import io.gpuberth.device.amd.partition.RepartitionPlan.PlanAction;
 import io.gpuberth.device.amd.partition.Rollout;
 import io.gpuberth.device.amd.partition.TargetProfiles;
 import io.gpuberth.input.BadInput;
@@ -167,7 +168,7 @@ final class PartitionCommand {
             Duration limit = parse("--timeout", timeout, Catalog.REPARTITION_TIMEOUT.kind());
             return flags.with(nodeClient -> {
                 List<RepartitionPlan> plans = planning.show(nodeClient, node -> goal(nodeClient, node)).stream()
-                        .filter(plan -> plan.action() != RepartitionPlan.PlanAction.NOTHING)
+                        .filter(plan -> plan.action() != PlanAction.NOTHING)
                         .toList();
                 if (plans.isEmpty()) {
                     return CommandLine.ExitCode.OK;

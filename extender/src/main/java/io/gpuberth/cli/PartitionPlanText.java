@@ -5,6 +5,7 @@ import static io.gpuberth.cli.PartitionTable.printRows;
 import static java.util.Objects.requireNonNull;
 
 import io.gpuberth.device.amd.partition.RepartitionPlan;
+import io.gpuberth.device.amd.partition.RepartitionPlan.PlanAction;
 import io.gpuberth.device.amd.partition.SystemWorkload;
 import io.gpuberth.model.amd.AmdNode;
 import io.gpuberth.model.amd.Profile;
@@ -57,7 +58,7 @@ final class PartitionPlanText {
                     plan.leaving().stream()
                             .map(pod -> List.of(pod.key(), how(pod)))
                             .toList());
-        } else if (plan.action() == RepartitionPlan.PlanAction.START) {
+        } else if (plan.action() == PlanAction.START) {
             out.println("  No pods would be evicted.");
         }
         if (!plan.budgets().isEmpty()) {

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.gpuberth.device.amd.partition.AmdNodeClient;
 import io.gpuberth.device.amd.partition.LiveAmdNode;
 import io.gpuberth.device.amd.partition.RepartitionPlan;
+import io.gpuberth.device.amd.partition.RepartitionPlan.PlanAction;
 import io.gpuberth.device.amd.partition.SystemWorkload;
 import io.gpuberth.input.BadInput;
 import io.gpuberth.model.amd.Procedure;
@@ -41,7 +42,7 @@ final class PartitionPlanning {
                 .map(node -> RepartitionPlan.of(nodeClient, node, goal.apply(node), overrides()))
                 .toList();
         List<LiveAmdNode> tainted = plans.stream()
-                .filter(plan -> plan.action() == RepartitionPlan.PlanAction.START)
+                .filter(plan -> plan.action() == PlanAction.START)
                 .map(RepartitionPlan::node)
                 .toList();
         List<SystemWorkload> intolerant =

@@ -1,8 +1,10 @@
 package io.gpuberth.kube;
 
+import io.gpuberth.input.Json;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
@@ -20,6 +22,30 @@ public final class NodeMatcher {
 
     /** A rule that keeps the pod off a node. Only {@link NodeRule#TAINT} comes with a taint. */
     public record Mismatch(NodeRule rule, @Nullable NodeTaint taint) {}
+
+    /** An empty key or effect stands for any. It expires if it has {@code tolerationSeconds}. */
+    private record Toleration(String key, String operator, String value, String effect, boolean expires) {
+        static Toleration read(JsonNode toleration) {
+            return new Toleration(
+                    Json.text(toleration.path("key")),
+                    Json.text(toleration.path("operator")),
+                    Json.text(toleration.path("value")),
+                    Json.text(toleration.path("effect")),
+                    toleration.hasNonNull("tolerationSeconds"));
+        }
+
+        boolean tolerates(NodeTaint taint) {
+            return (key.isEmpty() || key.equals(taint.key()))
+                    && (effect.isEmpty() || effect.equals(taint.effect()))
+                    && switch (operator) {
+                        case "", "Equal" -> value.equals(taint.value());
+                        case "Exists" -> true;
+                        // Behind a feature gate, without which the API server stores no such pod.
+                        case "Gt", "Lt" -> SelectorRequirement.holds(operator, Set.of(value), taint.value());
+                        default -> false;
+                    };
+        }
+    }
 
     private record AffinityTerm(List<SelectorRequirement> labels, List<SelectorRequirement> fields) {
         boolean matches(NodeFacts node) {

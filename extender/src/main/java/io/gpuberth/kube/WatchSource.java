@@ -36,13 +36,11 @@ public record WatchSource(
      * All in one watch, because bind relies on its order. Finished pods hold nothing, but may show a failed admission or
      * carry the finalizer.
      */
-    public static final WatchSource PODS = new WatchSource("v1", "Pod", "pods", "", "", "", false);
+    public static final WatchSource PODS = of("Pod", "");
 
-    public static final WatchSource NODES = new WatchSource("v1", "Node", "nodes", "", "", "", false);
-    public static final WatchSource QUOTAS =
-            new WatchSource("v1", "ResourceQuota", "resourcequotas", "", "", "", false);
-    public static final WatchSource BUDGETS =
-            new WatchSource("policy/v1", "PodDisruptionBudget", "poddisruptionbudgets", "", "", "", false);
+    public static final WatchSource NODES = of("Node", "");
+    public static final WatchSource QUOTAS = of("ResourceQuota", "");
+    public static final WatchSource BUDGETS = of("PodDisruptionBudget", "");
 
     public static WatchSource configMaps(String namespace, String namePrefix, boolean optional) {
         return new WatchSource("v1", "ConfigMap", "configmaps", namespace, namePrefix, "", optional);

@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import io.gpuberth.device.amd.AmdKeys;
 import io.gpuberth.device.amd.AmdVendor;
+import io.gpuberth.device.amd.partition.OnDemandPlanner.CachedAmdNode;
+import io.gpuberth.device.amd.partition.RepartitionRunner.RunOutcome;
 import io.gpuberth.input.BadInput;
 import io.gpuberth.kube.ApiException;
 import io.gpuberth.kube.NodeFacts;
@@ -51,16 +53,15 @@ public final class OnDemandController implements AutoCloseable {
     private static final Duration LONGEST_BETWEEN_CHOICES = Duration.ofSeconds(10);
     private static final Duration SKIP_BLOCKED_NODE_FOR = Duration.ofMinutes(1);
 
-    /** The settings {@code repartition-after}, {@code -cool-down}, {@code -max-nodes} and {@code -timeout}. */
     record OnDemandLimits(Duration after, Duration coolDown, int maxNodes, Duration timeout) {}
 
     private final AmdNodeClient nodeClient;
     private final ClusterCache cache;
     private final AmdVendor amd;
     private final OnDemandLimits limits;
-    private final Clock clock;
+    private final Clock clock = Clock.systemUTC();
     private final OnDemandPlanner planner;
-    private final Map<RepartitionRunner.RunOutcome, Counter> ended = new EnumMap<>(RepartitionRunner.RunOutcome.class);
+    private final Map<RunOutcome, Counter> ended = new EnumMap<>(RunOutcome.class);
     private final Map<String, RepartitionRunner> runners = new TreeMap<>();
     private final Map<String, Instant> skippedUntil = new HashMap<>();
     private final ScheduledExecutorService thread =
@@ -69,25 +70,22 @@ public final class OnDemandController implements AutoCloseable {
     private String lastFault = "";
 
     private OnDemandController(
-            AmdNodeClient nodeClient,
-            ClusterCache cache,
-            AmdVendor amd,
-            OnDemandLimits limits,
-            Clock clock,
-            MeterRegistry meters) {
-        this.nodeClient = nodeClient;
+            KubeReader api, Settings settings, AmdVendor amd, ClusterCache cache, MeterRegistry meters) {
+        this.nodeClient = new AmdNodeClient(api, amd);
         this.cache = cache;
         this.amd = amd;
-        this.limits = limits;
-        this.clock = clock;
+        this.limits = new OnDemandLimits(
+                settings.get(Catalog.REPARTITION_AFTER),
+                settings.get(Catalog.REPARTITION_COOL_DOWN),
+                settings.get(Catalog.REPARTITION_MAX_NODES),
+                settings.get(Catalog.REPARTITION_TIMEOUT));
         this.planner = new OnDemandPlanner(nodeClient, cache, amd, limits);
-        for (RepartitionRunner.RunOutcome result :
-                EnumSet.complementOf(EnumSet.of(RepartitionRunner.RunOutcome.LOST))) {
+        for (RunOutcome outcome : EnumSet.complementOf(EnumSet.of(RunOutcome.LOST))) {
             ended.put(
-                    result,
+                    outcome,
                     Counter.builder("berth.repartitions")
                             .description("Repartitions on demand whose end this replica recorded.")
-                            .tag("result", result.name().toLowerCase(Locale.ROOT))
+                            .tag("result", outcome.name().toLowerCase(Locale.ROOT))
                             .register(meters));
         }
     }
@@ -95,13 +93,7 @@ public final class OnDemandController implements AutoCloseable {
     @SuppressWarnings("FutureReturnValueIgnored") // a tick lets no exception out
     public static OnDemandController start(
             KubeReader api, Settings settings, AmdVendor amd, ClusterCache cache, MeterRegistry meters) {
-        OnDemandLimits limits = new OnDemandLimits(
-                settings.get(Catalog.REPARTITION_AFTER),
-                settings.get(Catalog.REPARTITION_COOL_DOWN),
-                settings.get(Catalog.REPARTITION_MAX_NODES),
-                settings.get(Catalog.REPARTITION_TIMEOUT));
-        OnDemandController controller =
-                new OnDemandController(new AmdNodeClient(api, amd), cache, amd, limits, Clock.systemUTC(), meters);
+        OnDemandController controller = new OnDemandController(api, settings, amd, cache, meters);
         controller.thread.scheduleWithFixedDelay(
                 () -> controller.logFailures(controller::tick), 0, TICK.toMillis(), TimeUnit.MILLISECONDS);
         return controller;
@@ -118,8 +110,7 @@ public final class OnDemandController implements AutoCloseable {
             return;
         }
         nodeClient.useProfiles(cache.documents());
-        Map<String, OnDemandPlanner.CachedAmdNode> marked =
-                amdNodes(facts -> facts.labels().containsKey(AmdKeys.REPARTITIONING));
+        Map<String, CachedAmdNode> marked = amdNodes(facts -> facts.labels().containsKey(AmdKeys.REPARTITIONING));
         marked.forEach((name, node) -> {
             Run run = node.amd().run();
             if (run != null && run.origin() == Run.Origin.DEMAND && run.step().isActive()) {
@@ -146,8 +137,7 @@ public final class OnDemandController implements AutoCloseable {
             if (ending.recordedHere() && counter != null) {
                 counter.increment();
             }
-            boolean well = ending.outcome() == RepartitionRunner.RunOutcome.DONE
-                    || ending.outcome() == RepartitionRunner.RunOutcome.LOST;
+            boolean well = ending.outcome() == RunOutcome.DONE || ending.outcome() == RunOutcome.LOST;
             (well ? LOG.atInfo() : LOG.atWarn()).addKeyValue("node", node).log("Repartition: {}", ending.text());
         });
     }
@@ -155,7 +145,7 @@ public final class OnDemandController implements AutoCloseable {
     private void choose() {
         Instant now = clock.instant();
         skippedUntil.values().removeIf(now::isAfter);
-        Map<String, OnDemandPlanner.CachedAmdNode> nodes = amdNodes(any -> true);
+        Map<String, CachedAmdNode> nodes = amdNodes(any -> true);
         planner.choose(nodes, skippedUntil.keySet(), now).ifPresent(choice -> {
             LiveAmdNode node = nodeClient.node(choice.node());
             if (node.facts().version()
@@ -200,13 +190,13 @@ public final class OnDemandController implements AutoCloseable {
                 line -> LOG.atInfo().addKeyValue("node", node).log("Repartition: {}", line));
     }
 
-    private Map<String, OnDemandPlanner.CachedAmdNode> amdNodes(Predicate<NodeFacts> wanted) {
-        Map<String, OnDemandPlanner.CachedAmdNode> nodes = new TreeMap<>();
+    private Map<String, CachedAmdNode> amdNodes(Predicate<NodeFacts> wanted) {
+        Map<String, CachedAmdNode> nodes = new TreeMap<>();
         for (NodeViewRef ref : cache.refs()) {
             NodeView view = ref.view();
             if (wanted.test(view.facts())) {
                 amd.read(view.facts(), cache.documents())
-                        .ifPresent(node -> nodes.put(view.name(), new OnDemandPlanner.CachedAmdNode(view, node)));
+                        .ifPresent(node -> nodes.put(view.name(), new CachedAmdNode(view, node)));
             }
         }
         return nodes;

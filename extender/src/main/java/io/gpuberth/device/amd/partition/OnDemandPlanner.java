@@ -6,6 +6,7 @@ import io.gpuberth.device.PodInfo;
 import io.gpuberth.device.amd.AmdKeys;
 import io.gpuberth.device.amd.AmdVendor;
 import io.gpuberth.device.amd.Profiles;
+import io.gpuberth.device.amd.partition.OnDemandController.OnDemandLimits;
 import io.gpuberth.kube.PodFacts;
 import io.gpuberth.model.Need;
 import io.gpuberth.model.NodeState;
@@ -39,11 +40,10 @@ final class OnDemandPlanner {
     private final AmdNodeClient nodeClient;
     private final ClusterCache cache;
     private final AmdVendor amd;
-    private final OnDemandController.OnDemandLimits limits;
+    private final OnDemandLimits limits;
     private Set<String> logged = Set.of();
 
-    OnDemandPlanner(
-            AmdNodeClient nodeClient, ClusterCache cache, AmdVendor amd, OnDemandController.OnDemandLimits limits) {
+    OnDemandPlanner(AmdNodeClient nodeClient, ClusterCache cache, AmdVendor amd, OnDemandLimits limits) {
         this.nodeClient = nodeClient;
         this.cache = cache;
         this.amd = amd;

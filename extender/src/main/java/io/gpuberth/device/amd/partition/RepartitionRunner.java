@@ -87,10 +87,8 @@ final class RepartitionRunner {
                 return Optional.empty();
             }
             // The end of a run cannot be recorded without the API server, so an outage has its own limit.
-            if (!e.isRetryable()
-                    || Duration.between(stepSeen, clock.instant())
-                                    .compareTo(procedure.limit().multipliedBy(2))
-                            > 0) {
+            Instant giveUpAt = stepSeen.plus(procedure.limit().multipliedBy(2));
+            if (!e.isRetryable() || clock.instant().isAfter(giveUpAt)) {
                 throw e;
             }
             report("trying again: " + e.getMessage());

@@ -2,6 +2,9 @@ package io.gpuberth.device.amd.partition;
 
 import static java.util.Objects.requireNonNull;
 
+import io.gpuberth.device.amd.partition.RepartitionPlan.PlanAction;
+import io.gpuberth.device.amd.partition.RepartitionRunner.RunEnd;
+import io.gpuberth.device.amd.partition.RepartitionRunner.RunOutcome;
 import io.gpuberth.input.BadInput;
 import io.gpuberth.kube.ApiException;
 import io.gpuberth.model.amd.Procedure;
@@ -68,10 +71,10 @@ public final class Rollout {
     }
 
     private boolean hasEnded(String node, RepartitionRunner runner) {
-        Optional<RepartitionRunner.RunEnd> ending = runner.advance();
+        Optional<RunEnd> ending = runner.advance();
         ending.ifPresent(end -> {
             progress.accept(node, end.text());
-            if (end.outcome() != RepartitionRunner.RunOutcome.DONE) {
+            if (end.outcome() != RunOutcome.DONE) {
                 failed.add(node);
             }
         });
@@ -100,11 +103,11 @@ public final class Rollout {
         if (!plan.blockers().isEmpty()) {
             throw new BadInput(String.join("; ", plan.blockers()));
         }
-        if (plan.action() == RepartitionPlan.PlanAction.NOTHING) {
+        if (plan.action() == PlanAction.NOTHING) {
             progress.accept(node, "nothing to do");
             return;
         }
-        String id = plan.action() == RepartitionPlan.PlanAction.RESUME
+        String id = plan.action() == PlanAction.RESUME
                 ? requireNonNull(plan.node().amd().run()).id()
                 : RepartitionRunner.begin(nodeClient, plan.node(), plan.goal(), clock);
         running.put(

@@ -7,6 +7,7 @@ import io.gpuberth.input.Json;
 import io.gpuberth.kube.live.KubeConfigs;
 import io.gpuberth.kube.live.KubeReader;
 import io.gpuberth.model.amd.Tenant;
+import io.gpuberth.testkit.NodeFixture;
 import io.gpuberth.testkit.PodFixture;
 import io.gpuberth.testkit.StubApi;
 import java.io.IOException;
@@ -87,6 +88,30 @@ class AmdNodeClientTest {
             assertThat(kept.tenant()).isEqualTo(POD);
             assertThat(kept.toString()).hasSizeLessThan(1_000);
         });
+    }
+
+    @Test
+    void aKindThatIsMissingOrForbiddenLeavesNoProfilesAndOnlyTheRightIsNamed() {
+        stub.handler = exchange -> {
+            String path = exchange.getRequestURI().getPath();
+            if (path.endsWith("/nodes/n")) {
+                StubApi.reply(
+                        exchange,
+                        200,
+                        NodeFixture.plain("n")
+                                .resource("amd.com/gpu", 8)
+                                .build()
+                                .toString());
+            } else {
+                StubApi.reply(exchange, path.endsWith("/deviceconfigs") ? 404 : 403, "{}");
+            }
+        };
+
+        nodeClient.readProfiles();
+
+        LiveAmdNode node = nodeClient.node("n");
+        assertThat(nodeClient.profiles(node)).isEmpty();
+        assertThat(nodeClient.whyNoProfiles(node)).contains(", and no right to list configmaps/kube-amd-gpu;");
     }
 
     private static String list(String items) {
