@@ -54,8 +54,15 @@ public final class SchedulerSigns {
 
     /** Whether the scheduler's last try failed for another reason than finding no node. */
     public static boolean endedInError(JsonNode pod) {
+        return Json.text(condition(pod, "PodScheduled").path("reason")).equals("SchedulerError");
+    }
+
+    /** The pod's condition of this type, or a missing node. */
+    public static JsonNode condition(JsonNode pod, String type) {
         return pod.at("/status/conditions")
                 .valueStream()
-                .anyMatch(each -> Json.text(each.path("reason")).equals("SchedulerError"));
+                .filter(each -> Json.text(each.path("type")).equals(type))
+                .findFirst()
+                .orElseGet(Json.MAPPER::missingNode);
     }
 }

@@ -32,6 +32,7 @@ import io.gpuberth.model.Pool;
 import io.gpuberth.model.Reason;
 import io.gpuberth.model.Refusal;
 import io.gpuberth.model.Selector;
+import io.gpuberth.report.doctor.OtherSchedulerHook;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -44,7 +45,14 @@ import tools.jackson.databind.JsonNode;
 
 /** The plugin publishes only a node's totals, so a card is its index and all are taken to be the same size. */
 public final class GpuShareVendor
-        implements Vendor, WatchHook, HandOffHook, OverlapHook, HalfWrittenHook, ContradictionHook, RenumberingHook {
+        implements Vendor,
+                WatchHook,
+                HandOffHook,
+                OverlapHook,
+                HalfWrittenHook,
+                ContradictionHook,
+                RenumberingHook,
+                OtherSchedulerHook {
     public static final String MEMORY = "aliyun.com/gpu-mem";
     static final String CARDS = "aliyun.com/gpu-count";
 
@@ -59,6 +67,11 @@ public final class GpuShareVendor
     @Override
     public String name() {
         return "gpushare";
+    }
+
+    @Override
+    public OtherScheduler otherScheduler() {
+        return new OtherScheduler("the gpushare extender", "gpushare-schd-extender");
     }
 
     @Override

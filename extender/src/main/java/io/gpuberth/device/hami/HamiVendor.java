@@ -75,7 +75,7 @@ final class HamiVendor implements Vendor, HandOffHook, OverlapHook, Contradictio
 
     @Override
     public List<Object> hookProviders() {
-        return List.of(this, handOff);
+        return List.of(this, handOff, HamiSchedulerCheck.INSTANCE);
     }
 
     @Override

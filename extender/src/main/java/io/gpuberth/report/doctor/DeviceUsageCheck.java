@@ -1,10 +1,9 @@
 package io.gpuberth.report.doctor;
 
-import io.gpuberth.device.ManagedResource;
 import io.gpuberth.model.Pool;
+import io.gpuberth.report.QuotaUse;
 import io.gpuberth.scheduler.cache.ClusterCache;
 import io.gpuberth.scheduler.cache.NodeView;
-import io.gpuberth.scheduler.cache.ShareQuota;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -52,27 +51,13 @@ final class DeviceUsageCheck implements DoctorCheck {
                         "a pod's record is odd (" + fault + "), so it is counted on the devices that it names",
                         "If its device has gone, delete the pod. Otherwise this ends with the pod.")
                 .about(pods)));
-        Finding.warning(
-                        CHECK,
-                        "a namespace holds more than its quota allows",
-                        "Raise the quota, or end pods. Until then it gets no more.")
-                .ifAny(overQuota(cache, context.options()))
-                .forEach(found::add);
+        List<String> overQuota = QuotaUse.all(cache, false).stream()
+                .filter(use -> use.used() > use.hard() && context.options().covers(use.namespace()))
+                .map(use -> use.namespace() + "/" + use.name() + " (" + use.resource() + ")")
+                .toList();
+        String remedy = "Raise the quota, or end pods. Until then it gets no more.";
+        found.addAll(Finding.warning(CHECK, "a namespace holds more than its quota allows", remedy)
+                .ifAny(overQuota));
         return Finding.orOk(found, CHECK, "no device is overfilled, and every pod's device is known");
-    }
-
-    private static List<String> overQuota(ClusterCache cache, DoctorOptions options) {
-        List<String> over = new ArrayList<>();
-        for (ShareQuota quota : cache.quotas().all()) {
-            for (ManagedResource resource : cache.vendors().resources()) {
-                Long hard = quota.hard().get(resource.name());
-                if (hard != null
-                        && options.covers(quota.namespace())
-                        && cache.quotas().used(quota, resource, assumed -> false) > hard) {
-                    over.add(quota.namespace() + "/" + quota.name() + " (" + resource.name() + ")");
-                }
-            }
-        }
-        return over;
     }
 }

@@ -30,7 +30,7 @@ public record DoctorContext(
 
     static DoctorContext of(ClusterSession session, DoctorOptions options) {
         Instant now = Instant.now();
-        PodScan podScan = new PodScan(now);
+        PodScan podScan = new PodScan(now, OtherSchedulersCheck.sought(session.vendors()));
         ClusterSnapshot snapshot = session.snapshot(podScan);
         List<SchedulerConfig> own = options.scheduler() != null
                 ? List.of(options.scheduler())

@@ -89,7 +89,7 @@ final class InventoryCheck implements DoctorCheck {
                         "Correct what it names. If a device plugin wrote that, restart the plugin's pod there.")));
         for (Pool pool : node.idle().pools()) {
             Refusal closed = pool.closed();
-            if (closed != null && !explained(closed, node.faults())) {
+            if (closed != null && !isAmongFaults(closed, node)) {
                 found.add(Finding.warning(
                         CHECK,
                         RefusalMessages.of(closed) + ", on",
@@ -115,10 +115,9 @@ final class InventoryCheck implements DoctorCheck {
     }
 
     /** Whether one of the node's faults is the cause, and says more. */
-    private static boolean explained(Refusal closed, List<String> faults) {
-        return faults.stream()
-                .anyMatch(fault ->
-                        closed.reason() == Reason.BAD_INVENTORY || fault.startsWith(RefusalMessages.of(closed)));
+    private static boolean isAmongFaults(Refusal closed, NodeView node) {
+        return !closed.evidence().isEmpty()
+                || (closed.reason() == Reason.BAD_INVENTORY && !node.faults().isEmpty());
     }
 
     private static boolean hasLabel(NodeView node, String label) {

@@ -1,80 +1,62 @@
 package io.gpuberth.report.doctor;
 
+import io.gpuberth.device.Vendors;
 import io.gpuberth.input.Json;
 import io.gpuberth.input.Text;
-import io.gpuberth.kube.ApiException;
-import io.gpuberth.kube.ClusterReader;
-import io.gpuberth.kube.ObjectRef;
-import io.gpuberth.kube.WatchSource;
 import io.gpuberth.report.SchedulerConfig;
+import io.gpuberth.report.doctor.OtherSchedulerHook.OtherScheduler;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
+import tools.jackson.databind.JsonNode;
 
 /** Other GPU schedulers, which would hand out the devices that Berth hands out. */
-final class OtherSchedulersCheck implements DoctorCheck {
-    private static final String CHECK = "other-schedulers";
+public final class OtherSchedulersCheck implements DoctorCheck {
+    public static final String CHECK = "other-schedulers";
 
-    private static final WatchSource WEBHOOKS = new WatchSource(
-            "admissionregistration.k8s.io/v1",
-            "MutatingWebhookConfiguration",
-            "mutatingwebhookconfigurations",
-            "",
-            "",
-            "",
-            true);
+    /** These are general schedulers, which may be leaving GPUs alone. */
+    private static final List<OtherScheduler> GENERAL = List.of(
+            new OtherScheduler("KAI Scheduler", "kai-scheduler/scheduler"),
+            new OtherScheduler("Koordinator", "koord-scheduler"),
+            new OtherScheduler("Volcano", "vc-scheduler"));
+
+    static List<OtherScheduler> sought(Vendors vendors) {
+        return Stream.concat(
+                        vendors.hooks(OtherSchedulerHook.class).stream().map(OtherSchedulerHook::otherScheduler),
+                        GENERAL.stream())
+                .toList();
+    }
 
     @Override
     public List<Finding> run(DoctorContext context) {
         List<Finding> found = new ArrayList<>();
         context.podScan()
-                .rivals
-                .forEach((rival, pods) -> found.add((rival.sure()
-                                ? Finding.problem(
-                                        CHECK,
-                                        rival.name() + " is still running, and can give a device away a second time",
-                                        "Scale its Deployment to 0, and leave the device plugins running. Berth adopts its pods.")
-                                : Finding.warning(
-                                        CHECK,
-                                        rival.name()
-                                                + " is running, and knows nothing of the devices that Berth has given out",
-                                        "Keep its pods off Berth's nodes, with a taint or a nodeSelector."))
-                        .about(pods)));
-
+                .otherSchedulers
+                .forEach((other, pods) -> found.add(running(other).about(pods)));
         for (SchedulerConfig scheduler : context.schedulers()) {
-            scheduler
-                    .otherExtenders()
-                    .forEach(other -> Finding.problem(
-                                    CHECK,
-                                    scheduler.origin() + " also sends to the extender at "
-                                            + Text.quote(Json.text(other.path("urlPrefix"))) + " the pods that ask for",
-                                    "Take these resources from that extender, or remove it.")
-                            .ifAny(SchedulerConfig.managedBy(other)
-                                    .filter(context.cache().vendors()::manages)
-                                    .toList())
-                            .forEach(found::add));
+            for (JsonNode extender : scheduler.otherExtenders().toList()) {
+                List<String> shared = SchedulerConfig.managedBy(extender)
+                        .filter(context.cache().vendors()::manages)
+                        .toList();
+                String message = scheduler.origin() + " also sends to the extender at "
+                        + Text.quote(Json.text(extender.path("urlPrefix"))) + " the pods that ask for";
+                found.addAll(Finding.problem(CHECK, message, "Take these resources from that extender, or remove it.")
+                        .ifAny(shared));
+            }
         }
-        found.addAll(webhooks(context.reader()));
         return Finding.orOk(found, CHECK, "no other GPU scheduler was found");
     }
 
-    private static List<Finding> webhooks(ClusterReader reader) {
-        List<String> names = new ArrayList<>();
-        try {
-            reader.list(WEBHOOKS, configuration -> {
-                if (configuration
-                        .path("webhooks")
-                        .valueStream()
-                        .anyMatch(hook -> Json.text(hook.path("name")).endsWith(".hami.io"))) {
-                    names.add(ObjectRef.of(WEBHOOKS.kind(), configuration).name());
-                }
-            });
-        } catch (ApiException e) {
-            return List.of(Finding.skipped(CHECK, "whether HAMi's webhook is still there: " + e.getMessage(), ""));
+    private static Finding running(OtherScheduler other) {
+        if (GENERAL.contains(other)) {
+            return Finding.warning(
+                    CHECK,
+                    other.name() + " is running, and knows nothing of the devices that Berth has given out",
+                    "Keep its pods off Berth's nodes, with a taint or a nodeSelector.");
         }
         return Finding.problem(
-                        CHECK,
-                        "HAMi's webhook still routes pods to HAMi's scheduler",
-                        "Delete it with kubectl delete mutatingwebhookconfiguration.")
-                .ifAny(names);
+                CHECK,
+                other.name() + " is still running, and can give a device away a second time",
+                "Scale its Deployment to 0, and leave the device plugins running. Berth adopts its pods.");
     }
 }

@@ -1,12 +1,11 @@
 package io.gpuberth.report.doctor;
 
-import static java.util.Objects.requireNonNull;
-
 import io.gpuberth.input.Json;
 import io.gpuberth.kube.ObjectRef;
 import io.gpuberth.kube.PodFacts;
 import io.gpuberth.report.Installation;
 import io.gpuberth.report.SchedulerSigns;
+import io.gpuberth.report.doctor.OtherSchedulerHook.OtherScheduler;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -22,28 +21,21 @@ import tools.jackson.databind.JsonNode;
 
 /** What the checks need of whole pods, gathered as a list goes by. */
 public final class PodScan implements Consumer<JsonNode> {
-    /** {@code sure} is false for a general scheduler that may be leaving GPUs alone. */
-    record Rival(String name, boolean sure) {}
 
     /** RFC 3339 times as the API server writes them, which sort as text. */
     record PodHistory(String created, String scheduled, boolean ignored, boolean schedulerError) {
         static final PodHistory UNKNOWN = new PodHistory("", "", false, false);
     }
 
-    private static final Map<String, Rival> RIVALS = Map.of(
-            "hami-scheduler", new Rival("HAMi's scheduler", true),
-            "gpushare-schd-extender", new Rival("the gpushare extender", true),
-            "vc-scheduler", new Rival("Volcano", false),
-            "kai-scheduler/scheduler", new Rival("KAI Scheduler", false),
-            "koord-scheduler", new Rival("Koordinator", false));
-
     final List<JsonNode> berthPods = new ArrayList<>();
     final List<JsonNode> schedulerPods = new ArrayList<>();
-    final Map<Rival, List<String>> rivals = new TreeMap<>(Comparator.comparing(Rival::name));
+    final Map<OtherScheduler, List<String>> otherSchedulers = new TreeMap<>(Comparator.comparing(OtherScheduler::name));
     private final Map<ObjectRef, PodHistory> histories = new HashMap<>();
     private final Instant now;
+    private final List<OtherScheduler> sought;
 
-    public PodScan(Instant now) {
+    PodScan(Instant now, List<OtherScheduler> sought) {
+        this.sought = sought;
         this.now = now;
     }
 
@@ -54,7 +46,7 @@ public final class PodScan implements Consumer<JsonNode> {
                 ref,
                 new PodHistory(
                         Json.text(pod.at("/metadata/creationTimestamp")),
-                        Json.text(condition(pod, "PodScheduled").path("lastTransitionTime")),
+                        Json.text(SchedulerSigns.condition(pod, "PodScheduled").path("lastTransitionTime")),
                         SchedulerSigns.isIgnored(pod, now),
                         SchedulerSigns.endedInError(pod)));
         if (pod.path("metadata").hasNonNull("deletionTimestamp")) {
@@ -70,10 +62,11 @@ public final class PodScan implements Consumer<JsonNode> {
         String marks = Json.text(labels.path("app.kubernetes.io/component")) + " " + Json.text(labels.path("component"))
                 + " "
                 + containers(pod).map(each -> Json.text(each.path("image"))).collect(Collectors.joining(" "));
-        Optional<String> rival =
-                RIVALS.keySet().stream().filter(marks::contains).sorted().findFirst();
-        if (rival.isPresent()) {
-            rivals.computeIfAbsent(requireNonNull(RIVALS.get(rival.get())), unused -> new ArrayList<>())
+        Optional<OtherScheduler> other =
+                sought.stream().filter(each -> marks.contains(each.mark())).findFirst();
+        if (other.isPresent()) {
+            otherSchedulers
+                    .computeIfAbsent(other.get(), unused -> new ArrayList<>())
                     .add(ref.key());
         } else if (marks.contains("kube-scheduler")) {
             schedulerPods.add(pod);
@@ -82,14 +75,6 @@ public final class PodScan implements Consumer<JsonNode> {
 
     PodHistory history(PodFacts pod) {
         return histories.getOrDefault(pod.ref(), PodHistory.UNKNOWN);
-    }
-
-    static JsonNode condition(JsonNode pod, String type) {
-        return pod.at("/status/conditions")
-                .valueStream()
-                .filter(each -> Json.text(each.path("type")).equals(type))
-                .findFirst()
-                .orElseGet(Json.MAPPER::missingNode);
     }
 
     /** The words of every container's command line. */

@@ -55,7 +55,7 @@ final class SchedulerCallsCheck implements DoctorCheck {
 
     private static List<Finding> unreadyReplicas(List<JsonNode> berthPods) {
         List<String> unready = berthPods.stream()
-                .filter(pod -> !Json.text(PodScan.condition(pod, "Ready").path("status"))
+                .filter(pod -> !Json.text(SchedulerSigns.condition(pod, "Ready").path("status"))
                         .equals("True"))
                 .map(pod -> ObjectRef.of("Pod", pod).key())
                 .toList();

@@ -10,8 +10,6 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Function;
-import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import tools.jackson.databind.JsonNode;
@@ -40,8 +38,7 @@ final class SchedulerSettingsCheck implements DoctorCheck {
         List<Finding> found = new ArrayList<>();
         JsonNode berth = scheduler.berthExtender();
         if (berth == null) {
-            found.add(Finding.problem(
-                    CHECK,
+            found.add(problem(
                     "it has no extender, so that scheduler never calls Berth",
                     "Use the output of berth scheduler-config."));
         } else {
@@ -58,40 +55,33 @@ final class SchedulerSettingsCheck implements DoctorCheck {
 
     private static void checkVerbs(SchedulerConfig scheduler, JsonNode berth, List<Finding> found) {
         if (berth.path("ignorable").asBoolean(false)) {
-            found.add(Finding.problem(
-                    CHECK,
+            found.add(problem(
                     "the extender is ignorable, so a pod that Berth refuses or misses is bound with no device chosen",
                     "Set ignorable: false."));
         }
         if (!has(berth, "filter")) {
-            found.add(Finding.problem(
-                    CHECK,
+            found.add(problem(
                     "Berth's filter is not called, so pods are sent to nodes where no device has room",
                     "Set filterVerb: filter."));
         }
         if (!has(berth, "bind")) {
-            found.add(Finding.problem(
-                    CHECK,
-                    "Berth does not bind, so no device is chosen and the plugin fails the pod",
-                    "Set bindVerb: bind."));
+            found.add(problem(
+                    "Berth does not bind, so no device is chosen and the plugin fails the pod", "Set bindVerb: bind."));
         }
         if (!has(berth, "prioritize")) {
-            found.add(Finding.warning(
-                    CHECK,
+            found.add(warning(
                     "Berth's prioritize is not called, so no policy ranks the nodes",
                     "Set prioritizeVerb: prioritize and weight: 1."));
         }
         if (!has(berth, "preempt")) {
-            found.add(Finding.warning(
-                    CHECK,
+            found.add(warning(
                     "Berth's preempt is not called, so evictions may free nothing on any one device",
                     "Set preemptVerb: preempt."));
         }
         scheduler
                 .otherExtenders()
                 .filter(other -> !Json.text(other.path("bindVerb")).isEmpty())
-                .forEach(other -> found.add(Finding.problem(
-                        CHECK,
+                .forEach(other -> found.add(problem(
                         "the extender at " + Text.quote(Json.text(other.path("urlPrefix")))
                                 + " binds too, and only one may",
                         "Remove that extender, or run Berth behind a second scheduler.")));
@@ -105,23 +95,20 @@ final class SchedulerSettingsCheck implements DoctorCheck {
                         .valueStream()
                         .anyMatch(each -> each.path("percentageOfNodesToScore").asInt(everywhere) < 100);
         if (samples) {
-            found.add(Finding.warning(
-                    CHECK,
+            found.add(warning(
                     "above 100 nodes Berth sees only a sample, so a pod can wait although a node has room",
                     "Set percentageOfNodesToScore: 100."));
         }
         if (!berth.path("nodeCacheCapable").asBoolean(false)) {
-            found.add(Finding.warning(
-                    CHECK, "every call carries whole Node objects, which is slow", "Set nodeCacheCapable: true."));
+            found.add(warning("every call carries whole Node objects, which is slow", "Set nodeCacheCapable: true."));
         }
         if (berth.path("weight").asInt(1) > 1) {
-            found.add(Finding.warning(
-                    CHECK, "with a weight above 1, packing can override pods' preferred affinity", "Set weight: 1."));
+            found.add(
+                    warning("with a weight above 1, packing can override pods' preferred affinity", "Set weight: 1."));
         }
         String stated = Json.text(berth.path("httpTimeout"));
         if (seconds(stated) < timeout.toSeconds()) {
-            found.add(Finding.problem(
-                    CHECK,
+            found.add(problem(
                     "the scheduler gives up on a call after " + (stated.isEmpty() ? "5s" : Text.line(stated, 20))
                             + ", while a bind may go on for " + timeout.toSeconds() + "s",
                     "Set httpTimeout: " + timeout.toSeconds()
@@ -137,30 +124,31 @@ final class SchedulerSettingsCheck implements DoctorCheck {
                         each.path("ignoredByScheduler").asBoolean(false)));
         String remedy = "Take managedResources from berth scheduler-config.";
         if (ignored.isEmpty()) {
-            found.add(Finding.problem(
-                    CHECK,
+            found.add(problem(
                     "managedResources is empty, so every pod waits for Berth, and none is placed while it is down",
                     remedy));
             return;
         }
-        Function<Predicate<ManagedResource>, List<String>> names = test ->
-                resources.stream().filter(test).map(ManagedResource::name).toList();
-        Predicate<ManagedResource> advertised = each -> each.role() == ManagedResource.Role.ADVERTISED;
-        Predicate<ManagedResource> listed = each -> ignored.containsKey(each.name());
-        Predicate<ManagedResource> isIgnored = each -> ignored.getOrDefault(each.name(), false);
-        Finding.warning(CHECK, "Berth is not called for pods that ask only for", remedy)
-                .ifAny(names.apply(advertised.and(listed.negate())))
-                .forEach(found::add);
-        Finding.problem(
-                        CHECK,
-                        "pods stay Pending if they ask for these, which no node advertises and ignoredByScheduler does not cover",
-                        remedy)
-                .ifAny(names.apply(
-                        advertised.negate().and(isIgnored.negate()).and(each -> ignored.containsKey(each.pool()))))
-                .forEach(found::add);
-        Finding.warning(CHECK, "ignoredByScheduler stops preemption for", remedy)
-                .ifAny(names.apply(advertised.and(isIgnored)))
-                .forEach(found::add);
+        List<String> unlisted = new ArrayList<>();
+        List<String> neverFree = new ArrayList<>();
+        List<String> neverPreempted = new ArrayList<>();
+        for (ManagedResource resource : resources) {
+            boolean advertised = resource.role() == ManagedResource.Role.ADVERTISED;
+            boolean isIgnored = ignored.getOrDefault(resource.name(), false);
+            if (advertised && !ignored.containsKey(resource.name())) {
+                unlisted.add(resource.name());
+            } else if (advertised && isIgnored) {
+                neverPreempted.add(resource.name());
+            } else if (!advertised && !isIgnored && ignored.containsKey(resource.pool())) {
+                neverFree.add(resource.name());
+            }
+        }
+        found.addAll(warning("Berth is not called for pods that ask only for", remedy)
+                .ifAny(unlisted));
+        String pending =
+                "pods stay Pending if they ask for these, which no node advertises and ignoredByScheduler does not cover";
+        found.addAll(problem(pending, remedy).ifAny(neverFree));
+        found.addAll(warning("ignoredByScheduler stops preemption for", remedy).ifAny(neverPreempted));
     }
 
     /** Nothing, or 0, stands for the scheduler's default. */
@@ -180,5 +168,13 @@ final class SchedulerSettingsCheck implements DoctorCheck {
 
     private static boolean has(JsonNode extender, String verb) {
         return Json.text(extender.path(verb + "Verb")).equals(verb);
+    }
+
+    private static Finding problem(String message, String remedy) {
+        return Finding.problem(CHECK, message, remedy);
+    }
+
+    private static Finding warning(String message, String remedy) {
+        return Finding.warning(CHECK, message, remedy);
     }
 }

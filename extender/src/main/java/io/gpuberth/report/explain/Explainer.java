@@ -25,6 +25,7 @@ import io.gpuberth.scheduler.evaluate.NodeEvaluator;
 import io.gpuberth.scheduler.evaluate.PodEvaluation;
 import io.gpuberth.scheduler.upkeep.PodRequeuer;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -60,18 +61,12 @@ public final class Explainer {
     public Explanation explain(ExplainedPod explained, List<NodeView> nodes, int detailed) {
         PodInfo pod = cache.vendors().pod(explained.pod());
         PodFacts facts = pod.facts();
+        JsonNode status = explained.pod().path("status");
         if (explained.exists() && facts.phase() == PodFacts.Phase.FINISHED) {
-            return settled(
-                    pod,
-                    PodVerdict.FINISHED,
-                    BoundPodSummary.finished(explained.pod().path("status")));
+            return settled(pod, PodVerdict.FINISHED, BoundPodSummary.finished(status));
         }
         if (explained.exists() && facts.bound()) {
-            return settled(
-                    pod,
-                    PodVerdict.PLACED,
-                    BoundPodSummary.placed(
-                            pod, cache.view(facts.node()), explained.pod().path("status")));
+            return settled(pod, PodVerdict.PLACED, BoundPodSummary.placed(pod, cache.view(facts.node()), status));
         }
         List<PodCause> causes = PodCauses.of(explained, pod, cache, schedulers, now);
         PodEvaluation evaluation = evaluator.evaluate(pod);
@@ -81,10 +76,8 @@ public final class Explainer {
                         .map(node -> tryOn(pod, evaluation, explained.pod(), node))
                         .sorted(NodeResult.NEAREST_FIRST)
                         .toList();
-        List<String> fitting = results.stream()
-                .filter(NodeResult::fits)
-                .map(each -> each.node().name())
-                .toList();
+        List<String> fitting =
+                results.stream().filter(NodeResult::fits).map(NodeResult::name).toList();
         Optional<NodeResult> nearest =
                 results.stream().findFirst().filter(each -> !each.fits() && !each.lacksTheDevices());
         return new Explanation(
@@ -94,11 +87,12 @@ public final class Explainer {
                 causes.isEmpty() && !fitting.isEmpty() ? PodVerdict.FITS : PodVerdict.BLOCKED,
                 summary(pod, causes, results, fitting),
                 SchedulerSigns.schedulerName(facts),
-                schedulerMessage(explained.pod()),
+                Json.text(SchedulerSigns.condition(explained.pod(), "PodScheduled")
+                        .path("message")),
                 ContainerRequest.of(facts),
                 annotations(facts),
                 causes,
-                nearest.map(each -> each.node().name()).orElse(""),
+                nearest.map(NodeResult::name).orElse(""),
                 fitting.isEmpty() ? new Remedies(cache, evaluation, pod).of(results) : List.of(),
                 results.size(),
                 fitting.size(),
@@ -106,11 +100,7 @@ public final class Explainer {
                 results.stream()
                         .filter(each -> !each.lacksTheDevices())
                         .limit(detailed)
-                        .map(each -> new Explanation.NodeVerdict(
-                                each.node().name(),
-                                each.fits(),
-                                each.barriers(),
-                                DeviceVerdicts.of(each.state(), pod.demand())))
+                        .map(each -> each.verdict(pod.demand()))
                         .toList());
     }
 
@@ -163,20 +153,17 @@ public final class Explainer {
                     + pod.demand().needs().stream().map(Need::resource).collect(Collectors.joining(" and also of "))
                     + ".";
         }
-        return "No node fits. The nearest miss is " + nearest.node().name() + ": " + nearest.mainCause() + ".";
+        return "No node fits. The nearest miss is " + nearest.name() + ": " + nearest.mainCause() + ".";
     }
 
     /** In the order of the nearest node with each. */
     private static List<BarrierCount> tally(List<NodeResult> results) {
         Map<Explanation.Barrier, Integer> counts = new LinkedHashMap<>();
         results.forEach(each -> each.barriers().forEach(barrier -> counts.merge(barrier, 1, Integer::sum)));
-        return counts.entrySet().stream()
-                .map(each -> new BarrierCount(
-                        each.getValue(),
-                        each.getKey().code(),
-                        each.getKey().outside(),
-                        each.getKey().message()))
-                .toList();
+        List<BarrierCount> tally = new ArrayList<>();
+        counts.forEach((barrier, nodes) ->
+                tally.add(new BarrierCount(nodes, barrier.code(), barrier.outside(), barrier.message())));
+        return tally;
     }
 
     private static Explanation settled(PodInfo pod, PodVerdict verdict, String summary) {
@@ -200,21 +187,11 @@ public final class Explainer {
                 List.of());
     }
 
-    private static String schedulerMessage(JsonNode pod) {
-        return pod.at("/status/conditions")
-                .valueStream()
-                .filter(condition -> Json.text(condition.path("type")).equals("PodScheduled"))
-                .map(condition -> Json.text(condition.path("message")))
-                .collect(Collectors.joining());
-    }
-
     private static Map<String, String> annotations(PodFacts pod) {
         Map<String, String> chosen = new TreeMap<>();
         if (!pod.bound()) {
             pod.annotations().forEach((key, value) -> chosen.put(key, Text.line(value, 500)));
-            chosen.keySet()
-                    .removeIf(key -> Set.of(Intent.KEY, AllocationRecord.KEY, PodRequeuer.TOUCH)
-                            .contains(key));
+            chosen.keySet().removeAll(Set.of(Intent.KEY, AllocationRecord.KEY, PodRequeuer.TOUCH));
         }
         return chosen;
     }

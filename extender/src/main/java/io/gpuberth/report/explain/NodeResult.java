@@ -1,6 +1,7 @@
 package io.gpuberth.report.explain;
 
 import io.gpuberth.device.RefusalMessages;
+import io.gpuberth.model.Demand;
 import io.gpuberth.model.NodeState;
 import io.gpuberth.model.Reason;
 import io.gpuberth.model.Refusal;
@@ -29,10 +30,22 @@ record NodeResult(
     static final Comparator<NodeResult> NEAREST_FIRST = Comparator.comparingInt(NodeResult::tier)
             .thenComparing(Comparator.comparingDouble(NodeResult::nearness).reversed())
             .thenComparing(NodeResult::reason, Comparator.nullsFirst(Comparator.reverseOrder()))
-            .thenComparing(result -> result.node().name());
+            .thenComparing(NodeResult::name);
+
+    String name() {
+        return node.name();
+    }
+
+    boolean passesScheduler() {
+        return schedulerRefusals.isEmpty();
+    }
+
+    Explanation.NodeVerdict verdict(Demand demand) {
+        return new Explanation.NodeVerdict(name(), fits(), barriers(), DeviceVerdicts.of(state, demand));
+    }
 
     boolean fits() {
-        return refusal == null && schedulerRefusals.isEmpty();
+        return refusal == null && passesScheduler();
     }
 
     boolean lacksTheDevices() {

@@ -65,7 +65,7 @@ final class Remedies {
     private Optional<Remedy> smallerRequest(List<NodeResult> eligible) {
         record SmallerRequest(NodeResult result, Map<String, Long> limits, double kept) {}
         return eligible.stream()
-                .filter(each -> each.schedulerRefusals().isEmpty() && each.refusal() != null)
+                .filter(each -> each.passesScheduler() && each.refusal() != null)
                 .flatMap(each -> Cut.gentlest(each.state(), pod.demand(), demand -> fits(each, demand))
                         .map(cut -> new SmallerRequest(each, limits(each, cut), cut.kept(each.state(), pod.demand())))
                         .stream())
@@ -73,9 +73,9 @@ final class Remedies {
                 .max(Comparator.comparingDouble(SmallerRequest::kept))
                 .map(option -> new Remedy(
                         RemedyKind.SMALLER_REQUEST,
-                        option.result().node().name(),
+                        option.result().name(),
                         "Ask for at most " + SuggestedLimits.text(option.limits()) + inEachContainer()
-                                + ", and it fits on " + option.result().node().name() + " now.",
+                                + ", and it fits on " + option.result().name() + " now.",
                         option.limits(),
                         List.of()));
     }
@@ -97,7 +97,7 @@ final class Remedies {
             return Optional.empty();
         }
         for (NodeResult each : results) {
-            Optional<Wish> wish = each.schedulerRefusals().isEmpty()
+            Optional<Wish> wish = each.passesScheduler()
                     ? Wish.inTheWay(pod.demand(), demand -> fits(each, demand))
                     : Optional.empty();
             if (wish.isPresent()) {
@@ -109,7 +109,7 @@ final class Remedies {
                     case ONE_NUMA -> "numa-bind";
                     case UNUSED_ONLY -> "mutex policy";
                 };
-                String node = each.node().name();
+                String node = each.name();
                 return Optional.of(Remedy.of(
                         RemedyKind.FEWER_CONSTRAINTS,
                         node,
@@ -124,7 +124,7 @@ final class Remedies {
             Refusal refusal = each.refusal();
             if (refusal != null
                     && refusal.reason() == Reason.QUOTA
-                    && each.schedulerRefusals().isEmpty()
+                    && each.passesScheduler()
                     && cache.policies().place(each.state(), pod.demand()) instanceof Allocation plan) {
                 List<String> raises = Stream.ofNullable(evaluation.headroom().check(plan))
                         .flatMap(exact -> exact.shortfalls().stream())
@@ -133,7 +133,7 @@ final class Remedies {
                         .toList();
                 return Optional.of(Remedy.of(
                         RemedyKind.QUOTA,
-                        each.node().name(),
+                        each.name(),
                         "Raise the ResourceQuota of " + pod.facts().namespace() + ": " + String.join(" and ", raises)
                                 + ", or end one of that namespace's pods."));
             }
@@ -142,28 +142,21 @@ final class Remedies {
     }
 
     private Optional<Remedy> endingPods(List<NodeResult> eligible) {
-        record PodsInTheWay(String node, List<PodInfo> pods) {}
         return eligible.stream()
-                .map(each -> new PodsInTheWay(each.node().name(), inTheWay(each)))
-                .filter(option -> !option.pods().isEmpty())
-                .min(Comparator.comparingInt(option -> option.pods().size()))
-                .map(option -> {
-                    List<String> names = option.pods().stream()
-                            .map(each -> each.facts().ref().key())
-                            .sorted()
-                            .toList();
-                    String already =
-                            option.pods().stream().allMatch(each -> each.facts().deleting())
-                                    ? " That is under way."
-                                    : "";
-                    return new Remedy(
-                            RemedyKind.PODS_ENDING,
-                            option.node(),
-                            "It fits on " + option.node() + " once " + Phrases.some(names, 8)
-                                    + (names.size() == 1 ? " ends." : " end.") + already,
-                            Map.of(),
-                            names);
-                });
+                .map(this::inTheWay)
+                .filter(pods -> !pods.isEmpty())
+                .min(Comparator.comparingInt(List::size))
+                .map(Remedies::endOf);
+    }
+
+    private static Remedy endOf(List<PodInfo> pods) {
+        String node = pods.get(0).facts().node();
+        List<String> names =
+                pods.stream().map(pod -> pod.facts().ref().key()).sorted().toList();
+        String message =
+                "It fits on " + node + " once " + Phrases.some(names, 8) + (names.size() == 1 ? " ends." : " end.")
+                        + (pods.stream().allMatch(pod -> pod.facts().deleting()) ? " That is under way." : "");
+        return new Remedy(RemedyKind.PODS_ENDING, node, message, Map.of(), names);
     }
 
     /** Whatever their priority: the question is whose end would help, not whom the scheduler may evict. */
@@ -172,7 +165,7 @@ final class Remedies {
         Map<Preemption.Candidate, PodInfo> candidates = new LinkedHashMap<>();
         for (BoundPod boundPod : node.boundPods()) {
             PodInfo other = boundPod.pod();
-            if (other.demand().wantsDevices() || !result.schedulerRefusals().isEmpty()) {
+            if (other.demand().wantsDevices() || !result.passesScheduler()) {
                 Set<String> devices = boundPod.allocation().grants().stream()
                         .map(grant -> grant.resource() + "/" + grant.device())
                         .collect(Collectors.toSet());
@@ -198,13 +191,12 @@ final class Remedies {
 
     private static Optional<Remedy> outsideBerth(List<NodeResult> results) {
         return results.stream()
-                .filter(each ->
-                        each.refusal() == null && !each.schedulerRefusals().isEmpty())
+                .filter(each -> each.refusal() == null && !each.passesScheduler())
                 .min(Comparator.comparingInt(each -> each.schedulerRefusals().size()))
                 .map(each -> Remedy.of(
                         RemedyKind.OUTSIDE_BERTH,
-                        each.node().name(),
-                        "Berth would take it on " + each.node().name() + ", but "
+                        each.name(),
+                        "Berth would take it on " + each.name() + ", but "
                                 + each.schedulerRefusals().stream()
                                         .map(SchedulerChecks.SchedulerRefusal::message)
                                         .collect(Collectors.joining(", and "))
@@ -217,7 +209,7 @@ final class Remedies {
 
     private Optional<Remedy> fromVendor(List<NodeResult> results) {
         List<NodeView> nodes = results.stream()
-                .filter(each -> each.schedulerRefusals().isEmpty()
+                .filter(each -> each.passesScheduler()
                         && each.refusal() != null
                         && !each.refusal().resolvable())
                 .map(NodeResult::node)
@@ -231,10 +223,7 @@ final class Remedies {
         Refusal now = result.refusal();
         boolean stalled =
                 now != null && (now.reason() == Reason.HAND_OFF_STALLED || now.reason() == Reason.ADMISSION_FAILED);
-        return !stalled
-                && evaluation
-                                .asking(demand)
-                                .refusal(result.node(), result.node().offeredTo(pod))
-                        == null;
+        NodeView node = result.node();
+        return !stalled && evaluation.asking(demand).refusal(node, node.offeredTo(pod)) == null;
     }
 }

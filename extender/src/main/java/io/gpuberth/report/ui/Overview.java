@@ -1,16 +1,13 @@
 package io.gpuberth.report.ui;
 
-import io.gpuberth.device.ManagedResource;
 import io.gpuberth.device.PodInfo;
 import io.gpuberth.model.Device;
 import io.gpuberth.model.Pool;
 import io.gpuberth.report.ItemList;
+import io.gpuberth.report.QuotaUse;
 import io.gpuberth.report.explain.PendingPod;
 import io.gpuberth.scheduler.cache.ClusterCache;
 import io.gpuberth.scheduler.cache.NodeView;
-import io.gpuberth.scheduler.cache.ShareQuota;
-import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -34,9 +31,6 @@ record Overview(
 
     /** {@code fill} is the mean share of a device that is allocated, from 0 to 1. */
     record VendorTotals(String name, int nodes, int devices, int devicesInUse, int devicesOutOfService, double fill) {}
-
-    /** In the resource's own unit. */
-    record QuotaUse(String namespace, String name, String resource, long used, long hard) {}
 
     private static final class VendorSum {
         final Set<String> nodes = new HashSet<>();
@@ -83,21 +77,6 @@ record Overview(
                         .distinct()
                         .sorted()
                         .toList(),
-                quotas(cache));
-    }
-
-    private static List<QuotaUse> quotas(ClusterCache cache) {
-        List<QuotaUse> uses = new ArrayList<>();
-        for (ShareQuota quota : cache.quotas().all()) {
-            for (ManagedResource resource : cache.vendors().resources()) {
-                Long hard = quota.hard().get(resource.name());
-                if (hard != null) {
-                    long used = cache.quotas().used(quota, resource, assumed -> true);
-                    uses.add(new QuotaUse(quota.namespace(), quota.name(), resource.name(), used, hard));
-                }
-            }
-        }
-        uses.sort(Comparator.comparing(QuotaUse::namespace).thenComparing(QuotaUse::name));
-        return uses;
+                QuotaUse.all(cache, true));
     }
 }
