@@ -14,18 +14,18 @@ final class BinPacking {
     /** Devices and grants together. Each takes a frame of the stack. */
     private static final int MAX_DEPTH = 1_500;
 
-    enum Result {
+    enum PackingOutcome {
         /** The room now holds every container. */
         FITS,
         CANNOT_FIT,
         GAVE_UP
     }
 
-    private final FreeRoom room;
-    private final Containers containers;
-    private final Bounds bounds;
-    private final Dominance dominance;
-    private final DeadEnds deadEnds;
+    private final RemainingCapacity room;
+    private final OrderedContainers containers;
+    private final PackingBounds bounds;
+    private final DominanceRule dominance;
+    private final DeadEndCache deadEnds;
     /** By container, how many more devices it needs. */
     private final int[] wanted;
 
@@ -41,16 +41,16 @@ final class BinPacking {
     private int steps;
 
     /** The room must hold none of the containers. */
-    static Result solve(FreeRoom room) {
-        Containers containers = room.containers();
+    static PackingOutcome solve(RemainingCapacity room) {
+        OrderedContainers containers = room.containers();
         if (room.plainlyLacksMemory()) {
-            return Result.CANNOT_FIT;
+            return PackingOutcome.CANNOT_FIT;
         }
         boolean byNuma = false;
         for (int container = 0; container < containers.size(); container++) {
             byNuma |= room.needsOneNuma(container);
         }
-        Bounds bounds = new Bounds(room, byNuma);
+        PackingBounds bounds = new PackingBounds(room, byNuma);
         long memory = 0;
         long cores = 0;
         int slots = 0;
@@ -58,7 +58,7 @@ final class BinPacking {
         for (int container = 0; container < containers.size(); container++) {
             int count = containers.ask(container).count();
             if (count > bounds.places(0, container)) {
-                return Result.CANNOT_FIT;
+                return PackingOutcome.CANNOT_FIT;
             }
             grants += count;
             if (!containers.isInit(container)) {
@@ -68,23 +68,23 @@ final class BinPacking {
             }
         }
         if (!bounds.cover(0, memory, cores, slots)) {
-            return Result.CANNOT_FIT;
+            return PackingOutcome.CANNOT_FIT;
         }
         if (containers.size() > MAX_CONTAINERS || grants + bounds.turns > MAX_DEPTH) {
-            return Result.GAVE_UP;
+            return PackingOutcome.GAVE_UP;
         }
         BinPacking packing = new BinPacking(room, bounds, memory, cores, slots);
         if (packing.fill(0)) {
-            return Result.FITS;
+            return PackingOutcome.FITS;
         }
-        return packing.steps > MAX_STEPS ? Result.GAVE_UP : Result.CANNOT_FIT;
+        return packing.steps > MAX_STEPS ? PackingOutcome.GAVE_UP : PackingOutcome.CANNOT_FIT;
     }
 
-    private BinPacking(FreeRoom room, Bounds bounds, long memory, long cores, int slots) {
+    private BinPacking(RemainingCapacity room, PackingBounds bounds, long memory, long cores, int slots) {
         this.room = room;
         this.bounds = bounds;
         containers = room.containers();
-        dominance = new Dominance(room);
+        dominance = new DominanceRule(room);
         memoryWanted = memory;
         coresWanted = cores;
         slotsWanted = slots;
@@ -99,7 +99,7 @@ final class BinPacking {
         }
         oneNuma = tied;
         steady = lasting;
-        deadEnds = new DeadEnds(containers);
+        deadEnds = new DeadEndCache(containers);
         int turn = bounds.turns - 1;
         while (turn > 0 && room.alike(bounds.device[turn - 1], bounds.device[turn])) {
             turn--;

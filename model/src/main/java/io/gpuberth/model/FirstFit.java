@@ -7,7 +7,7 @@ final class FirstFit {
     private FirstFit() {}
 
     /** The nearest miss of the first container that is left without devices, or null when all have theirs. */
-    static @Nullable Reason miss(FreeRoom room) {
+    static @Nullable Reason miss(RemainingCapacity room) {
         for (int container = 0; container < room.containers().size(); container++) {
             if (!(room.needsOneNuma(container) ? placeOnOneNuma(room, container) : place(room, container))) {
                 return nearestMiss(room, container);
@@ -17,7 +17,7 @@ final class FirstFit {
     }
 
     /** Whether the containers fit when dealt round the devices, which is the quickest way on an empty node. */
-    static boolean fitsInTurns(FreeRoom room) {
+    static boolean fitsInTurns(RemainingCapacity room) {
         int device = 0;
         for (int container = 0; container < room.containers().size(); container++) {
             int wanted = room.containers().ask(container).count();
@@ -36,7 +36,7 @@ final class FirstFit {
         return true;
     }
 
-    private static boolean place(FreeRoom room, int container) {
+    private static boolean place(RemainingCapacity room, int container) {
         int wanted = room.containers().ask(container).count();
         for (int device = 0; device < room.devices() && wanted > 0; device++) {
             if (room.fits(device, container)) {
@@ -47,7 +47,7 @@ final class FirstFit {
         return wanted == 0;
     }
 
-    private static boolean placeOnOneNuma(FreeRoom room, int container) {
+    private static boolean placeOnOneNuma(RemainingCapacity room, int container) {
         int[] set = new int[Math.min(room.containers().ask(container).count(), room.devices())];
         for (int first = 0; first < room.devices(); first++) {
             int found = 0;
@@ -68,9 +68,9 @@ final class FirstFit {
         return false;
     }
 
-    private static Reason nearestMiss(FreeRoom room, int container) {
+    private static Reason nearestMiss(RemainingCapacity room, int container) {
         Pool pool = room.pool();
-        Containers containers = room.containers();
+        OrderedContainers containers = room.containers();
         Ask ask = containers.ask(container);
         Reason nearest = Reason.TOO_FEW_DEVICES;
         if (ask.count() > room.devices()) {

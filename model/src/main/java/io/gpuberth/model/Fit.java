@@ -84,7 +84,7 @@ public final class Fit {
             return barred;
         }
         if (need.asks().size() > 1) {
-            return pack(pool, need, new FreeRoom(pool, need.selector(), new Containers(need.asks())));
+            return pack(pool, need, new RemainingCapacity(pool, need.selector(), new OrderedContainers(need.asks())));
         }
         if (hasRoom(pool, need.asks().get(0), need.selector())) {
             return null;
@@ -103,7 +103,7 @@ public final class Fit {
     }
 
     /** Puts several containers into the room, or says why not. */
-    private static @Nullable Refusal pack(Pool pool, Need need, FreeRoom room) {
+    private static @Nullable Refusal pack(Pool pool, Need need, RemainingCapacity room) {
         Reason now = miss(room);
         if (now == null) {
             return null;
@@ -147,11 +147,11 @@ public final class Fit {
     }
 
     private static @Nullable Reason miss(NodeState node, Demand demand, Pool pool, Need need) {
-        Search search = new Search(node, demand, pool, need, DevicePolicy.FIRST, false);
+        DeviceSearch search = new DeviceSearch(node, demand, pool, need, DevicePolicy.FIRST, false);
         return search.run() ? null : search.nearestMiss();
     }
 
-    private static @Nullable Reason miss(FreeRoom room) {
+    private static @Nullable Reason miss(RemainingCapacity room) {
         Reason nearest = FirstFit.miss(room);
         if (nearest == null || room.containers().areInterchangeable()) {
             return nearest;
@@ -175,10 +175,11 @@ public final class Fit {
             if (barred != null) {
                 return barred;
             }
-            Search search = new Search(node, demand, pool, need, policy, byLinks);
+            DeviceSearch search = new DeviceSearch(node, demand, pool, need, policy, byLinks);
             if (need.asks().size() > 1) {
                 // The packing is bounded, so it must decide here as it does for check, whatever the policy might find.
-                FreeRoom room = new FreeRoom(pool, need.selector(), new Containers(need.asks()));
+                RemainingCapacity room =
+                        new RemainingCapacity(pool, need.selector(), new OrderedContainers(need.asks()));
                 Refusal refusal = pack(pool, need, room);
                 if (refusal != null) {
                     return refusal;

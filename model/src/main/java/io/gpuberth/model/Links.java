@@ -24,7 +24,7 @@ public record Links(List<List<Integer>> scores) {
 
     /** The best-linked {@code count} of the candidates. Earlier candidates win ties. */
     int[] bestSet(int[] candidates, int count) {
-        Best best = new Best();
+        BestLinkedSet best = new BestLinkedSet();
         if (candidates.length <= EXHAUSTIVE_UP_TO) {
             tryEverySet(candidates, 0, new int[count], 0, 0, best);
         } else {
@@ -35,7 +35,7 @@ public record Links(List<List<Integer>> scores) {
         return best.set;
     }
 
-    private void tryEverySet(int[] candidates, int from, int[] set, int size, long score, Best best) {
+    private void tryEverySet(int[] candidates, int from, int[] set, int size, long score, BestLinkedSet best) {
         if (size == set.length) {
             best.offer(set, score);
             return;
@@ -46,7 +46,7 @@ public record Links(List<List<Integer>> scores) {
         }
     }
 
-    private void grow(int seed, int[] candidates, int count, Best best) {
+    private void grow(int seed, int[] candidates, int count, BestLinkedSet best) {
         int[] set = new int[count];
         BitSet taken = new BitSet();
         set[0] = seed;
@@ -76,7 +76,7 @@ public record Links(List<List<Integer>> scores) {
         return gain;
     }
 
-    private static final class Best {
+    private static final class BestLinkedSet {
         int[] set = {};
         long score = Long.MIN_VALUE;
 

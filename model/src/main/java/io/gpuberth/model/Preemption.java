@@ -37,9 +37,9 @@ public final class Preemption {
     private final List<Candidate> candidates;
     private final BitSet required;
     private final Predicate<BitSet> fitsWithout;
-    private final Harms harms;
+    private final VictimRanking ranking;
     private final BitSet best = new BitSet();
-    private Harms.Harm least;
+    private VictimRanking.VictimCost least;
 
     private Preemption(
             List<Candidate> candidates,
@@ -49,9 +49,9 @@ public final class Preemption {
         this.candidates = candidates;
         this.required = required;
         this.fitsWithout = fitsWithout;
-        this.harms = new Harms(candidates, disruptionsAllowed);
+        this.ranking = new VictimRanking(candidates, disruptionsAllowed);
         best.set(0, candidates.size());
-        least = harms.of(best);
+        least = ranking.of(best);
     }
 
     /**
@@ -115,7 +115,7 @@ public final class Preemption {
             for (int i = 0; i < optional.length; i++) {
                 victims.set(optional[i], (bits >> i & 1) == 1);
             }
-            if (harms.of(victims).isLessThan(least) && fitsWithout.test(victims)) {
+            if (ranking.of(victims).isLessThan(least) && fitsWithout.test(victims)) {
                 offer(victims);
             }
         }
@@ -143,7 +143,7 @@ public final class Preemption {
     private boolean couldDoLessHarm(int pod) {
         BitSet victims = (BitSet) required.clone();
         victims.set(pod);
-        return harms.of(victims).isLessThan(least);
+        return ranking.of(victims).isLessThan(least);
     }
 
     /** Spares the pods of one device last. They are given in the sparing order. */
@@ -186,8 +186,8 @@ public final class Preemption {
     private int[] inSparingOrder(int[] pods) {
         Comparator<Integer> spareFirst = Comparator.comparing(
                         (Integer pod) -> candidates.get(pod).leaving())
-                .thenComparing(pod -> !harms.breaksABudgetAlone(pod))
-                .thenComparingInt(harms::rank);
+                .thenComparing(pod -> !ranking.breaksABudgetAlone(pod))
+                .thenComparingInt(ranking::rank);
         return IntStream.of(pods)
                 .boxed()
                 .sorted(spareFirst)
@@ -196,7 +196,7 @@ public final class Preemption {
     }
 
     private void offer(BitSet victims) {
-        Harms.Harm harm = harms.of(victims);
+        VictimRanking.VictimCost harm = ranking.of(victims);
         if (harm.isLessThan(least)) {
             least = harm;
             best.clear();

@@ -9,14 +9,14 @@ import java.util.Set;
 final class Exhaustive {
     private final Pool pool;
     private final Need need;
-    private final Containers containers;
+    private final OrderedContainers containers;
     private final int[] sets;
     private final Set<List<Object>> tried = new HashSet<>();
 
     private Exhaustive(Pool pool, Need need) {
         this.pool = pool;
         this.need = need;
-        containers = new Containers(need.asks());
+        containers = new OrderedContainers(need.asks());
         sets = new int[containers.size()];
     }
 

@@ -23,16 +23,16 @@ final class ApiRequestQueue {
     /** A webhook that hangs on one namespace's pods must leave the others some. */
     private static final int AT_ONCE_IN_NAMESPACE = 24;
 
-    private static final Comparator<Request<?>> OLDEST_FIRST =
-            Comparator.comparingLong((Request<?> each) -> each.bind).thenComparingLong(each -> each.number);
+    private static final Comparator<QueuedRequest<?>> OLDEST_FIRST =
+            Comparator.comparingLong((QueuedRequest<?> each) -> each.bind).thenComparingLong(each -> each.number);
 
-    private static final class Namespace {
-        final TreeSet<Request<?>> waiting = new TreeSet<>(OLDEST_FIRST);
+    private static final class NamespaceQueue {
+        final TreeSet<QueuedRequest<?>> waiting = new TreeSet<>(OLDEST_FIRST);
         int inFlight;
     }
 
-    private final class Request<T> {
-        final Namespace namespace;
+    private final class QueuedRequest<T> {
+        final NamespaceQueue namespace;
         final long bind;
         final long number = ++requests;
         final Supplier<? extends CompletableFuture<T>> start;
@@ -42,8 +42,8 @@ final class ApiRequestQueue {
         @Nullable
         CompletableFuture<T> reply;
 
-        Request(
-                Namespace namespace,
+        QueuedRequest(
+                NamespaceQueue namespace,
                 long bind,
                 Supplier<? extends CompletableFuture<T>> start,
                 Consumer<? super T> done,
@@ -75,7 +75,7 @@ final class ApiRequestQueue {
     }
 
     private final EventLoop loop;
-    private final Map<String, Namespace> namespaces = new HashMap<>();
+    private final Map<String, NamespaceQueue> namespaces = new HashMap<>();
     private long requests;
     private int inFlight;
     private long usualNanos;
@@ -94,8 +94,8 @@ final class ApiRequestQueue {
             Supplier<? extends CompletableFuture<T>> start,
             Consumer<? super T> done,
             Consumer<ApiException> failed) {
-        Request<T> request = new Request<>(
-                namespaces.computeIfAbsent(namespace, unused -> new Namespace()), bind, start, done, failed);
+        QueuedRequest<T> request = new QueuedRequest<>(
+                namespaces.computeIfAbsent(namespace, unused -> new NamespaceQueue()), bind, start, done, failed);
         request.namespace.waiting.add(request);
         sendNext();
         return request::drop;
@@ -107,7 +107,7 @@ final class ApiRequestQueue {
     }
 
     /** The bind goes on first, so that its next request can take the place of this one. */
-    private void ended(Namespace namespace, long sent, Runnable next) {
+    private void ended(NamespaceQueue namespace, long sent, Runnable next) {
         usualNanos += (loop.nanos() - sent - usualNanos) / 8;
         next.run();
         namespace.inFlight--;
@@ -118,9 +118,9 @@ final class ApiRequestQueue {
     private void sendNext() {
         while (inFlight < AT_ONCE) {
             namespaces.values().removeIf(each -> each.inFlight == 0 && each.waiting.isEmpty());
-            Optional<Request<?>> oldest = namespaces.values().stream()
+            Optional<QueuedRequest<?>> oldest = namespaces.values().stream()
                     .filter(each -> each.inFlight < AT_ONCE_IN_NAMESPACE && !each.waiting.isEmpty())
-                    .<Request<?>>map(each -> each.waiting.first())
+                    .<QueuedRequest<?>>map(each -> each.waiting.first())
                     .min(OLDEST_FIRST);
             if (oldest.isEmpty()) {
                 return;

@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  * One call of bind. On the loop only.
  *
  * <pre>
- *   write intent --> wait: watch, rivals, hand-off --> choose --> [lock the node] --> post the Binding --> done
+ *   write intent --> wait: watch, queue,  hand-off --> choose --> [lock the node] --> post the Binding --> done
  *        ^              |                                             |                    |
  *        '--------------'---------- the pod is no longer at R --------'--------------------'
  *
@@ -236,24 +236,24 @@ final class BindAttempt {
     private void awaitTurn(NodeView node, PodInfo seen) {
         Set<String> lanes = cache.lanes(seen, node);
         Refusal closed = node.handOffs().refusal(seen.demand(), lanes, loop.nanos());
-        Optional<PodInfo> rival = shared.intentQueue().onNode(seen, request.node());
+        Optional<PodInfo> earlier = shared.intentQueue().onNode(seen, request.node());
         waitsForQuota = false;
         if (closed != null) {
             refuse(closed);
-        } else if (rival.isPresent()) {
-            waitFor(rival.get());
+        } else if (earlier.isPresent()) {
+            waitFor(earlier.get());
         } else if (node.handOffs().occupied(lanes)) {
             steps.waitFor(Telemetry.Wait.HAND_OFF);
         } else {
-            rival = shared.intentQueue().underQuota(seen);
-            waitsForQuota = rival.isPresent();
-            rival.ifPresentOrElse(this::waitFor, () -> choose(node, seen));
+            earlier = shared.intentQueue().underQuota(seen);
+            waitsForQuota = earlier.isPresent();
+            earlier.ifPresentOrElse(this::waitFor, () -> choose(node, seen));
         }
     }
 
-    private void waitFor(PodInfo rival) {
+    private void waitFor(PodInfo earlier) {
         steps.waitFor(Telemetry.Wait.RIVAL);
-        shared.intentQueue().pressOn(rival);
+        shared.intentQueue().fenceIfStalled(earlier);
     }
 
     /** Two calls for one pod would overwrite each other's intent for ever, so the overwritten one gives way. */

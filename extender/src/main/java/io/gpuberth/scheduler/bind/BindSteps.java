@@ -16,7 +16,7 @@ final class BindSteps {
     private static final Duration FIRST_PAUSE = Duration.ofMillis(50);
     private static final Duration LONGEST_PAUSE = Duration.ofSeconds(1);
 
-    private enum Phase {
+    private enum StepState {
         REQUESTING,
         WATCHING,
         ENDED
@@ -28,7 +28,7 @@ final class BindSteps {
     private final long number;
     private final BindWaitTimes waits;
     private final Consumer<String> fail;
-    private Phase phase = Phase.REQUESTING;
+    private StepState state = StepState.REQUESTING;
     private Duration pause = FIRST_PAUSE;
     private String lastFault = "";
     private Runnable dropRequest = () -> {};
@@ -49,7 +49,7 @@ final class BindSteps {
             Supplier<? extends CompletableFuture<T>> request,
             Consumer<? super T> done,
             Consumer<ApiException> failed) {
-        phase = Phase.REQUESTING;
+        state = StepState.REQUESTING;
         waits.enter(cause);
         dropRequest = requests.<T>add(
                 namespace,
@@ -86,7 +86,7 @@ final class BindSteps {
 
     /** No request is out, so the next step depends on what the view comes to show. */
     void watch() {
-        phase = Phase.WATCHING;
+        state = StepState.WATCHING;
     }
 
     void waitFor(Telemetry.Wait cause) {
@@ -94,17 +94,17 @@ final class BindSteps {
     }
 
     void end() {
-        phase = Phase.ENDED;
+        state = StepState.ENDED;
         dropRequest.run();
         waits.end();
     }
 
     boolean watching() {
-        return phase == Phase.WATCHING;
+        return state == StepState.WATCHING;
     }
 
     boolean ended() {
-        return phase == Phase.ENDED;
+        return state == StepState.ENDED;
     }
 
     /** What the attempt is waiting for. */

@@ -25,7 +25,7 @@ import org.slf4j.LoggerFactory;
 /** Runs this replica's binds on the loop, and wakes each when the watch shows something that concerns it. */
 public final class Binder implements ClusterCache.Listener {
     private static final Logger LOG = LoggerFactory.getLogger(Binder.class);
-    /** For what no event announces: deadlines, a rival's time running out, the end of a list. */
+    /** For what no event announces: deadlines, an earlier bind's time running out, the end of a list. */
     private static final Duration TICK = Duration.ofMillis(100);
 
     /** For the writes of binds that were cut short to land and show in the watch, so that they can be undone. */

@@ -22,7 +22,7 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Step 6: a pod's devices, chosen once no rival remains, and what the Binding must say of them. */
+/** Step 6: a pod's devices, chosen once no earlier bind remains, and what the Binding must say of them. */
 record DeviceChoice(
         Allocation allocation,
         Map<String, String> annotations,

@@ -18,20 +18,20 @@ public final class ExpectedBinds {
     /** Once one has not come, as for a gang or under another replica, since each wait holds up the scheduler. */
     private static final Duration BRIEF_WAIT = Duration.ofMillis(50);
 
-    private record Expected(String uid, boolean prompt, CountDownLatch arrival) {}
+    private record ExpectedBind(String uid, boolean prompt, CountDownLatch arrival) {}
 
-    private final AtomicReference<@Nullable Expected> expected = new AtomicReference<>();
+    private final AtomicReference<@Nullable ExpectedBind> expected = new AtomicReference<>();
 
     private volatile boolean lastCame = true;
 
     /** The scheduler has all it needs to choose a node for this pod. One with volume claims may reach bind late. */
     public void expect(PodInfo pod) {
-        expected.set(new Expected(pod.uid(), !pod.facts().spec().entangled(), new CountDownLatch(1)));
+        expected.set(new ExpectedBind(pod.uid(), !pod.facts().spec().entangled(), new CountDownLatch(1)));
     }
 
     /** Waits, once and briefly, for the bind of the last pod other than this one. */
     public void awaitOthers(String uid) {
-        Expected last = expected.get();
+        ExpectedBind last = expected.get();
         if (last == null) {
             return;
         }
@@ -47,7 +47,7 @@ public final class ExpectedBinds {
     }
 
     void arrived(String uid) {
-        Expected last = expected.get();
+        ExpectedBind last = expected.get();
         if (last != null && last.uid().equals(uid)) {
             last.arrival().countDown();
         }

@@ -17,7 +17,8 @@ import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** The queue that the order of pod writes makes, and the fence for a bind that has stopped in it. On the loop only. */
+/** Orders binds by the versions at which their intents were written, and fences one that has stalled: it removes
+ * that intent, so that the late Binding fails. On the loop only. */
 final class IntentQueue implements ClusterCache.Listener {
     static final Duration FENCE_AFTER = Duration.ofSeconds(2);
 
@@ -32,7 +33,7 @@ final class IntentQueue implements ClusterCache.Listener {
     /** By UID: since when nothing has been in its way. Any write to the pod clears it. */
     private final Map<String, Long> freeToGoSince = new HashMap<>();
 
-    /** As of the inventory's revision {@code turnsAt}, since every bind of a burst may ask at one event. */
+    /** As of the cache's revision {@code turnsAt}, since every bind of a burst may ask at one event. */
     private final Map<String, Map<String, PodInfo>> turnsByNamespace = new HashMap<>();
 
     private long turnsAt;
@@ -88,15 +89,15 @@ final class IntentQueue implements ClusterCache.Listener {
     }
 
     /** Fences whoever this pod is in the end waiting for, if that one has had its turn and not used it. */
-    void pressOn(PodInfo head) {
-        // A bind of our own is alive, however slow the API server is, and presses on its own rivals.
+    void fenceIfStalled(PodInfo head) {
+        // A bind of our own is alive, however slow the API server is, and fences those ahead of it by itself.
         if (ours.test(head)) {
             freeToGoSince.remove(head.uid());
             return;
         }
         Optional<PodInfo> ahead = ahead(head);
         if (ahead.isPresent()) {
-            pressOn(ahead.get());
+            fenceIfStalled(ahead.get());
         } else if (awaitsHandOff(head, nodeOf(head))) {
             freeToGoSince.remove(head.uid());
         } else if (loop.since(freeToGoSince.computeIfAbsent(head.uid(), uid -> loop.nanos()))

@@ -13,7 +13,7 @@ import tools.jackson.databind.JsonNode;
 
 /**
  * Takes a failed attempt's intent off its pod, before the scheduler hears of the failure and writes to the pod itself.
- * If it cannot, a rival's fence or the intent's expiry will.
+ * If it cannot, a later bind's fence or the intent's expiry will.
  */
 final class IntentWithdrawal {
     static final Duration PATIENCE = Duration.ofSeconds(2);

@@ -16,17 +16,17 @@ import java.util.function.Predicate;
 
 /** Where the pods that are on their way to a node are expected to go. */
 final class AssumedPods {
-    record Planned(List<AssumedPod> assumedPods, NodeState state) {}
+    record AssumedState(List<AssumedPod> assumedPods, NodeState state) {}
 
     private AssumedPods() {}
 
     /**
      * A plan stands for as long as it fits, so that binds which arrive out of order still leave each other the room
-     * that filter saw. A pod that no longer fits gets no claim: its bind is about to fail.
+     * that filter saw. A pod that no longer fits is not assumed: its bind is about to fail.
      */
-    static Planned claims(NodeState bound, Collection<PodInfo> pods, List<AssumedPod> earlier, Policies policies) {
+    static AssumedState assume(NodeState bound, Collection<PodInfo> pods, List<AssumedPod> earlier, Policies policies) {
         if (pods.isEmpty()) {
-            return new Planned(List.of(), bound);
+            return new AssumedState(List.of(), bound);
         }
         Map<String, AssumedPod> earlierByUid = new HashMap<>();
         earlier.forEach(assumed -> earlierByUid.put(assumed.pod().uid(), assumed));
@@ -43,11 +43,11 @@ final class AssumedPods {
             }
         }
         state = plan(state, unplanned, policies, assumedPods);
-        return new Planned(List.copyOf(assumedPods), state);
+        return new AssumedState(List.copyOf(assumedPods), state);
     }
 
     /**
-     * A nominated pod's room includes what terminating pods still hold. It keeps clear of claims where it can, but
+     * A nominated pod's room includes what terminating pods still hold. It keeps clear of assumed pods where it can, but
      * gives way only to those of higher priority: the others are the very binds that it must be kept from.
      */
     static List<AssumedPod> reservations(

@@ -9,7 +9,7 @@ import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Tells a node's book how each hand-off ended: the pod was admitted, was rejected, or vanished. On the loop only. */
+/** Tells a node's entry how each hand-off ended: the pod was admitted, was rejected, or vanished. On the loop only. */
 final class HandOffOutcomes {
     private final EventLoop loop;
     private final PodIndex podIndex;

@@ -24,7 +24,7 @@ final class HandOffTracker {
      * @param since when the pod was first seen bound
      * @param turn when the last pod ahead of it was taken up, since a kubelet admits one at a time
      */
-    private record Waiting(Set<String> lanes, int containers, long since, long turn) {
+    private record AwaitedPod(Set<String> lanes, int containers, long since, long turn) {
         long allowedNanos() {
             return STALLED_AFTER.toNanos() + (containers - 1) * USUAL_PACE.toNanos();
         }
@@ -32,7 +32,7 @@ final class HandOffTracker {
 
     final AdmissionBackoff backoff = new AdmissionBackoff();
     private final Vendors vendors;
-    private Map<String, Waiting> waitingByUid = Map.of();
+    private Map<String, AwaitedPod> waitingByUid = Map.of();
 
     /** By lane, until when the kubelet may still call the plugin for a pod that is gone. */
     private final Map<String, Long> vanishedUntil = new HashMap<>();
@@ -45,7 +45,7 @@ final class HandOffTracker {
 
     /** The pod went before its hand-off ended, as one without the finalizer can. Its lanes stay shut for a while. */
     void vanished(PodInfo pod, NodeState idle, long now) {
-        Waiting gone = new Waiting(vendors.occupiedLanes(pod, idle), containers(pod), now, now);
+        AwaitedPod gone = new AwaitedPod(vendors.occupiedLanes(pod, idle), containers(pod), now, now);
         gone.lanes().forEach(lane -> vanishedUntil.put(lane, now + gone.allowedNanos()));
     }
 
@@ -53,7 +53,7 @@ final class HandOffTracker {
         return !vanishedUntil.isEmpty() || backoff.retryAt().values().stream().anyMatch(until -> now - until < 0);
     }
 
-    PendingHandOffs lanes(Collection<PodInfo> bound, Collection<PodInfo> binding, NodeState idle, long now) {
+    PendingHandOffs pending(Collection<PodInfo> bound, Collection<PodInfo> binding, NodeState idle, long now) {
         Map<String, Long> retryAt = backoff.retryAt();
         follow(bound, idle, retryAt.keySet(), now);
         vanishedUntil.values().removeIf(until -> now - until >= 0);
@@ -61,7 +61,7 @@ final class HandOffTracker {
         Map<String, Long> stallsAt = new HashMap<>();
         vanishedUntil.forEach((lane, until) -> stallsAt.put(lane, until + STALLED_AFTER.toNanos()));
         long containers = 0;
-        for (Waiting each : waitingByUid.values()) {
+        for (AwaitedPod each : waitingByUid.values()) {
             containers += each.containers();
             each.lanes().forEach(lane -> stallsAt.merge(lane, each.turn() + each.allowedNanos(), Math::min));
         }
@@ -78,14 +78,14 @@ final class HandOffTracker {
     }
 
     private void follow(Collection<PodInfo> bound, NodeState idle, Set<String> failing, long now) {
-        Map<String, Waiting> waiting = new HashMap<>();
+        Map<String, AwaitedPod> waiting = new HashMap<>();
         for (PodInfo pod : bound) {
             Set<String> lanes = occupied(pod, idle, failing);
             if (!lanes.isEmpty()) {
-                Waiting known = waitingByUid.get(pod.uid());
+                AwaitedPod known = waitingByUid.get(pod.uid());
                 waiting.put(
                         pod.uid(),
-                        new Waiting(
+                        new AwaitedPod(
                                 lanes,
                                 containers(pod),
                                 known == null ? now : known.since(),
@@ -98,7 +98,7 @@ final class HandOffTracker {
                 long took = (now - done.turn()) / done.containers();
                 nanosPerContainer = Math.max(took, (took + nanosPerContainer) / 2);
                 waiting.replaceAll((other, each) -> each.since() - done.since() >= 0
-                        ? new Waiting(each.lanes(), each.containers(), each.since(), now)
+                        ? new AwaitedPod(each.lanes(), each.containers(), each.since(), now)
                         : each);
             }
         });

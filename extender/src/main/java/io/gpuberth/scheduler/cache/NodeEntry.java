@@ -33,7 +33,7 @@ final class NodeEntry {
     /** By UID, as are the two below. Sorted, so that the view does not depend on the order of events. */
     final Map<String, PodInfo> bound = new TreeMap<>();
     /** In order of arrival. */
-    final Map<String, PodInfo> claiming = new LinkedHashMap<>();
+    final Map<String, PodInfo> binding = new LinkedHashMap<>();
 
     final Map<String, PodInfo> nominated = new TreeMap<>();
 
@@ -43,7 +43,7 @@ final class NodeEntry {
     private @Nullable NodeFacts facts;
     private NodeState idle = new NodeState(List.of(), Host.NONE, Host.NONE, null);
     private List<String> faults = List.of();
-    private Map<String, String> notes = Map.of();
+    private Map<String, String> annotationsToWrite = Map.of();
     private Map<String, BoundPod> located = Map.of();
     private HandOffTracker handOffs;
     private @Nullable RuntimeException unreadable;
@@ -54,10 +54,10 @@ final class NodeEntry {
         this.handOffs = new HandOffTracker(vendors);
     }
 
-    /** A book for a Node object sent in a request, with the pods of the known node of that name. */
+    /** An entry for a Node object sent in a request, with the pods of the known node of that name. */
     NodeEntry withPodsOf(NodeView known) {
         known.boundPods().forEach(boundPod -> bound.put(boundPod.pod().uid(), boundPod.pod()));
-        known.assumedPods().forEach(assumed -> claiming.put(assumed.pod().uid(), assumed.pod()));
+        known.assumedPods().forEach(assumed -> binding.put(assumed.pod().uid(), assumed.pod()));
         known.reservations().forEach(assumed -> nominated.put(assumed.pod().uid(), assumed.pod()));
         return this;
     }
@@ -67,7 +67,7 @@ final class NodeEntry {
     }
 
     boolean isEmpty() {
-        return facts == null && bound.isEmpty() && claiming.isEmpty() && nominated.isEmpty();
+        return facts == null && bound.isEmpty() && binding.isEmpty() && nominated.isEmpty();
     }
 
     void setNode(@Nullable NodeFacts node, WatchedObjects documents, long now) {
@@ -113,7 +113,7 @@ final class NodeEntry {
             wanted.putAll(recalled.annotations());
         }
         wanted.entrySet().removeIf(note -> note.getValue().equals(node.annotation(note.getKey())));
-        notes = Map.copyOf(wanted);
+        annotationsToWrite = Map.copyOf(wanted);
     }
 
     /** Returns whether the node's devices or faults have changed. */
@@ -122,7 +122,8 @@ final class NodeEntry {
             return false;
         }
         Set<String> found = new LinkedHashSet<>();
-        NodeState read = vendors.node(notes.isEmpty() ? facts : facts.annotated(notes), documents, found::add);
+        NodeState read = vendors.node(
+                annotationsToWrite.isEmpty() ? facts : facts.annotated(annotationsToWrite), documents, found::add);
         boolean changed = !read.equals(idle) || !faults.equals(List.copyOf(found));
         if (changed) {
             idle = read;
@@ -149,9 +150,9 @@ final class NodeEntry {
         try {
             return unreadable == null
                     ? view(before, policies, now, index, generation)
-                    : closed(unreadable, index, generation);
+                    : closedView(unreadable, index, generation);
         } catch (RuntimeException e) {
-            return closed(e, index, generation);
+            return closedView(e, index, generation);
         }
     }
 
@@ -171,30 +172,34 @@ final class NodeEntry {
             state = boundPod.addTo(state);
         }
         located = Map.copyOf(nowLocated);
-        AssumedPods.Planned claimed = AssumedPods.claims(
-                state, claiming.values(), before == null ? List.of() : before.assumedPods(), policies);
-        boolean same = before != null && before.offered().equals(claimed.state());
-        NodeState offered = before != null && same ? before.offered() : claimed.state();
+        AssumedPods.AssumedState withAssumed = AssumedPods.assume(
+                state, binding.values(), before == null ? List.of() : before.assumedPods(), policies);
+        boolean same = before != null && before.offered().equals(withAssumed.state());
+        NodeState offered = before != null && same ? before.offered() : withAssumed.state();
         return new NodeView(
                 requireNonNull(facts),
                 checked.idle(),
-                claimed.assumedPods().isEmpty() ? offered : state,
+                withAssumed.assumedPods().isEmpty() ? offered : state,
                 offered,
                 index,
                 before != null && same ? before.generation() : generation,
                 List.copyOf(boundPods),
-                claimed.assumedPods(),
+                withAssumed.assumedPods(),
                 AssumedPods.reservations(
-                        checked.idle(), boundPods, claimed.assumedPods(), reserving(claimed.assumedPods()), policies),
-                handOffs.lanes(bound.values(), claiming.values(), idle, now),
+                        checked.idle(),
+                        boundPods,
+                        withAssumed.assumedPods(),
+                        reserving(withAssumed.assumedPods()),
+                        policies),
+                handOffs.pending(bound.values(), binding.values(), idle, now),
                 checked.faults(),
-                notes);
+                annotationsToWrite);
     }
 
-    /** A nominated pod whose bind has begun still needs its room kept, if earlier binds' claims left it none. */
+    /** A nominated pod whose bind has begun still needs its room kept, if earlier binds left it none. */
     private List<PodInfo> reserving(List<AssumedPod> assumedPods) {
         List<PodInfo> pods = new ArrayList<>(nominated.values());
-        for (PodInfo pod : claiming.values()) {
+        for (PodInfo pod : binding.values()) {
             if (pod.facts().nominatedNode().equals(requireNonNull(facts).name())
                     && assumedPods.stream()
                             .noneMatch(assumed -> assumed.pod().uid().equals(pod.uid()))) {
@@ -205,7 +210,7 @@ final class NodeEntry {
     }
 
     /** In place of a view that a fault of Berth's own kept from being built. It offers nothing. */
-    private NodeView closed(RuntimeException cause, int index, long generation) {
+    private NodeView closedView(RuntimeException cause, int index, long generation) {
         NodeFacts node = requireNonNull(facts);
         LOG.error("Internal fault on {}, which is closed for it", node.ref(), cause);
         String sentence = "Berth met an internal fault on the node, and gives out nothing there";

@@ -26,18 +26,18 @@ final class PodIndex {
 
     private enum PodState {
         BOUND,
-        CLAIMING,
+        BINDING,
         NOMINATED
     }
 
-    private record IndexedPod(String node, PodState state) {}
+    private record PodPosition(String node, PodState state) {}
 
     private final Vendors vendors;
     private final Map<String, PodInfo> pods = new ConcurrentHashMap<>();
     /** By UID, the nodes of this replica's binds, which count before their intents show in the watch. */
-    private final Map<String, String> queued = new HashMap<>();
+    private final Map<String, String> ownBinds = new HashMap<>();
 
-    private final Map<String, NodeEntry> books = new HashMap<>();
+    private final Map<String, NodeEntry> entries = new HashMap<>();
     private final Map<String, Map<String, PodInfo>> intentsByNode = new HashMap<>();
     private Set<String> changed = new LinkedHashSet<>();
 
@@ -61,10 +61,11 @@ final class PodIndex {
     void setPod(String key, @Nullable PodInfo after) {
         PodInfo before = pods.get(key);
         if (before != null && (after == null || !after.uid().equals(before.uid()))) {
-            refile(before, filing(before), null);
-            queued.remove(before.uid());
+            move(before, positionOf(before), null);
+            ownBinds.remove(before.uid());
         }
-        IndexedPod old = before != null && after != null && after.uid().equals(before.uid()) ? filing(before) : null;
+        PodPosition old =
+                before != null && after != null && after.uid().equals(before.uid()) ? positionOf(before) : null;
         if (before != null) {
             intentNode(before)
                     .ifPresent(node -> intentsByNode.computeIfPresent(node, (name, intents) -> {
@@ -76,13 +77,13 @@ final class PodIndex {
             pods.remove(key);
             return;
         }
-        String bind = queued.get(after.uid());
+        String bind = ownBinds.get(after.uid());
         pods.put(key, after);
         intentNode(after)
                 .ifPresent(node -> intentsByNode
                         .computeIfAbsent(node, name -> new HashMap<>())
                         .put(after.uid(), after));
-        refile(after, old != null || bind == null ? old : new IndexedPod(bind, PodState.CLAIMING), filing(after));
+        move(after, old != null || bind == null ? old : new PodPosition(bind, PodState.BINDING), positionOf(after));
     }
 
     /** Counts the pod against the node, or with a null node stops doing so. */
@@ -90,16 +91,16 @@ final class PodIndex {
         PodInfo watched = pods.get(sent.facts().ref().key());
         boolean known = watched != null && watched.uid().equals(sent.uid());
         PodInfo pod = watched != null && known ? watched : sent;
-        IndexedPod old = known || queued.containsKey(pod.uid()) ? filing(pod) : null;
+        PodPosition old = known || ownBinds.containsKey(pod.uid()) ? positionOf(pod) : null;
         if (node == null) {
-            queued.remove(pod.uid());
+            ownBinds.remove(pod.uid());
         } else {
-            queued.put(pod.uid(), node);
+            ownBinds.put(pod.uid(), node);
         }
-        IndexedPod now = known || node != null ? filing(pod) : null;
-        // A watched pod that stays on its shelf is there as it is already.
+        PodPosition now = known || node != null ? positionOf(pod) : null;
+        // A watched pod that keeps its position is already filed as it is.
         if (!known || !Objects.equals(old, now)) {
-            refile(pod, old, now);
+            move(pod, old, now);
         }
     }
 
@@ -108,48 +109,48 @@ final class PodIndex {
     }
 
     void readDevices(WatchedObjects documents) {
-        books.forEach((name, entry) -> {
+        entries.forEach((name, entry) -> {
             if (entry.setDocuments(documents)) {
                 changed.add(name);
             }
         });
     }
 
-    /** Hands over each book that changed since the last call. */
+    /** Hands over each entry that changed since the last call. */
     void drainChanged(BiConsumer<String, NodeEntry> action) {
         Set<String> names = changed;
         changed = new LinkedHashSet<>();
         for (String name : names) {
-            NodeEntry entry = requireNonNull(books.get(name));
+            NodeEntry entry = requireNonNull(entries.get(name));
             if (entry.isEmpty()) {
-                books.remove(name);
+                entries.remove(name);
             }
             action.accept(name, entry);
         }
     }
 
-    private void refile(PodInfo pod, @Nullable IndexedPod from, @Nullable IndexedPod to) {
+    private void move(PodInfo pod, @Nullable PodPosition from, @Nullable PodPosition to) {
         if (from != null && !from.equals(to)) {
-            shelf(from).remove(pod.uid());
+            podsIn(from).remove(pod.uid());
         }
         if (to != null) {
-            shelf(to).put(pod.uid(), pod);
+            podsIn(to).put(pod.uid(), pod);
         }
     }
 
-    private @Nullable IndexedPod filing(PodInfo pod) {
+    private @Nullable PodPosition positionOf(PodInfo pod) {
         PodFacts facts = pod.facts();
         if (facts.bound()) {
-            return new IndexedPod(facts.node(), PodState.BOUND);
+            return new PodPosition(facts.node(), PodState.BOUND);
         }
         if (!pod.demand().wantsDevices() || facts.deleting()) {
             return null;
         }
-        Optional<String> claimed = Optional.ofNullable(queued.get(pod.uid())).or(() -> intentNode(pod));
-        if (claimed.isPresent()) {
-            return new IndexedPod(claimed.get(), PodState.CLAIMING);
+        Optional<String> target = Optional.ofNullable(ownBinds.get(pod.uid())).or(() -> intentNode(pod));
+        if (target.isPresent()) {
+            return new PodPosition(target.get(), PodState.BINDING);
         }
-        return facts.nominatedNode().isEmpty() ? null : new IndexedPod(facts.nominatedNode(), PodState.NOMINATED);
+        return facts.nominatedNode().isEmpty() ? null : new PodPosition(facts.nominatedNode(), PodState.NOMINATED);
     }
 
     /** The API server binds no pod that is being deleted, so its intent is in nobody's way. */
@@ -159,18 +160,18 @@ final class PodIndex {
                 : Intent.of(pod.facts()).map(Intent::node);
     }
 
-    private Map<String, PodInfo> shelf(IndexedPod filing) {
-        NodeEntry entry = open(filing.node());
-        return switch (filing.state()) {
+    private Map<String, PodInfo> podsIn(PodPosition position) {
+        NodeEntry entry = open(position.node());
+        return switch (position.state()) {
             case BOUND -> entry.bound;
-            case CLAIMING -> entry.claiming;
+            case BINDING -> entry.binding;
             case NOMINATED -> entry.nominated;
         };
     }
 
-    /** The node's book, whose view is then built again. */
+    /** The node's entry, whose view is then built again. */
     NodeEntry open(String name) {
         changed.add(name);
-        return books.computeIfAbsent(name, unused -> new NodeEntry(vendors));
+        return entries.computeIfAbsent(name, unused -> new NodeEntry(vendors));
     }
 }

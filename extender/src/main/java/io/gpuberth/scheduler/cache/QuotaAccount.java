@@ -14,21 +14,21 @@ final class QuotaAccount {
     /**
      * What counts against quotas on one node.
      *
-     * @param view null for a node that is not in the inventory: the node watch may be behind the pod watch
+     * @param view null for a node that is not in the cache: the node watch may be behind the pod watch
      * @param strays bound pods that the view does not hold
      */
     record NodePods(@Nullable NodeView view, List<PodInfo> strays) {
         static final NodePods NONE = new NodePods(null, List.of());
     }
 
-    private record Charged(AssumedPod assumed, long amount) {}
+    private record AssumedCharge(AssumedPod assumed, long amount) {}
 
     final ShareQuota quota;
     final ManagedResource resource;
     /** By node and UID. Only the loop uses it. */
     private final Map<String, Map<String, Long>> boundByNode = new HashMap<>();
 
-    private final Map<String, List<Charged>> claimsByNode = new HashMap<>();
+    private final Map<String, List<AssumedCharge>> assumedByNode = new HashMap<>();
     private long bound;
 
     QuotaAccount(ShareQuota quota, ManagedResource resource) {
@@ -49,8 +49,8 @@ final class QuotaAccount {
 
     synchronized long used(Predicate<AssumedPod> counted) {
         long used = bound;
-        for (List<Charged> claims : claimsByNode.values()) {
-            for (Charged each : claims) {
+        for (List<AssumedCharge> assumedCharges : assumedByNode.values()) {
+            for (AssumedCharge each : assumedCharges) {
                 used += counted.test(each.assumed()) ? each.amount() : 0;
             }
         }
@@ -60,7 +60,7 @@ final class QuotaAccount {
     void setNode(String name, NodePods pods) {
         Map<String, Long> before = boundByNode.getOrDefault(name, Map.of());
         Map<String, Long> held = new HashMap<>();
-        List<Charged> claims = new ArrayList<>();
+        List<AssumedCharge> assumedCharges = new ArrayList<>();
         NodeView view = pods.view();
         if (view != null) {
             for (BoundPod boundPod : view.boundPods()) {
@@ -70,7 +70,7 @@ final class QuotaAccount {
             }
             for (AssumedPod assumed : view.assumedPods()) {
                 if (limits(assumed.pod())) {
-                    claims.add(new Charged(assumed, QuotaCharges.of(assumed.plan(), resource)));
+                    assumedCharges.add(new AssumedCharge(assumed, QuotaCharges.of(assumed.plan(), resource)));
                 }
             }
         }
@@ -84,15 +84,15 @@ final class QuotaAccount {
             held.replaceAll((uid, amount) -> Math.max(amount, before.getOrDefault(uid, 0L)));
         }
         boundByNode.compute(name, (unused, old) -> held.isEmpty() ? null : Map.copyOf(held));
-        replace(name, sum(held) - sum(before), claims);
+        replace(name, sum(held) - sum(before), assumedCharges);
     }
 
     private static long sum(Map<String, Long> amounts) {
         return amounts.values().stream().mapToLong(Long::longValue).sum();
     }
 
-    private synchronized void replace(String name, long growth, List<Charged> claims) {
+    private synchronized void replace(String name, long growth, List<AssumedCharge> assumedCharges) {
         bound += growth;
-        claimsByNode.compute(name, (unused, old) -> claims.isEmpty() ? null : claims);
+        assumedByNode.compute(name, (unused, old) -> assumedCharges.isEmpty() ? null : assumedCharges);
     }
 }

@@ -11,6 +11,7 @@ public interface Telemetry {
     enum Wait {
         API,
         WATCH,
+        /** An earlier bind to the same node, or under the same quota. */
         RIVAL,
         HAND_OFF,
         NODE_LOCK
@@ -20,6 +21,7 @@ public interface Telemetry {
     enum Repair {
         FENCED_INTENT,
         EXPIRED_INTENT,
+        /** A node lock whose pod is gone. */
         DEAD_LOCK,
         WOKEN_POD
     }

@@ -24,10 +24,10 @@ final class EvictionTrial implements Predicate<BitSet> {
     record Occupant(PodInfo pod, Allocation allocation, List<Need> unlocated) {}
 
     /** The position after a pool's last device stands for its unlocated load. */
-    private record Share(int pool, int device, Load load) {}
+    private record DeviceLoad(int pool, int device, Load load) {}
 
     @SuppressWarnings("ArrayRecordComponent") // never compared
-    private record Holding(List<Share> shares, long[] requests, Host host) {}
+    private record Holding(List<DeviceLoad> shares, long[] requests, Host host) {}
 
     private final NodeView node;
     private final PodEvaluation evaluation;
@@ -89,7 +89,7 @@ final class EvictionTrial implements Predicate<BitSet> {
     private void move(Holding holding, boolean leaves) {
         count(holding.requests(), leaves ? 1 : -1);
         requested = leaves ? requested.minus(holding.host()) : requested.plus(holding.host());
-        for (Share share : holding.shares()) {
+        for (DeviceLoad share : holding.shares()) {
             Load before = loads[share.pool()][share.device()];
             loads[share.pool()][share.device()] = leaves ? before.minus(share.load()) : before.plus(share.load());
         }
@@ -114,19 +114,19 @@ final class EvictionTrial implements Predicate<BitSet> {
     }
 
     private Holding holding(Occupant occupant, List<Map<String, Integer>> positions) {
-        List<Share> shares = new ArrayList<>();
+        List<DeviceLoad> shares = new ArrayList<>();
         for (int at = 0; at < loads.length; at++) {
             Pool pool = full.pools().get(at);
             for (Map.Entry<String, Load> held :
                     occupant.allocation().footprint(pool.resource()).entrySet()) {
                 Integer device = positions.get(at).get(held.getKey());
                 if (device != null) {
-                    shares.add(new Share(at, device, held.getValue()));
+                    shares.add(new DeviceLoad(at, device, held.getValue()));
                 }
             }
             for (Need need : occupant.unlocated()) {
                 if (need.resource().equals(pool.resource())) {
-                    shares.add(new Share(at, pool.devices().size(), need.worstCase(pool)));
+                    shares.add(new DeviceLoad(at, pool.devices().size(), need.worstCase(pool)));
                 }
             }
         }

@@ -41,7 +41,7 @@ public final class PodRequeuer implements ClusterCache.Listener {
     private static final int NODES_PER_TURN = 500;
     private static final Duration BETWEEN_TURNS = Duration.ofMillis(2);
 
-    private static final class Refused {
+    private static final class RefusedPod {
         final ObjectRef pod;
         /** The nodes that refused it. Any that appear after {@code at} count too. */
         final BitSet nodes;
@@ -50,7 +50,7 @@ public final class PodRequeuer implements ClusterCache.Listener {
         long checkedAt;
         QuotaHeadroom headroom;
 
-        Refused(ObjectRef pod, BitSet nodes, QuotaHeadroom headroom, long at) {
+        RefusedPod(ObjectRef pod, BitSet nodes, QuotaHeadroom headroom, long at) {
             this.headroom = headroom;
             this.pod = pod;
             this.nodes = nodes;
@@ -69,7 +69,7 @@ public final class PodRequeuer implements ClusterCache.Listener {
     private final NodeEvaluator evaluator;
     private final WorkQueue workQueue;
     private final Telemetry telemetry;
-    private final Map<String, Refused> byUid = new LinkedHashMap<>();
+    private final Map<String, RefusedPod> byUid = new LinkedHashMap<>();
     private boolean checking;
 
     public PodRequeuer(
@@ -93,7 +93,7 @@ public final class PodRequeuer implements ClusterCache.Listener {
         loop.execute(() -> {
             // A pod that the watch has yet to show is taken up from its condition, as another replica's is.
             if (cache.pod(pod.facts().ref(), pod.uid()) != null) {
-                byUid.put(pod.uid(), new Refused(pod.facts().ref(), nodes, headroom, revision));
+                byUid.put(pod.uid(), new RefusedPod(pod.facts().ref(), nodes, headroom, revision));
             }
         });
     }
@@ -109,7 +109,7 @@ public final class PodRequeuer implements ClusterCache.Listener {
                 && !after.facts().bound()
                 && after.facts().unschedulable().contains(RefusalMessages.SIGNATURE)) {
             byUid.computeIfAbsent(
-                    after.uid(), uid -> new Refused(after.facts().ref(), new BitSet(), QuotaHeadroom.UNLIMITED, 0));
+                    after.uid(), uid -> new RefusedPod(after.facts().ref(), new BitSet(), QuotaHeadroom.UNLIMITED, 0));
         }
     }
 
@@ -128,10 +128,10 @@ public final class PodRequeuer implements ClusterCache.Listener {
     }
 
     /** A little at a time, so that however many pods wait, binds get the loop in between. */
-    private void checkSome(Queue<Map.Entry<String, Refused>> due, List<NodeViewRef> changed, long revision) {
+    private void checkSome(Queue<Map.Entry<String, RefusedPod>> due, List<NodeViewRef> changed, long revision) {
         int work = 0;
         while (work < NODES_PER_TURN && !due.isEmpty()) {
-            Map.Entry<String, Refused> next = due.remove();
+            Map.Entry<String, RefusedPod> next = due.remove();
             work += 1
                     + (next.getValue().checkedAt >= revision
                             ? 0
@@ -144,7 +144,7 @@ public final class PodRequeuer implements ClusterCache.Listener {
     }
 
     /** Returns how many nodes it looked at. */
-    private int check(String uid, Refused refused, List<NodeViewRef> changed, long revision) {
+    private int check(String uid, RefusedPod refused, List<NodeViewRef> changed, long revision) {
         refused.checkedAt = revision;
         PodInfo pod = cache.pod(refused.pod, uid);
         if (pod == null) {
@@ -165,7 +165,7 @@ public final class PodRequeuer implements ClusterCache.Listener {
         return refs.size();
     }
 
-    private Optional<CompletableFuture<?>> touch(String uid, Refused refused) {
+    private Optional<CompletableFuture<?>> touch(String uid, RefusedPod refused) {
         PodInfo pod = cache.pod(refused.pod, uid);
         if (pod == null || !refused.equals(byUid.get(uid))) {
             return Optional.empty();
@@ -181,7 +181,7 @@ public final class PodRequeuer implements ClusterCache.Listener {
         }
         BitSet stillRefusing = new BitSet();
         cache.refs().forEach(ref -> stillRefusing.set(ref.index(), !evaluation.fits(ref.view())));
-        Refused next = new Refused(refused.pod, stillRefusing, evaluation.headroom(), cache.revision());
+        RefusedPod next = new RefusedPod(refused.pod, stillRefusing, evaluation.headroom(), cache.revision());
         MetadataPatch touch = pod.facts()
                 .patch()
                 .at(pod.facts().version())
@@ -195,7 +195,7 @@ public final class PodRequeuer implements ClusterCache.Listener {
                         loop));
     }
 
-    private static boolean fitsAny(PodEvaluation evaluation, Refused refused, Collection<NodeViewRef> refs) {
+    private static boolean fitsAny(PodEvaluation evaluation, RefusedPod refused, Collection<NodeViewRef> refs) {
         return refs.stream().anyMatch(ref -> refused.concerns(ref) && evaluation.fits(ref.view()));
     }
 }

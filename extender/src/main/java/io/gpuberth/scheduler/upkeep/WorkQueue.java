@@ -28,12 +28,12 @@ public final class WorkQueue {
     private static final Duration LOOK_AGAIN = Duration.ofSeconds(1);
     private static final Duration LONGEST_PAUSE = Duration.ofSeconds(30);
 
-    private record Due(Object key, Job job, Duration pause) {}
+    private record DueJob(Object key, Job job, Duration pause) {}
 
     private final EventLoop loop;
     private final ClusterCache cache;
     private final Set<Object> open = new HashSet<>();
-    private final Deque<Due> due = new ArrayDeque<>();
+    private final Deque<DueJob> due = new ArrayDeque<>();
     private int running;
 
     public WorkQueue(EventLoop loop, ClusterCache cache) {
@@ -44,46 +44,46 @@ public final class WorkQueue {
     /** Does nothing while a job with an equal key is open. */
     void add(Object key, Duration delay, Job job) {
         if (open.add(key)) {
-            later(new Due(key, job, LOOK_AGAIN), delay);
+            later(new DueJob(key, job, LOOK_AGAIN), delay);
         }
     }
 
-    private void later(Due chore, Duration delay) {
+    private void later(DueJob item, Duration delay) {
         loop.schedule(delay, () -> {
-            due.add(chore);
+            due.add(item);
             startDue();
         });
     }
 
     private void startDue() {
         while (running < AT_ONCE && !due.isEmpty()) {
-            Due chore = due.remove();
+            DueJob item = due.remove();
             if (cache.settled()) {
-                chore.job().start().ifPresentOrElse(request -> follow(chore, request), () -> open.remove(chore.key()));
+                item.job().start().ifPresentOrElse(request -> follow(item, request), () -> open.remove(item.key()));
             } else {
-                later(chore, LOOK_AGAIN);
+                later(item, LOOK_AGAIN);
             }
         }
     }
 
-    private void follow(Due chore, CompletableFuture<?> request) {
+    private void follow(DueJob item, CompletableFuture<?> request) {
         running++;
-        loop.after(request, done -> ended(chore, LOOK_AGAIN), failure -> {
+        loop.after(request, done -> ended(item, LOOK_AGAIN), failure -> {
             boolean overtaken = failure.isConflict() || failure.isNotFound();
-            if (!overtaken && chore.pause().equals(LOOK_AGAIN)) {
+            if (!overtaken && item.pause().equals(LOOK_AGAIN)) {
                 LOG.warn("Background write failed, and will be tried again: {}", failure.getMessage());
             }
             ended(
-                    chore,
+                    item,
                     overtaken
                             ? LOOK_AGAIN
-                            : Collections.min(List.of(chore.pause().multipliedBy(2), LONGEST_PAUSE)));
+                            : Collections.min(List.of(item.pause().multipliedBy(2), LONGEST_PAUSE)));
         });
     }
 
-    private void ended(Due chore, Duration pause) {
+    private void ended(DueJob item, Duration pause) {
         running--;
-        later(new Due(chore.key(), chore.job(), pause), pause);
+        later(new DueJob(item.key(), item.job(), pause), pause);
         startDue();
     }
 }

@@ -88,12 +88,12 @@ public final class OnDemand {
             }
         }
         coming.forEach(site -> unmet.removeAll(Set.copyOf(served(site, unmet))));
-        record Offer(Option option, List<Waiter> served) {}
+        record OptionBenefit(Option option, List<Waiter> served) {}
         return options.stream()
                 .filter(option -> !wanted.contains(option.site().node()))
-                .map(option -> new Offer(option, served(option.site(), unmet)))
+                .map(option -> new OptionBenefit(option, served(option.site(), unmet)))
                 .filter(offer -> !offer.served().isEmpty())
-                .min(Comparator.<Offer>comparingInt(
+                .min(Comparator.<OptionBenefit>comparingInt(
                                 offer -> unmet.indexOf(offer.served().get(0)))
                         .thenComparingInt(offer -> -offer.served().size())
                         .thenComparingInt(offer -> -devices(offer.option().site()))

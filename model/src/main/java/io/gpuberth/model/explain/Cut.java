@@ -57,15 +57,15 @@ public record Cut(
                 .filter(each -> each.resource().equals(resource))
                 .findFirst()
                 .orElseThrow();
-        Largest asked = Largest.of(requireNonNull(node.pool(resource)), need);
+        LargestFit asked = LargestFit.of(requireNonNull(node.pool(resource)), need);
         return (count == null ? 1 : (double) count / asked.count())
                 * (memory == null ? 1 : (double) memory / asked.memory())
                 * (cores == null ? 1 : (cores + 1.0) / (asked.cores() + 1));
     }
 
-    private record Largest(int count, long memory, int cores) {
-        static Largest of(Pool pool, Need need) {
-            return new Largest(
+    private record LargestFit(int count, long memory, int cores) {
+        static LargestFit of(Pool pool, Need need) {
+            return new LargestFit(
                     need.asks().stream().mapToInt(Ask::count).max().orElse(0),
                     need.asks().stream()
                             .mapToLong(ask -> memoryOf(pool, ask))
@@ -77,20 +77,20 @@ public record Cut(
 
     private static Stream<Cut> options(Pool pool, Need need, Predicate<Cut> fits) {
         String resource = need.resource();
-        Largest asked = Largest.of(pool, need);
+        LargestFit asked = LargestFit.of(pool, need);
         List<Cut> options = new ArrayList<>();
-        Bisect.largest(1, asked.count() - 1, count -> fits.test(new Cut(resource, (int) count, null, null)))
+        BinarySearch.largest(1, asked.count() - 1, count -> fits.test(new Cut(resource, (int) count, null, null)))
                 .ifPresent(count -> options.add(new Cut(resource, (int) count, null, null)));
         if (!pool.plugin().is(Plugin.Trait.SHARING)) {
             return options.stream();
         }
-        Bisect.largest(1, asked.cores() - 1, cores -> fits.test(new Cut(resource, null, null, (int) cores)))
+        BinarySearch.largest(1, asked.cores() - 1, cores -> fits.test(new Cut(resource, null, null, (int) cores)))
                 .ifPresent(cores -> options.add(new Cut(resource, null, null, (int) cores)));
-        Bisect.largest(1, asked.memory() - 1, memory -> fits.test(new Cut(resource, null, memory, null)))
+        BinarySearch.largest(1, asked.memory() - 1, memory -> fits.test(new Cut(resource, null, memory, null)))
                 .ifPresent(memory -> options.add(new Cut(resource, null, memory, null)));
         if (options.isEmpty() && asked.cores() > 1) {
-            Bisect.largest(1, asked.memory() - 1, memory -> fits.test(new Cut(resource, null, memory, 1)))
-                    .ifPresent(memory -> Bisect.largest(
+            BinarySearch.largest(1, asked.memory() - 1, memory -> fits.test(new Cut(resource, null, memory, 1)))
+                    .ifPresent(memory -> BinarySearch.largest(
                                     1,
                                     asked.cores() - 1,
                                     cores -> fits.test(new Cut(resource, null, memory, (int) cores)))

@@ -36,7 +36,7 @@ public record Room(int wholeDevices, long memory, int cores) {
                     && takes(pool, at, share(free.memory(), 0))) {
                 int device = at;
                 memory = free.memory();
-                cores = (int) Bisect.largest(
+                cores = (int) BinarySearch.largest(
                                 0, Math.min(100, free.cores()), each -> takes(pool, device, share(free.memory(), each)))
                         .orElse(0);
             }

@@ -36,7 +36,7 @@ public final class Census {
     private static final long MAX_MILLI_CPU = 1_000_000;
     private static final long MAX_HOST_BYTES = 1L << 43;
 
-    private final Map<String, Counts> byResource = new HashMap<>();
+    private final Map<String, ResourceCounts> byResource = new HashMap<>();
     private Mix mix = Mix.EMPTY;
     private boolean touched;
 
@@ -78,7 +78,7 @@ public final class Census {
         if (touched) {
             touched = false;
             byResource.values().removeIf(counts -> counts.shapes.isEmpty() && counts.kinds.isEmpty());
-            Map<String, Sample> samples = new HashMap<>();
+            Map<String, ResourceSample> samples = new HashMap<>();
             byResource.forEach((resource, counts) -> samples.put(resource, counts.sample()));
             mix = mix.updated(samples);
         }
@@ -87,7 +87,7 @@ public final class Census {
 
     private void count(Demand demand, int sign) {
         for (Need need : demand.needs()) {
-            Counts counts = counts(need.resource());
+            ResourceCounts counts = counts(need.resource());
             counts.milliCpu += sign * Math.min(MAX_MILLI_CPU, demand.host().milliCpu());
             counts.hostBytes += sign * Math.min(MAX_HOST_BYTES, demand.host().memoryBytes());
             boolean onlyInit = need.asks().stream().allMatch(ask -> ask.lifetime() == Lifetime.INIT);
@@ -100,7 +100,7 @@ public final class Census {
     }
 
     private void count(Pool pool, int sign) {
-        Counts counts = counts(pool.resource());
+        ResourceCounts counts = counts(pool.resource());
         for (Device device : pool.devices()) {
             counts.kinds.add(Kind.of(pool, device), sign);
             counts.devices += sign;
@@ -108,14 +108,14 @@ public final class Census {
         }
     }
 
-    private Counts counts(String resource) {
+    private ResourceCounts counts(String resource) {
         touched = true;
-        return byResource.computeIfAbsent(resource, unused -> new Counts());
+        return byResource.computeIfAbsent(resource, unused -> new ResourceCounts());
     }
 
-    private static final class Counts {
-        final Tally<Sample.Shape> shapes = new Tally<>(COUNT_BITS, MAX_SHAPES);
-        final Tally<Kind> kinds = new Tally<>(RATIO_BITS, MAX_KINDS);
+    private static final class ResourceCounts {
+        final RoundedCounter<ResourceSample.RequestShape> shapes = new RoundedCounter<>(COUNT_BITS, MAX_SHAPES);
+        final RoundedCounter<Kind> kinds = new RoundedCounter<>(RATIO_BITS, MAX_KINDS);
         long devices;
         long deviceMemory;
         long askedPercent;
@@ -127,21 +127,22 @@ public final class Census {
             int count = Math.min(MAX_COUNT, ask.count());
             long memory = Math.min(MAX_MEMORY, ask.memory());
             int percent = memory > 0 ? 0 : ask.memoryPercent();
-            Ask shape = new Ask("", Lifetime.APP, count, Tally.round(memory, MEMORY_BITS), percent, ask.cores());
-            shapes.add(new Sample.Shape(shape, Kind.withoutIds(selector)), sign);
+            Ask shape =
+                    new Ask("", Lifetime.APP, count, RoundedCounter.round(memory, MEMORY_BITS), percent, ask.cores());
+            shapes.add(new ResourceSample.RequestShape(shape, Kind.withoutIds(selector)), sign);
             askedMemory += memory * count * sign;
             askedPercent += (long) sign * count * percent;
         }
 
-        Sample sample() {
+        ResourceSample sample() {
             double asked =
                     askedPercent / 100.0 + (deviceMemory > 0 ? (double) askedMemory * devices / deviceMemory : 0);
             Host perDevice = asked > 0
                     ? new Host(
-                            Tally.round((long) (milliCpu / asked), RATIO_BITS),
-                            Tally.round((long) (hostBytes / asked), RATIO_BITS))
+                            RoundedCounter.round((long) (milliCpu / asked), RATIO_BITS),
+                            RoundedCounter.round((long) (hostBytes / asked), RATIO_BITS))
                     : Host.NONE;
-            return new Sample(shapes.rounded(), kinds.rounded(), perDevice);
+            return new ResourceSample(shapes.rounded(), kinds.rounded(), perDevice);
         }
     }
 }

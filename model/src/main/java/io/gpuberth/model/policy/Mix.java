@@ -8,21 +8,21 @@ public final class Mix {
     /** Knows of no pod. {@code least-waste} then fills used devices and nodes first. */
     public static final Mix EMPTY = new Mix(Map.of());
 
-    private final Map<String, Market> markets;
+    private final Map<String, ResourceForecast> forecasts;
 
-    private Mix(Map<String, Market> markets) {
-        this.markets = markets;
+    private Mix(Map<String, ResourceForecast> forecasts) {
+        this.forecasts = forecasts;
     }
 
     /** This very object if nothing has changed. */
-    Mix updated(Map<String, Sample> samples) {
-        Map<String, Market> next = new HashMap<>();
+    Mix updated(Map<String, ResourceSample> samples) {
+        Map<String, ResourceForecast> next = new HashMap<>();
         samples.forEach(
-                (resource, sample) -> next.put(resource, market(resource).updated(sample)));
-        return next.equals(markets) ? this : new Mix(next);
+                (resource, sample) -> next.put(resource, forecast(resource).updated(sample)));
+        return next.equals(forecasts) ? this : new Mix(next);
     }
 
-    Market market(String resource) {
-        return markets.getOrDefault(resource, Market.UNKNOWN);
+    ResourceForecast forecast(String resource) {
+        return forecasts.getOrDefault(resource, ResourceForecast.UNKNOWN);
     }
 }

@@ -10,8 +10,8 @@ import io.gpuberth.model.Need;
 import io.gpuberth.model.NodeState;
 import io.gpuberth.model.Pool;
 import io.gpuberth.model.Strategy;
-import io.gpuberth.model.policy.LeastWaste.DeviceWaste;
-import io.gpuberth.model.policy.LeastWaste.PoolWaste;
+import io.gpuberth.model.policy.LeastWastePolicy.DeviceWaste;
+import io.gpuberth.model.policy.LeastWastePolicy.PoolWaste;
 import java.util.Arrays;
 import java.util.List;
 
@@ -33,9 +33,9 @@ public final class NodeCosts {
         for (int i = 0; i < pools.length; i++) {
             Pool pool = node.pools().get(i);
             pools[i] = PoolWaste.of(policies.mix(), node, pool);
-            Market market = pools[i].market();
+            ResourceForecast forecast = pools[i].forecast();
             devices[i] = new DeviceWaste[pool.devices().size()];
-            Arrays.setAll(devices[i], at -> DeviceWaste.of(market, pool, at));
+            Arrays.setAll(devices[i], at -> DeviceWaste.of(forecast, pool, at));
         }
     }
 

@@ -55,11 +55,11 @@ public record Policies(Strategy amongNodes, Strategy amongDevices, Mix mix) {
         return policy(amongDevicesFor(node, demand));
     }
 
-    private Policy policy(Strategy strategy) {
+    private ScoringPolicy policy(Strategy strategy) {
         return switch (strategy) {
-            case LEAST_WASTE -> new LeastWaste(mix);
-            case BINPACK -> Fullness.BINPACK;
-            case SPREAD -> Fullness.SPREAD;
+            case LEAST_WASTE -> new LeastWastePolicy(mix);
+            case BINPACK -> FullnessPolicy.BINPACK;
+            case SPREAD -> FullnessPolicy.SPREAD;
         };
     }
 

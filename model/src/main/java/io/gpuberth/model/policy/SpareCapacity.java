@@ -13,13 +13,13 @@ import io.gpuberth.model.Load;
 record SpareCapacity(int devices, int idle, double free, double reachable, double usable, double price) {
     static final SpareCapacity NONE = new SpareCapacity(0, 0, 0, 0, 0, 0);
 
-    static SpareCapacity of(Load capacity, Load used, Outlook outlook) {
+    static SpareCapacity of(Load capacity, Load used, DeviceKindValue kindValue) {
         if (used.slots() == 0) {
-            return new SpareCapacity(1, 1, 1, 1, 1, outlook.price());
+            return new SpareCapacity(1, 1, 1, 1, 1, kindValue.price());
         }
         double free = Math.max(0, 1 - used.shareOf(capacity));
         double reachable = Math.max(0, 1 - Kind.fill(used, capacity));
-        return new SpareCapacity(1, 0, free, reachable, outlook.usable(reachable), outlook.price() * free);
+        return new SpareCapacity(1, 0, free, reachable, kindValue.usable(reachable), kindValue.price() * free);
     }
 
     SpareCapacity plus(SpareCapacity other) {
@@ -43,8 +43,8 @@ record SpareCapacity(int devices, int idle, double free, double reachable, doubl
     }
 
     /** @param fed how many devices the node's free CPU and memory could keep busy */
-    double waste(Outlook outlook, double fed) {
-        return free - usable * (1 - outlook.discount(idle, devices)) + stranded(fed);
+    double waste(DeviceKindValue kindValue, double fed) {
+        return free - usable * (1 - kindValue.discount(idle, devices)) + stranded(fed);
     }
 
     /** The excess over what is fed, with its corner rounded, because pods differ from the mean. */

@@ -36,19 +36,20 @@ public enum Contender {
     }
 
     /** The placer for each pod in turn. Only {@code fgd} is shown the list of pods. */
-    Supplier<Placer> placers(List<NodeState> nodes, List<Demand> pods, Census placed, Random random) {
+    Supplier<ReplayPolicy> replayPolicies(List<NodeState> nodes, List<Demand> pods, Census placed, Random random) {
         return switch (this) {
             case LEAST_WASTE ->
-                () -> new Placer.Serving(new Policies(Strategy.LEAST_WASTE, Strategy.LEAST_WASTE, placed.mix()));
-            case BINPACK -> always(new Placer.Serving(new Policies(Strategy.BINPACK, Strategy.BINPACK)));
-            case SPREAD -> always(new Placer.Serving(new Policies(Strategy.SPREAD, Strategy.SPREAD)));
-            case FGD -> always(new Fgd(pods));
-            case BEST_FIT -> always(BestFit.among(nodes));
-            case RANDOM -> always(new Placer.AtRandom(random));
+                () -> new ReplayPolicy.BerthPolicy(
+                        new Policies(Strategy.LEAST_WASTE, Strategy.LEAST_WASTE, placed.mix()));
+            case BINPACK -> always(new ReplayPolicy.BerthPolicy(new Policies(Strategy.BINPACK, Strategy.BINPACK)));
+            case SPREAD -> always(new ReplayPolicy.BerthPolicy(new Policies(Strategy.SPREAD, Strategy.SPREAD)));
+            case FGD -> always(new FragmentationGradientDescent(pods));
+            case BEST_FIT -> always(BestFitPolicy.among(nodes));
+            case RANDOM -> always(new ReplayPolicy.RandomPolicy(random));
         };
     }
 
-    private static Supplier<Placer> always(Placer placer) {
-        return () -> placer;
+    private static Supplier<ReplayPolicy> always(ReplayPolicy replayPolicy) {
+        return () -> replayPolicy;
     }
 }

@@ -33,7 +33,7 @@ public record Replay(
     public record Run(List<Double> curve, double allocated, int offered, int refused, int refusedCpuPods) {}
 
     public int capacity() {
-        return nodes.stream().mapToInt(Fleet::devices).sum();
+        return nodes.stream().mapToInt(ReplayNodes::devices).sum();
     }
 
     public Run run(Contender contender, long seed) {
@@ -51,10 +51,10 @@ public record Replay(
         // Ties go to the first node, and a list that is sorted by model would tilt them.
         List<NodeState> shuffled = new ArrayList<>(nodes);
         Collections.shuffle(shuffled, random);
-        Fleet fleet = new Fleet(shuffled, random);
+        ReplayNodes replayNodes = new ReplayNodes(shuffled, random);
         Census census = new Census();
         nodes.forEach(node -> node.pools().forEach(census::addDevices));
-        Supplier<Placer> placers = contender.placers(nodes, workload.pods(), census, random);
+        Supplier<ReplayPolicy> placers = contender.replayPolicies(nodes, workload.pods(), census, random);
 
         List<Double> curve = new ArrayList<>(List.of(0.0));
         double arrived = 0;
@@ -62,7 +62,7 @@ public record Replay(
         int refusedCpuPods = 0;
         for (Demand pod : arrivals) {
             boolean byScheduler = schedulerPlacesCpuPods && !pod.wantsDevices();
-            if (fleet.offer(pod, byScheduler ? new Placer.KubeScheduler() : placers.get())) {
+            if (replayNodes.offer(pod, byScheduler ? new ReplayPolicy.KubeSchedulerPolicy() : placers.get())) {
                 census.addPod(pod);
             } else if (pod.wantsDevices()) {
                 refused++;
@@ -71,13 +71,13 @@ public record Replay(
             }
             progress.accept(1.0 / arrivals.size());
             arrived += workload.size(pod);
-            extend(curve, 100 * arrived / Math.max(1, workload.capacity()), fleet.allocated());
+            extend(curve, 100 * arrived / Math.max(1, workload.capacity()), replayNodes.allocated());
         }
         if (load != null) {
             // The arrivals stop within one pod of the load.
-            extend(curve, 100 * load, fleet.allocated());
+            extend(curve, 100 * load, replayNodes.allocated());
         }
-        return new Run(List.copyOf(curve), fleet.allocated(), arrivals.size(), refused, refusedCpuPods);
+        return new Run(List.copyOf(curve), replayNodes.allocated(), arrivals.size(), refused, refusedCpuPods);
     }
 
     private static void extend(List<Double> curve, double percent, double allocated) {

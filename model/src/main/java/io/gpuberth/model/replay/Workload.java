@@ -43,7 +43,7 @@ public final class Workload {
                         .forEach(device -> supply.merge(Kind.of(pool, device), 1, Integer::sum));
             }
         }
-        capacity = nodes.stream().mapToInt(Fleet::devices).sum();
+        capacity = nodes.stream().mapToInt(ReplayNodes::devices).sum();
         for (Demand pod : pods) {
             sizes.computeIfAbsent(pod.needs(), needs -> measure(needs, supply));
         }

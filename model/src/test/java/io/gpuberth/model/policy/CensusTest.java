@@ -88,7 +88,7 @@ class CensusTest {
 
     @Test
     void onlyTheCommonestThingsAreReported() {
-        Tally<String> tally = new Tally<>(2, 2);
+        RoundedCounter<String> tally = new RoundedCounter<>(2, 2);
         Map.of("common", 100, "rare", 5, "as rare", 4).forEach(tally::add);
 
         assertThat(tally.rounded()).isEqualTo(Map.of("common", 96L));

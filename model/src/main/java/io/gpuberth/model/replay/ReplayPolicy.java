@@ -10,7 +10,7 @@ import io.gpuberth.model.policy.Policies;
 import java.util.Random;
 
 /** A policy as a replay needs it. Whatever it prefers, {@link Fit} says what fits. */
-interface Placer {
+interface ReplayPolicy {
     /** Lower is better; infinite when the pod does not fit. It must depend on its arguments alone. */
     double cost(NodeState node, Demand demand);
 
@@ -22,7 +22,7 @@ interface Placer {
     }
 
     /** The policies that serve. */
-    record Serving(Policies policies) implements Placer {
+    record BerthPolicy(Policies policies) implements ReplayPolicy {
         @Override
         public double cost(NodeState node, Demand demand) {
             return policies.cost(node, demand);
@@ -35,7 +35,7 @@ interface Placer {
     }
 
     /** Any node that fits, and any device. */
-    record AtRandom(Random random) implements Placer {
+    record RandomPolicy(Random random) implements ReplayPolicy {
         @Override
         public double cost(NodeState node, Demand demand) {
             return Fit.check(node, demand) == null ? 0 : Double.POSITIVE_INFINITY;
@@ -53,7 +53,7 @@ interface Placer {
     }
 
     /** kube-scheduler's own choice for a pod without devices: least-allocated plus balanced allocation. */
-    record KubeScheduler() implements Placer {
+    record KubeSchedulerPolicy() implements ReplayPolicy {
         @Override
         public double cost(NodeState node, Demand demand) {
             Host free = node.free().minus(demand.host());

@@ -1,9 +1,9 @@
 package io.gpuberth.model;
 
 /** Tells when one set of containers on a device need not be tried, because another is at least as good. */
-final class Dominance {
-    private final FreeRoom room;
-    private final Containers containers;
+final class DominanceRule {
+    private final RemainingCapacity room;
+    private final OrderedContainers containers;
     /** By container, the first of those that ask for just the same. They are neighbours. */
     private final int[] firstTwin;
     /** By container, the earlier ones whose place on any device it could take. */
@@ -13,7 +13,7 @@ final class Dominance {
 
     private long withoutCores;
 
-    Dominance(FreeRoom room) {
+    DominanceRule(RemainingCapacity room) {
         this.room = room;
         containers = room.containers();
         firstTwin = new int[containers.size()];

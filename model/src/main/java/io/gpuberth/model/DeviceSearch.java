@@ -5,7 +5,7 @@ import java.util.Arrays;
 import java.util.List;
 
 /** Gives each container of one need in turn the devices that the policy likes best. It never goes back on a choice. */
-final class Search {
+final class DeviceSearch {
     private static final int[] NONE = {};
 
     private final NodeState node;
@@ -14,7 +14,7 @@ final class Search {
     private final Need need;
     private final DevicePolicy policy;
     private final boolean byLinks;
-    private final Containers containers;
+    private final OrderedContainers containers;
     /** Device positions by ask; empty until chosen. */
     private final int[][] chosen;
     /** By device, what the steady containers so far hold. Empty for a single container, as is the next. */
@@ -24,14 +24,14 @@ final class Search {
 
     private Reason nearestMiss = Reason.TOO_FEW_DEVICES;
 
-    Search(NodeState node, Demand demand, Pool pool, Need need, DevicePolicy policy, boolean byLinks) {
+    DeviceSearch(NodeState node, Demand demand, Pool pool, Need need, DevicePolicy policy, boolean byLinks) {
         this.node = node;
         this.demand = demand;
         this.pool = pool;
         this.need = need;
         this.policy = policy;
         this.byLinks = byLinks && pool.links().known();
-        this.containers = new Containers(need.asks());
+        this.containers = new OrderedContainers(need.asks());
         this.chosen = new int[containers.size()][];
         this.steady = new Load[chosen.length == 1 ? 0 : pool.devices().size()];
         this.peak = new Load[steady.length];
@@ -44,7 +44,7 @@ final class Search {
     }
 
     /** Takes the steady containers' devices from a packing of the whole pod, which leaves room for the others. */
-    void follow(FreeRoom packed) {
+    void follow(RemainingCapacity packed) {
         clear();
         for (int container = 0; container < containers.steady(); container++) {
             give(container, packed.devicesOf(container));
@@ -144,12 +144,12 @@ final class Search {
         }
         Pool soFar = chosen.length == 1 ? pool : poolSoFar();
         Preference preference = demand.preference();
-        Rank[] ranks = new Rank[candidates.length];
+        DeviceRank[] ranks = new DeviceRank[candidates.length];
         for (int i = 0; i < ranks.length; i++) {
             int at = candidates[i];
             Device device = pool.devices().get(at);
             long ties = byLinks && wanted.count() == 1 ? pool.links().ties(at, candidates) : 0;
-            ranks[i] = new Rank(
+            ranks[i] = new DeviceRank(
                     wanted.lifetime() == Lifetime.INIT && !holds(at),
                     preference.linksFirst() ? ties : 0,
                     preference.numaFirst() ? device.numa() : 0,
@@ -213,11 +213,11 @@ final class Search {
     }
 
     /** The best comes first. Compared by hand, since this runs for every device of every node. */
-    private record Rank(
+    private record DeviceRank(
             boolean widensPod, long linksFirst, int numaFirst, double cost, long links, int numa, int device)
-            implements Comparable<Rank> {
+            implements Comparable<DeviceRank> {
         @Override
-        public int compareTo(Rank other) {
+        public int compareTo(DeviceRank other) {
             int order = Boolean.compare(widensPod, other.widensPod);
             order = order != 0 ? order : Long.compare(linksFirst, other.linksFirst);
             order = order != 0 ? order : Integer.compare(numaFirst, other.numaFirst);

@@ -11,11 +11,11 @@ import java.util.List;
  * The best-fit baseline of Weng et al.: the node with the least CPU and devices left, each as a share of the most
  * that any node has, in whole points out of 100.
  */
-record BestFit(long mostMilliCpu, int mostDevices) implements Placer {
-    static BestFit among(List<NodeState> nodes) {
-        return new BestFit(
+record BestFitPolicy(long mostMilliCpu, int mostDevices) implements ReplayPolicy {
+    static BestFitPolicy among(List<NodeState> nodes) {
+        return new BestFitPolicy(
                 nodes.stream().mapToLong(node -> node.allocatable().milliCpu()).reduce(1, Math::max),
-                nodes.stream().mapToInt(Fleet::devices).reduce(1, Math::max));
+                nodes.stream().mapToInt(ReplayNodes::devices).reduce(1, Math::max));
     }
 
     @Override
@@ -25,7 +25,7 @@ record BestFit(long mostMilliCpu, int mostDevices) implements Placer {
         }
         NodeState after = node.with(allocation, demand.host());
         double cpu = (double) after.free().milliCpu() / mostMilliCpu;
-        double devices = (Fleet.devices(after) - Fleet.allocated(after)) / mostDevices;
+        double devices = (ReplayNodes.devices(after) - ReplayNodes.allocated(after)) / mostDevices;
         return -Math.floor(100 * (1 - (cpu + devices) / 2) + 1e-9);
     }
 

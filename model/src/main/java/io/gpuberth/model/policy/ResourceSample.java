@@ -12,7 +12,7 @@ import java.util.Map;
  * @param kinds how many devices there are of each kind
  * @param hostPerDevice the CPU and memory that pods request for each device's worth that they ask for
  */
-record Sample(Map<Shape, Long> shapes, Map<Kind, Long> kinds, Host hostPerDevice) {
+record ResourceSample(Map<RequestShape, Long> shapes, Map<Kind, Long> kinds, Host hostPerDevice) {
     /** What one container asks for, less what names it or its devices. */
-    record Shape(Ask ask, Selector selector) {}
+    record RequestShape(Ask ask, Selector selector) {}
 }

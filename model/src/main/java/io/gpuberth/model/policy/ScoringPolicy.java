@@ -5,7 +5,7 @@ import io.gpuberth.model.DevicePolicy;
 import io.gpuberth.model.NodeState;
 
 /** Ranks nodes, and the devices within one. */
-interface Policy extends DevicePolicy {
+interface ScoringPolicy extends DevicePolicy {
     /** What taking a node from {@code before} to {@code after} costs. Lower is better. */
     double cost(NodeState before, NodeState after, Demand demand);
 }

@@ -6,7 +6,7 @@ import java.util.Arrays;
  * The devices in the order in which {@link BinPacking} fills them, and the most that those from each turn on could
  * take. Sets of containers are bits, and mean nothing for a pod of over 64.
  */
-final class Bounds {
+final class PackingBounds {
     /** How many devices could take any container. */
     final int turns;
 
@@ -18,14 +18,14 @@ final class Bounds {
     /** By container, the least memory that it takes on any device. None for an init container. */
     final long[] leastMemory;
 
-    private final FreeRoom room;
+    private final RemainingCapacity room;
     private final int containers;
     private final int[] places;
     private final long[] memory;
     private final long[] cores;
     private final int[] slots;
 
-    Bounds(FreeRoom room, boolean byNuma) {
+    PackingBounds(RemainingCapacity room, boolean byNuma) {
         this.room = room;
         containers = room.containers().size();
         device = new int[room.devices()];

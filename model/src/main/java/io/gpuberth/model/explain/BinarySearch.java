@@ -3,8 +3,8 @@ package io.gpuberth.model.explain;
 import java.util.OptionalLong;
 import java.util.function.LongPredicate;
 
-final class Bisect {
-    private Bisect() {}
+final class BinarySearch {
+    private BinarySearch() {}
 
     /** The largest amount in the range that passes, where smaller ones pass too; empty when none does. */
     static OptionalLong largest(long least, long most, LongPredicate passes) {

@@ -7,7 +7,7 @@ import java.util.stream.IntStream;
  * What is left of each device while one pod's containers are put on and taken off. It applies the rules of
  * {@link Fit#rejects} to plain arrays, so that a search allocates nothing.
  */
-final class FreeRoom {
+final class RemainingCapacity {
     /**
      * Cores are counted in halves. A container that sets no limit needs one half and takes none, and a device that
      * does not count cores has just that one.
@@ -16,7 +16,7 @@ final class FreeRoom {
 
     private final Pool pool;
     private final Selector selector;
-    private final Containers containers;
+    private final OrderedContainers containers;
     private final int[] slots;
     private final long[] memory;
     private final long[] cores;
@@ -32,7 +32,7 @@ final class FreeRoom {
     private final int steady;
     private boolean emptied;
 
-    FreeRoom(Pool pool, Selector selector, Containers containers) {
+    RemainingCapacity(Pool pool, Selector selector, OrderedContainers containers) {
         this.pool = pool;
         this.selector = selector;
         this.containers = containers;
@@ -105,7 +105,7 @@ final class FreeRoom {
         return row;
     }
 
-    Containers containers() {
+    OrderedContainers containers() {
         return containers;
     }
 

@@ -9,15 +9,15 @@ import java.util.Map;
 import java.util.stream.IntStream;
 
 /** Weighs sets of victims, given by their positions among one node's candidates. */
-final class Harms {
+final class VictimRanking {
     /** In the order in which kube-scheduler itself compares nodes for preemption. One more victim is always more. */
-    record Harm(int violations, long highestPriority, long prioritySum, int pods) {
-        private static final Comparator<Harm> LEAST_FIRST = Comparator.comparingInt(Harm::violations)
-                .thenComparingLong(Harm::highestPriority)
-                .thenComparingLong(Harm::prioritySum)
-                .thenComparingInt(Harm::pods);
+    record VictimCost(int violations, long highestPriority, long prioritySum, int pods) {
+        private static final Comparator<VictimCost> LEAST_FIRST = Comparator.comparingInt(VictimCost::violations)
+                .thenComparingLong(VictimCost::highestPriority)
+                .thenComparingLong(VictimCost::prioritySum)
+                .thenComparingInt(VictimCost::pods);
 
-        boolean isLessThan(Harm other) {
+        boolean isLessThan(VictimCost other) {
             return LEAST_FIRST.compare(this, other) < 0;
         }
     }
@@ -31,7 +31,7 @@ final class Harms {
     private final int[] allowed;
 
     /** A budget that the map lacks allows nothing. */
-    Harms(List<Candidate> candidates, Map<String, Integer> disruptionsAllowed) {
+    VictimRanking(List<Candidate> candidates, Map<String, Integer> disruptionsAllowed) {
         this.candidates = candidates;
         byRank = IntStream.range(0, candidates.size())
                 .boxed()
@@ -65,7 +65,7 @@ final class Harms {
         return false;
     }
 
-    Harm of(BitSet victims) {
+    VictimCost of(BitSet victims) {
         BitSet ranks = new BitSet(rank.length);
         for (int pod = victims.nextSetBit(0); pod >= 0; pod = victims.nextSetBit(pod + 1)) {
             ranks.set(rank[pod], !candidates.get(pod).leaving());
@@ -83,7 +83,7 @@ final class Harms {
         for (int at = ranks.nextSetBit(0); at >= 0; at = ranks.nextSetBit(at + 1)) {
             spend(byRank[at], -1);
         }
-        return new Harm(violations, highest, sum, victims.cardinality());
+        return new VictimCost(violations, highest, sum, victims.cardinality());
     }
 
     /** Returns whether any of the pod's budgets is now overdrawn. */

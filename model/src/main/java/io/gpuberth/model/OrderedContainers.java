@@ -3,12 +3,12 @@ package io.gpuberth.model;
 import java.util.List;
 
 /** The asks of one need, numbered in the order in which they get their devices. */
-final class Containers {
+final class OrderedContainers {
     private final Ask[] asks;
     private final int[] positions;
     private final int steady;
 
-    Containers(List<Ask> inPodOrder) {
+    OrderedContainers(List<Ask> inPodOrder) {
         asks = new Ask[inPodOrder.size()];
         positions = new int[asks.length];
         int inits = 0;

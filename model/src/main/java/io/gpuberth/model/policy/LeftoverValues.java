@@ -12,7 +12,7 @@ import java.util.stream.IntStream;
  * nearly free. A leftover is worth the dearest set of pods that fits into it. The prices come from multiplicative
  * weights: fill one device with the dearest set, make its members cheaper, and repeat.
  */
-final class Leftovers {
+final class LeftoverValues {
     /** Sizes are counted in these steps of one device. */
     static final int STEPS = 100;
 
@@ -23,7 +23,7 @@ final class Leftovers {
     private final double[] worth = new double[STEPS + 1];
 
     /** @param podsBySize indexed by steps, and without pods that take whole devices */
-    Leftovers(long[] podsBySize) {
+    LeftoverValues(long[] podsBySize) {
         this.podsBySize = podsBySize;
         int[] sizes =
                 IntStream.range(1, STEPS).filter(size -> podsBySize[size] > 0).toArray();
@@ -32,11 +32,11 @@ final class Leftovers {
         }
     }
 
-    static Leftovers reusing(List<Leftovers> solved, long[] podsBySize) {
+    static LeftoverValues reusing(List<LeftoverValues> solved, long[] podsBySize) {
         return solved.stream()
                 .filter(each -> Arrays.equals(each.podsBySize, podsBySize))
                 .findFirst()
-                .orElseGet(() -> new Leftovers(podsBySize));
+                .orElseGet(() -> new LeftoverValues(podsBySize));
     }
 
     /** Rounds down, so that what fits in truth fits in steps. The slack undoes the rounding of memory. */

@@ -3,7 +3,7 @@ package io.gpuberth.model.policy;
 import java.util.Arrays;
 
 /** What free room on one kind of device is worth to the pods that it can expect. All amounts are in devices. */
-final class Outlook {
+final class DeviceKindValue {
     /** The mix counts for half at this many pods. The rest is the belief that only whole devices are of use. */
     private static final double PODS_FOR_HALF_TRUST = 8;
 
@@ -18,16 +18,17 @@ final class Outlook {
 
     private static final int LARGEST_GROUP = 16;
 
-    static final Outlook UNKNOWN = new Outlook(new Callers(), new Leftovers(new long[Leftovers.STEPS]), 0, 0);
+    static final DeviceKindValue UNKNOWN =
+            new DeviceKindValue(new ExpectedPods(), new LeftoverValues(new long[LeftoverValues.STEPS]), 0, 0);
 
-    private final Leftovers leftovers;
+    private final LeftoverValues leftovers;
     private final double price;
-    private final double[] usable = new double[Leftovers.STEPS + 1];
+    private final double[] usable = new double[LeftoverValues.STEPS + 1];
     private final double[] discount = new double[LARGEST_GROUP + 1];
 
     /** The pods that could go on this kind. */
-    static final class Callers {
-        private final long[] podsBySize = new long[Leftovers.STEPS + 1];
+    static final class ExpectedPods {
+        private final long[] podsBySize = new long[LeftoverValues.STEPS + 1];
         private final long[] demandByCount = new long[LARGEST_GROUP + 1];
 
         /**
@@ -46,28 +47,28 @@ final class Outlook {
         }
 
         long[] bySize() {
-            return Arrays.copyOf(podsBySize, Leftovers.STEPS);
+            return Arrays.copyOf(podsBySize, LeftoverValues.STEPS);
         }
     }
 
-    Outlook(Callers callers, Leftovers leftovers, long podsSeen, double price) {
+    DeviceKindValue(ExpectedPods expectedPods, LeftoverValues leftovers, long podsSeen, double price) {
         this.leftovers = leftovers;
         this.price = price;
         double trust = podsSeen / (podsSeen + PODS_FOR_HALF_TRUST);
-        double pods = Math.max(1, Arrays.stream(callers.podsBySize).sum());
+        double pods = Math.max(1, Arrays.stream(expectedPods.podsBySize).sum());
         double misfits = 1;
-        for (int room = 1; room <= Leftovers.STEPS; room++) {
-            misfits -= callers.podsBySize[room] / pods;
-            usable[room] = trust * leftovers.worth(room) - MISFIT_WEIGHT * misfits * room / Leftovers.STEPS;
+        for (int room = 1; room <= LeftoverValues.STEPS; room++) {
+            misfits -= expectedPods.podsBySize[room] / pods;
+            usable[room] = trust * leftovers.worth(room) - MISFIT_WEIGHT * misfits * room / LeftoverValues.STEPS;
         }
-        double demand = Math.max(1, callers.demand());
+        double demand = Math.max(1, expectedPods.demand());
         for (int idle = LARGEST_GROUP - 1; idle >= 1; idle--) {
-            discount[idle] = discount[idle + 1] + GROUP_WEIGHT * callers.demandByCount[idle + 1] / demand;
+            discount[idle] = discount[idle + 1] + GROUP_WEIGHT * expectedPods.demandByCount[idle + 1] / demand;
         }
         discount[0] = discount[1];
     }
 
-    Leftovers leftovers() {
+    LeftoverValues leftovers() {
         return leftovers;
     }
 
@@ -78,7 +79,7 @@ final class Outlook {
 
     /** What future pods can make of a device in use that has this share left. */
     double usable(double left) {
-        return usable[Leftovers.steps(left)];
+        return usable[LeftoverValues.steps(left)];
     }
 
     /** The part of a node's usable room that is written off because too few of its devices are idle. */

@@ -15,7 +15,7 @@ import java.util.Map;
 import java.util.Random;
 
 /** The nodes of one replay as they fill. Nothing leaves, so a node that once refused some needs always will. */
-final class Fleet {
+final class ReplayNodes {
     /** Bounds the memory that a list of very many different pods takes. */
     private static final int MAX_REMEMBERED = 1024;
 
@@ -27,23 +27,23 @@ final class Fleet {
     private final int untouchedVersions;
     private final Random random;
     private final Map<List<Need>, BitSet> refusing = new HashMap<>();
-    private final Map<Demand, Costs> remembered = new HashMap<>();
+    private final Map<Demand, RememberedCosts> remembered = new HashMap<>();
     private int lastVersion;
     private double allocated;
 
-    private static final class Costs {
-        final Placer placer;
+    private static final class RememberedCosts {
+        final ReplayPolicy replayPolicy;
         final double[] byNode;
         final int[] atVersion;
 
-        Costs(Placer placer, int nodes) {
-            this.placer = placer;
+        RememberedCosts(ReplayPolicy replayPolicy, int nodes) {
+            this.replayPolicy = replayPolicy;
             byNode = new double[nodes];
             atVersion = new int[nodes];
         }
     }
 
-    Fleet(List<NodeState> initial, Random random) {
+    ReplayNodes(List<NodeState> initial, Random random) {
         this.random = random;
         nodes = initial.toArray(NodeState[]::new);
         free = initial.stream().map(NodeState::free).toArray(Host[]::new);
@@ -80,9 +80,9 @@ final class Fleet {
     }
 
     /** Places the pod on the cheapest node, if any has room. */
-    boolean offer(Demand demand, Placer placer) {
-        int node = cheapest(demand, placer);
-        if (node < 0 || !(placer.place(nodes[node], demand) instanceof Allocation allocation)) {
+    boolean offer(Demand demand, ReplayPolicy replayPolicy) {
+        int node = cheapest(demand, replayPolicy);
+        if (node < 0 || !(replayPolicy.place(nodes[node], demand) instanceof Allocation allocation)) {
             return false;
         }
         NodeState after = nodes[node].with(allocation, demand.host());
@@ -93,9 +93,9 @@ final class Fleet {
         return true;
     }
 
-    private int cheapest(Demand demand, Placer placer) {
+    private int cheapest(Demand demand, ReplayPolicy replayPolicy) {
         BitSet refused = refusing.computeIfAbsent(demand.needs(), unused -> new BitSet());
-        Costs costs = costs(demand, placer);
+        RememberedCosts costs = costs(demand, replayPolicy);
         double[] ofUntouched = new double[untouchedVersions + 1];
         Arrays.fill(ofUntouched, Double.NaN);
         double least = Double.POSITIVE_INFINITY;
@@ -109,9 +109,9 @@ final class Fleet {
             if (costs.atVersion[node] != version) {
                 boolean untouched = version <= untouchedVersions;
                 if (untouched && Double.isNaN(ofUntouched[version])) {
-                    ofUntouched[version] = placer.cost(nodes[node], demand);
+                    ofUntouched[version] = replayPolicy.cost(nodes[node], demand);
                 }
-                costs.byNode[node] = untouched ? ofUntouched[version] : placer.cost(nodes[node], demand);
+                costs.byNode[node] = untouched ? ofUntouched[version] : replayPolicy.cost(nodes[node], demand);
                 costs.atVersion[node] = version;
             }
             double cost = costs.byNode[node];
@@ -121,20 +121,20 @@ final class Fleet {
                 least = cost;
                 best = node;
                 ties = 1;
-            } else if (cost == least && placer.drawsLots() && random.nextInt(++ties) == 0) {
+            } else if (cost == least && replayPolicy.drawsLots() && random.nextInt(++ties) == 0) {
                 best = node;
             }
         }
         return best;
     }
 
-    private Costs costs(Demand demand, Placer placer) {
-        Costs costs = remembered.get(demand);
-        if (costs == null || !costs.placer.equals(placer)) {
+    private RememberedCosts costs(Demand demand, ReplayPolicy replayPolicy) {
+        RememberedCosts costs = remembered.get(demand);
+        if (costs == null || !costs.replayPolicy.equals(replayPolicy)) {
             if (remembered.size() >= MAX_REMEMBERED) {
                 remembered.clear();
             }
-            costs = new Costs(placer, nodes.length);
+            costs = new RememberedCosts(replayPolicy, nodes.length);
             remembered.put(demand, costs);
         }
         return costs;

@@ -24,31 +24,31 @@ import org.jspecify.annotations.Nullable;
  * it. A node's fragmentation is the free room that a typical pod could not use there. It is told the whole list of
  * pods in advance, and ignores the node's memory. Not thread-safe.
  */
-final class Fgd implements Placer, DevicePolicy {
+final class FragmentationGradientDescent implements ReplayPolicy, DevicePolicy {
     private static final double TYPICAL_SHARE = 0.95;
     private static final double ROUNDING = 1e-9;
 
-    private record Typical(long milliCpu, @Nullable Need need) {}
+    private record TypicalPod(long milliCpu, @Nullable Need need) {}
 
-    private final Typical[] typical;
+    private final TypicalPod[] typical;
     private final double[] frequency;
     /** The share of a device that each typical pod takes; infinite if it cannot go there. */
     private final Map<Kind, double[]> sizes = new HashMap<>();
 
-    Fgd(List<Demand> pods) {
-        Map<Typical, Integer> counts = new LinkedHashMap<>();
+    FragmentationGradientDescent(List<Demand> pods) {
+        Map<TypicalPod, Integer> counts = new LinkedHashMap<>();
         for (Demand pod : pods) {
             Need need = pod.wantsDevices() ? pod.needs().get(0) : null;
-            counts.merge(new Typical(pod.host().milliCpu(), need), 1, Integer::sum);
+            counts.merge(new TypicalPod(pod.host().milliCpu(), need), 1, Integer::sum);
         }
-        List<Map.Entry<Typical, Integer>> commonest = new ArrayList<>(counts.entrySet());
-        commonest.sort(Map.Entry.<Typical, Integer>comparingByValue().reversed());
+        List<Map.Entry<TypicalPod, Integer>> commonest = new ArrayList<>(counts.entrySet());
+        commonest.sort(Map.Entry.<TypicalPod, Integer>comparingByValue().reversed());
         int kept = 0;
         int covered = 0;
         while (covered < TYPICAL_SHARE * pods.size()) {
             covered += commonest.get(kept++).getValue();
         }
-        typical = new Typical[kept];
+        typical = new TypicalPod[kept];
         frequency = new double[kept];
         for (int i = 0; i < kept; i++) {
             typical[i] = commonest.get(i).getKey();

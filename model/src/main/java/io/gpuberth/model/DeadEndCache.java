@@ -1,7 +1,7 @@
 package io.gpuberth.model;
 
 /** Remembers some of the points from which {@link BinPacking} found no way on. Forgetting one costs only time. */
-final class DeadEnds {
+final class DeadEndCache {
     /** Most searches end sooner, and need no table. */
     private static final int IGNORED = 16;
 
@@ -9,11 +9,11 @@ final class DeadEnds {
     private static final int TURN_BITS = 11;
     private static final long[] NONE = {};
 
-    private final Containers containers;
+    private final OrderedContainers containers;
     private long[] table = NONE;
     private int seen;
 
-    DeadEnds(Containers containers) {
+    DeadEndCache(OrderedContainers containers) {
         this.containers = containers;
     }
 

@@ -7,13 +7,13 @@ import io.gpuberth.model.NodeState;
 import io.gpuberth.model.Pool;
 
 /** {@code binpack} prefers what ends up fullest, and {@code spread} what ends up emptiest. */
-enum Fullness implements Policy {
+enum FullnessPolicy implements ScoringPolicy {
     BINPACK(-1),
     SPREAD(1);
 
     private final int sign;
 
-    Fullness(int sign) {
+    FullnessPolicy(int sign) {
         this.sign = sign;
     }
 

@@ -18,7 +18,7 @@ import io.gpuberth.model.Pool;
  *
  * <p>A pod costs the rise in waste, plus a price for taking a kind of device that is in more demand than others.
  */
-record LeastWaste(Mix mix) implements Policy {
+record LeastWastePolicy(Mix mix) implements ScoringPolicy {
     /** Among equals, the fullest wins. */
     private static final double TIE_BREAK = 1e-6;
 
@@ -34,7 +34,7 @@ record LeastWaste(Mix mix) implements Policy {
 
     @Override
     public double cost(NodeState node, Demand demand, Pool pool, int at, Load load) {
-        return DeviceWaste.of(mix.market(pool.resource()), pool, at).costOf(load);
+        return DeviceWaste.of(mix.forecast(pool.resource()), pool, at).costOf(load);
     }
 
     /**
@@ -42,72 +42,75 @@ record LeastWaste(Mix mix) implements Policy {
      *
      * @param usable what future pods could make of it, were it left alone
      */
-    record DeviceWaste(Load capacity, Load used, Outlook outlook, double usable) {
-        static DeviceWaste of(Market market, Pool pool, int at) {
+    record DeviceWaste(Load capacity, Load used, DeviceKindValue kindValue, double usable) {
+        static DeviceWaste of(ResourceForecast forecast, Pool pool, int at) {
             Load capacity = pool.devices().get(at).capacity();
             Load used = pool.loads().get(at);
-            Outlook outlook = market.outlook(pool, pool.devices().get(at));
-            double usable =
-                    used.slots() == 0 ? 1 + breakingUp(pool, outlook) : outlook.usable(1 - Kind.fill(used, capacity));
-            return new DeviceWaste(capacity, used, outlook, usable);
+            DeviceKindValue kindValue = forecast.kindValue(pool, pool.devices().get(at));
+            double usable = used.slots() == 0
+                    ? 1 + breakingUp(pool, kindValue)
+                    : kindValue.usable(1 - Kind.fill(used, capacity));
+            return new DeviceWaste(capacity, used, kindValue, usable);
         }
 
         double costOf(Load load) {
             double left = 1 - Kind.fill(used.plus(load), capacity);
             double taken = load.shareOf(capacity);
-            return usable - outlook.usable(left) - taken + outlook.price() * taken + TIE_BREAK * left;
+            return usable - kindValue.usable(left) - taken + kindValue.price() * taken + TIE_BREAK * left;
         }
 
         SpareCapacity spareWith(Load load) {
-            return SpareCapacity.of(capacity, used.plus(load), outlook);
+            return SpareCapacity.of(capacity, used.plus(load), kindValue);
         }
     }
 
     /** One pool before a pod is put on its node. */
-    record PoolWaste(Market market, Outlook outlook, Host allocatable, SpareCapacity spare, double waste) {
+    record PoolWaste(
+            ResourceForecast forecast, DeviceKindValue kindValue, Host allocatable, SpareCapacity spare, double waste) {
         static PoolWaste of(Mix mix, NodeState node, Pool pool) {
-            Market market = mix.market(pool.resource());
+            ResourceForecast forecast = mix.forecast(pool.resource());
             SpareCapacity spare = SpareCapacity.NONE;
-            Outlook outlook = Outlook.UNKNOWN;
+            DeviceKindValue kindValue = DeviceKindValue.UNKNOWN;
             Device previous = null;
             for (int i = 0; i < pool.devices().size(); i++) {
                 Device device = pool.devices().get(i);
                 if (device.status() == Device.Status.OPEN) {
-                    outlook = previous != null && alike(previous, device) ? outlook : market.outlook(pool, device);
+                    kindValue =
+                            previous != null && alike(previous, device) ? kindValue : forecast.kindValue(pool, device);
                     previous = device;
                     spare = spare.plus(
-                            SpareCapacity.of(device.capacity(), pool.loads().get(i), outlook));
+                            SpareCapacity.of(device.capacity(), pool.loads().get(i), kindValue));
                 }
             }
             return new PoolWaste(
-                    market,
-                    outlook,
+                    forecast,
+                    kindValue,
                     node.allocatable(),
                     spare,
-                    spare.waste(outlook, fed(market, node.allocatable(), node.free())));
+                    spare.waste(kindValue, fed(forecast, node.allocatable(), node.free())));
         }
 
         /** What it costs to be left with that much of the pool, and of the node's CPU and memory. */
         double riseTo(SpareCapacity after, Host free) {
-            return after.waste(outlook, fed(market, allocatable, free))
+            return after.waste(kindValue, fed(forecast, allocatable, free))
                     - waste
                     + (spare.price() - after.price() + TIE_BREAK * spare.free());
         }
     }
 
     /** What having one idle device fewer costs the others. */
-    private static double breakingUp(Pool pool, Outlook outlook) {
+    private static double breakingUp(Pool pool, DeviceKindValue kindValue) {
         int devices = pool.devices().size();
         int idle = 0;
         for (int i = 0; i < devices; i++) {
             idle += pool.loads().get(i).slots() == 0 ? 1 : 0;
         }
-        return (idle - 1) * (outlook.discount(idle - 1, devices) - outlook.discount(idle, devices));
+        return (idle - 1) * (kindValue.discount(idle - 1, devices) - kindValue.discount(idle, devices));
     }
 
     /** How many devices the node's free CPU and memory could keep busy. What it does not report sets no limit. */
-    private static double fed(Market market, Host allocatable, Host free) {
-        Host each = market.hostPerDevice();
+    private static double fed(ResourceForecast forecast, Host allocatable, Host free) {
+        Host each = forecast.hostPerDevice();
 
         double fed = Double.POSITIVE_INFINITY;
         if (each.milliCpu() > 0 && allocatable.milliCpu() > 0) {

@@ -6,13 +6,13 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Counts things, and notices when a count changes in its leading bits. */
-final class Tally<T> {
+final class RoundedCounter<T> {
     private final Map<T, Long> counts = new HashMap<>();
     private final int bits;
     private final int maxReported;
     private @Nullable Map<T, Long> rounded;
 
-    Tally(int bits, int maxReported) {
+    RoundedCounter(int bits, int maxReported) {
         this.bits = bits;
         this.maxReported = maxReported;
     }

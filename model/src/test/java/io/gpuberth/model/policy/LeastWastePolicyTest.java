@@ -32,7 +32,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
 
-class LeastWasteTest {
+class LeastWastePolicyTest {
     private static final Plugin EXCLUSIVE = Plugin.of(Plugin.GIB);
     private static final Load ONE_SLOT = new Load(1, 0, 0);
     private static final Load WITH_CORES = new Load(10, 100, 100);

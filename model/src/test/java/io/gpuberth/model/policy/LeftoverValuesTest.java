@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.within;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-class LeftoversTest {
+class LeftoverValuesTest {
     /** The expected worths are the exact duals, worked out by hand. */
     @ParameterizedTest(name = "{0}")
     @CsvSource({
@@ -17,10 +17,10 @@ class LeftoversTest {
         "too few rests make small pods pay,         80,  20, 20, 200, 20, 0.2",
     })
     void worth(String name, int size, int pods, int otherSize, int otherPods, int room, double worth) {
-        long[] bySize = new long[Leftovers.STEPS];
+        long[] bySize = new long[LeftoverValues.STEPS];
         bySize[size] += pods;
         bySize[otherSize] += otherPods;
 
-        assertThat(new Leftovers(bySize).worth(room)).isCloseTo(worth, within(0.05));
+        assertThat(new LeftoverValues(bySize).worth(room)).isCloseTo(worth, within(0.05));
     }
 }
