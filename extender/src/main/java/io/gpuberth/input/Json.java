@@ -17,33 +17,34 @@ import tools.jackson.databind.node.ObjectNode;
 
 /** The JSON mappers, and lenient readers for the fields of Kubernetes objects. */
 public final class Json {
-    public static final JsonMapper MAPPER = mapper(limits());
+    public static final JsonMapper MAPPER = mapper(limits()).build();
 
     /** For one pod or node of a request. */
-    public static final JsonMapper REQUEST_OBJECTS = mapper(limits().maxTokenCount(Limits.OBJECT_TOKENS));
+    public static final JsonMapper REQUEST_OBJECTS =
+            mapper(limits().maxTokenCount(Limits.OBJECT_TOKENS)).build();
 
     /**
      * For the API server's replies. It reads all that the server can store, since one object that it could not read
      * would stop the list or watch of every other. A pod's owner chooses the keys of its managedFields.
      */
-    public static final JsonMapper API_REPLIES =
-            mapper(limits().maxNestingDepth(2 * Limits.GO_JSON_DEPTH).maxNameLength(Limits.OBJECT_BYTES));
+    public static final JsonMapper API_REPLIES = mapper(
+                    limits().maxNestingDepth(2 * Limits.GO_JSON_DEPTH).maxNameLength(Limits.OBJECT_BYTES))
+            .build();
 
     private Json() {}
 
-    private static StreamReadConstraints.Builder limits() {
+    public static StreamReadConstraints.Builder limits() {
         return StreamReadConstraints.builder()
                 .maxNestingDepth(Limits.JSON_DEPTH)
                 .maxNameLength(Limits.KEY_CHARS)
                 .maxStringLength(Limits.OBJECT_BYTES);
     }
 
-    private static JsonMapper mapper(StreamReadConstraints.Builder limits) {
+    public static JsonMapper.Builder mapper(StreamReadConstraints.Builder limits) {
         return JsonMapper.builder(JsonFactory.builder()
-                        .streamReadConstraints(limits.build())
-                        .disable(TokenStreamFactory.Feature.INTERN_PROPERTY_NAMES)
-                        .build())
-                .build();
+                .streamReadConstraints(limits.build())
+                .disable(TokenStreamFactory.Feature.INTERN_PROPERTY_NAMES)
+                .build());
     }
 
     public static ObjectNode object() {

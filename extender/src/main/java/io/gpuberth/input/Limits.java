@@ -19,7 +19,12 @@ public final class Limits {
     /** The deepest that the API server reads. */
     static final int GO_JSON_DEPTH = 10_000;
 
+    /** Of a node's name or a UID. */
+    public static final int NAME_CHARS = 253;
+
+    public static final int BIND_BODY_BYTES = 256 << 10;
     public static final int NODES_PER_REQUEST = 50_000;
+    public static final int VICTIMS_PER_REQUEST = 500_000;
     public static final int DEVICES_PER_NODE = 1_024;
     public static final int ANNOTATION_CHARS = 256 << 10;
     public static final int ASKING_CONTAINERS = 128;

@@ -25,8 +25,11 @@ public final class Jit {
                 "match": [
                   "io/gpuberth/model/*.*",
                   "io/gpuberth/scheduler/evaluate/*.*",
-                  "io/gpuberth/scheduler/extender/NodeNames.*",
-                  "io/gpuberth/scheduler/cache/NodeNameIndex.*",
+                  "io/gpuberth/scheduler/extender/FilterVerb.filterNames",
+                  "tools/jackson/core/*.*",
+                  "tools/jackson/databind/deser/jdk/StringCollectionDeserializer.*",
+                  "java/util/concurrent/ConcurrentHashMap.get",
+                  "java/lang/StringLatin1.hashCode",
                   "com/sun/crypto/provider/GHASH.*",
                   "com/sun/crypto/provider/CounterMode.*",
                   "com/sun/crypto/provider/AESCrypt.encryptBlock"

@@ -12,7 +12,7 @@ import io.gpuberth.report.ui.Ui;
 import io.gpuberth.scheduler.upkeep.ControllerHook;
 import io.gpuberth.server.http.StatusRoutes;
 import io.gpuberth.server.http.Tls;
-import io.gpuberth.server.http.VerbHandler;
+import io.gpuberth.server.http.VerbRoutes;
 import io.gpuberth.server.http.WebServer;
 import io.gpuberth.server.metrics.Metrics;
 import io.gpuberth.server.metrics.ViewGauges;
@@ -76,7 +76,8 @@ public final class Server implements AutoCloseable {
                 .map(this::servePage)
                 .ifPresent(url -> LOG.atInfo().addKeyValue("url", url).log("Serving the page"));
         WebhookListener.start(settings, vendors, metrics).ifPresent(parts::push);
-        verbs = WebServer.start(listen, tls, new VerbHandler(replica.verbs(), metrics), routes -> {
+        verbs = WebServer.start(listen, tls, routes -> {
+            Wiring.VERB_PREFIXES.forEach(prefix -> new VerbRoutes(replica.verbs(), metrics).addTo(routes, prefix));
             vendors.hooks(RouteHook.class).forEach(hook -> hook.addRoutes(replica.cache(), routes));
             status.addTo(routes);
         });

@@ -30,6 +30,6 @@ final class WebhookListener {
         }
         AdmissionRoutes routes =
                 new AdmissionRoutes(new Webhook(vendors, settings.get(Catalog.WEBHOOK_SCHEDULERS), metrics.registry()));
-        return Optional.of(routes.listen(listen.get(), new Tls(certificate.get(), key.get(), null)));
+        return Optional.of(WebServer.start(listen.get(), new Tls(certificate.get(), key.get(), null), routes::addTo));
     }
 }

@@ -1,5 +1,6 @@
 package io.gpuberth.server;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
@@ -19,6 +20,7 @@ import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AfterAll;
@@ -115,6 +117,19 @@ class ServerTest {
         assertThat(reply.path("NodeNames")).hasToString("[\"shared\"]");
     }
 
+    @Test
+    void readsALargeBodyThatComesInManyPieces() {
+        byte[] body = (Json.MAPPER.writeValueAsString(BY_NAME) + " ".repeat(4 << 20)).getBytes(UTF_8);
+
+        for (int i = 0; i < 10; i++) {
+            JsonNode reply = ok(served.send(served.request("/filter")
+                    .timeout(Duration.ofMinutes(1))
+                    .POST(HttpRequest.BodyPublishers.ofInputStream(() -> new ByteArrayInputStream(body)))));
+
+            assertThat(reply.path("NodeNames")).hasToString("[\"shared\"]");
+        }
+    }
+
     @ParameterizedTest(name = "{0}")
     @CsvSource(delimiter = '|', textBlock = """
             an empty body         | filter     | ''                               | 400 | must be a JSON object
@@ -124,9 +139,10 @@ class ServerTest {
             no pod                | filter     | {"NodeNames":[]}                 | 400 | has no Pod
             a name for a pod      | filter     | {"Pod":"p"}                      | 400 | Pod must be an object
             no nodes              | filter     | {"Pod":{}}                       | 200 | neither NodeNames nor Nodes
-            a number for a name   | filter     | {"Pod":{},"NodeNames":[1]}       | 400 | only strings
+            a number for a name   | filter     | {"Pod":{},"NodeNames":[1]}       | 400 | NodeNames[0] must be a string
+            a list for a name     | filter     | {"Pod":{},"NodeNames":[["a"]]}   | 400 | must be
             names without a comma | filter     | {"Pod":{},"NodeNames":["a" "b"]} | 400 | malformed JSON
-            nodes without items   | filter     | {"Pod":{},"Nodes":[]}            | 400 | an object with items
+            nodes without items   | filter     | {"Pod":{},"Nodes":[]}            | 400 | Nodes must be an object
             a bad quantity        | filter     | {"Pod":{"metadata":{"name":"p"},"spec":{"overhead":{"cpu":"x"}}},"NodeNames":[]} | 200 | pod p: cpu: "x" is not a quantity
             no victims            | preempt    | {"Pod":{}}                       | 400 | NodeNameToMetaVictims
             an empty bind         | bind       | {}                               | 400 | PodNamespace: "" is not a Kubernetes name

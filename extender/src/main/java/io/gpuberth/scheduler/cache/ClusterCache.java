@@ -74,9 +74,7 @@ public final class ClusterCache {
     private List<PodChange> untold = new ArrayList<>();
     private List<PodFacts> untoldFinalizers = new ArrayList<>();
     private boolean documentsChanged;
-    private boolean nodesCameOrWent;
     private long lastGeneration;
-    private volatile NodeNameIndex nameIndex = new NodeNameIndex(List.of());
     private volatile Policies policies;
     private volatile WatchedObjects documents = WatchedObjects.NONE;
     private volatile long revision;
@@ -146,10 +144,6 @@ public final class ClusterCache {
 
     public @Nullable NodeViewRef viewRef(String node) {
         return refs.get(node);
-    }
-
-    public NodeNameIndex nameIndex() {
-        return nameIndex;
     }
 
     public Collection<NodeViewRef> refs() {
@@ -303,10 +297,6 @@ public final class ClusterCache {
         }
         List<NodeView> published = new ArrayList<>();
         podIndex.drainChanged((name, entry) -> publish(name, entry).ifPresent(published::add));
-        if (nodesCameOrWent) {
-            nodesCameOrWent = false;
-            nameIndex = new NodeNameIndex(refs.values());
-        }
         adoptMix();
         // The revision moves only once the views show, so a reader never takes an old view for a new one.
         revision = ++lastGeneration;
@@ -341,7 +331,6 @@ public final class ClusterCache {
             indexes.clear(index);
             refs.remove(name);
         }
-        nodesCameOrWent |= (after == null) != (ref == null);
         quotas.nodeChanged(name, after, entry.bound.values());
         census.replaceNode(before == null ? null : before.idle(), after == null ? null : after.idle());
         if (entry.changesWithTime(loop.nanos())) {

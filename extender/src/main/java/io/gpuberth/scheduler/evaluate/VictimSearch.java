@@ -1,7 +1,6 @@
 package io.gpuberth.scheduler.evaluate;
 
 import io.gpuberth.device.PodInfo;
-import io.gpuberth.input.Json;
 import io.gpuberth.kube.PodFacts;
 import io.gpuberth.model.Preemption;
 import io.gpuberth.scheduler.cache.ClusterCache;
@@ -12,12 +11,8 @@ import java.util.BitSet;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import tools.jackson.databind.JsonNode;
-import tools.jackson.databind.node.ArrayNode;
-import tools.jackson.databind.node.ObjectNode;
 
 /**
  * The preempt verb for one pod. The scheduler chose victims by node totals, which may free nothing on any one device,
@@ -27,34 +22,18 @@ public final class VictimSearch {
     /** No budget has this key, so it allows no disruption. */
     private static final String UNKNOWN_BUDGET = "";
 
-    private final ClusterCache cache;
     private final DisruptionBudgetIndex budgets;
     private final PodEvaluation evaluation;
     private final PodInfo pod;
 
     public VictimSearch(ClusterCache cache, PodEvaluation evaluation, PodInfo pod) {
-        this.cache = cache;
         this.budgets = new DisruptionBudgetIndex(cache.budgets());
         this.evaluation = evaluation;
         this.pod = pod;
     }
 
-    /** Nodes where no eviction helps, or none is needed, are left out. */
-    public JsonNode answer(Map<String, List<String>> proposed) {
-        ObjectNode reply = Json.object();
-        ObjectNode byNode = reply.putObject("NodeNameToMetaVictims");
-        proposed.forEach((name, uids) -> Optional.ofNullable(cache.view(name))
-                .flatMap(node -> choose(node, new LinkedHashSet<>(uids)))
-                .filter(eviction -> !eviction.victims().isEmpty())
-                .ifPresent(eviction -> {
-                    ObjectNode victims = byNode.putObject(name).put("NumPDBViolations", eviction.budgetViolations());
-                    ArrayNode pods = victims.putArray("Pods");
-                    eviction.victims().forEach(victim -> pods.addObject().put("UID", victim.uid()));
-                }));
-        return reply;
-    }
-
-    private Optional<Preemption.Eviction> choose(NodeView node, Set<String> proposed) {
+    /** Empty when no eviction helps. {@code proposed} holds the UIDs of the scheduler's victims. */
+    public Optional<Preemption.Eviction> choose(NodeView node, Set<String> proposed) {
         Set<String> unknown = new LinkedHashSet<>(proposed);
         List<Occupant> lower = new ArrayList<>();
         // Berth cannot tell what else the scheduler's victims were in the way of, so then it only adds to them.

@@ -1,4 +1,4 @@
-/** The scheduler's four verbs, from request bytes to reply bytes. */
+/** The scheduler's four verbs, and the types that it sends and expects, under the names that they have in Go. */
 @NullMarked
 package io.gpuberth.scheduler.extender;
 

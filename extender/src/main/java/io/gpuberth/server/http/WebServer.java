@@ -7,16 +7,18 @@ import io.javalin.Javalin;
 import io.javalin.compression.CompressionStrategy;
 import io.javalin.config.RoutesConfig;
 import io.javalin.util.JavalinException;
+import java.io.IOException;
 import java.time.Duration;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.eclipse.jetty.http.HttpException;
 import org.eclipse.jetty.io.EndPoint;
-import org.eclipse.jetty.server.Handler;
 import org.eclipse.jetty.server.HttpConfiguration;
 import org.eclipse.jetty.server.HttpConnectionFactory;
 import org.eclipse.jetty.server.SecureRequestCustomizer;
 import org.eclipse.jetty.server.Server;
 import org.eclipse.jetty.server.ServerConnector;
+import org.eclipse.jetty.server.handler.GracefulHandler;
 import org.eclipse.jetty.util.thread.QueuedThreadPool;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -34,27 +36,19 @@ public final class WebServer implements AutoCloseable {
     private static final int MAX_THREADS = 64;
 
     private final Javalin app;
+    private final GracefulHandler requests;
     private final Address address;
     private final @Nullable Tls tls;
 
-    private WebServer(Javalin app, Address address, @Nullable Tls tls) {
+    private WebServer(Javalin app, GracefulHandler requests, Address address, @Nullable Tls tls) {
         this.app = app;
+        this.requests = requests;
         this.address = address;
         this.tls = tls;
     }
 
     public static WebServer start(Address address, @Nullable Tls tls, Consumer<RoutesConfig> routes) {
-        return listen(address, tls, new Handler.Wrapper(), routes);
-    }
-
-    /** For a port that takes bodies. The routes get the requests that {@code first} passes on. */
-    public static WebServer start(
-            Address address, @Nullable Tls tls, Handler.Wrapper first, Consumer<RoutesConfig> routes) {
-        return listen(address, tls, new Bodies(first), routes);
-    }
-
-    private static WebServer listen(
-            Address address, @Nullable Tls tls, Handler.Wrapper first, Consumer<RoutesConfig> routes) {
+        GracefulHandler requests = new GracefulHandler(new RequestBodies(new LargeBodyQueue()));
         Javalin app = Javalin.create(config -> {
             config.startup.showJavalinBanner = false;
             config.startup.showOldJavalinVersionWarning = false;
@@ -62,17 +56,18 @@ public final class WebServer implements AutoCloseable {
             config.http.compressionStrategy = CompressionStrategy.NONE;
             config.http.prefer405over404 = true;
             config.jetty.threadPool = new QueuedThreadPool(MAX_THREADS, 4);
-            config.jetty.modifyServer(server -> server.setHandler(first));
+            config.jetty.modifyServer(server -> server.setHandler(requests));
             config.jetty.addConnector((server, http) -> connector(server, http, address, tls));
             config.routes.exception(Exception.class, (fault, context) -> {
                 LOG.error("Internal fault in {}", context.path(), fault);
                 context.status(500)
                         .json(Json.object().put("Error", INTERNAL_FAULT).toString());
             });
+            config.routes.exception(IOException.class, (callerGone, context) -> context.status(400));
             routes.accept(config.routes);
         });
         try {
-            return new WebServer(app.start(), address, tls);
+            return new WebServer(app.start(), requests, address, tls);
         } catch (JavalinException e) {
             Throwable cause = e;
             while (cause.getCause() != null) {
@@ -88,6 +83,8 @@ public final class WebServer implements AutoCloseable {
 
     @Override
     public void close() {
+        // The replies to the last binds may not be out yet.
+        requests.shutdown().completeOnTimeout(null, 1, TimeUnit.SECONDS).join();
         app.stop();
         if (tls != null) {
             tls.close();

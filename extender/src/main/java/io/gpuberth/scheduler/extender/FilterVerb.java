@@ -1,0 +1,128 @@
+package io.gpuberth.scheduler.extender;
+
+import io.gpuberth.device.PodInfo;
+import io.gpuberth.device.RefusalMessages;
+import io.gpuberth.input.BadInput;
+import io.gpuberth.input.Limits;
+import io.gpuberth.input.Text;
+import io.gpuberth.kube.ObjectRef;
+import io.gpuberth.model.Reason;
+import io.gpuberth.model.Refusal;
+import io.gpuberth.scheduler.bind.ExpectedBinds;
+import io.gpuberth.scheduler.cache.ClusterCache;
+import io.gpuberth.scheduler.cache.Telemetry;
+import io.gpuberth.scheduler.evaluate.NodeEvaluator;
+import io.gpuberth.scheduler.evaluate.PodEvaluation;
+import io.gpuberth.scheduler.upkeep.PodRequeuer;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+
+/** Returns every offered node that a pod fits, and a reason for each of the others. */
+final class FilterVerb {
+    private final ClusterCache cache;
+    private final NodeEvaluator evaluator;
+    private final ExpectedBinds expectedBinds;
+    private final PodRequeuer requeuer;
+    private final Telemetry telemetry;
+
+    FilterVerb(
+            ClusterCache cache,
+            NodeEvaluator evaluator,
+            ExpectedBinds expectedBinds,
+            PodRequeuer requeuer,
+            Telemetry telemetry) {
+        this.cache = cache;
+        this.evaluator = evaluator;
+        this.expectedBinds = expectedBinds;
+        this.requeuer = requeuer;
+        this.telemetry = telemetry;
+    }
+
+    ExtenderFilterResult answer(ExtenderArgs args, PodInfo pod) {
+        expectedBinds.awaitOthers(pod.uid());
+        long revision = cache.revision();
+        PodEvaluation evaluation = evaluator.evaluate(pod);
+        Map<Refusal, List<String>> refused = new LinkedHashMap<>();
+        List<String> names = args.nodeNames() == null ? null : filterNames(evaluation, args.nodeNames(), refused);
+        List<RawObject> objects = names == null ? filterObjects(evaluation, args.nodeObjects(), refused) : List.of();
+
+        refused.forEach((refusal, nodes) -> telemetry.refused(refusal.reason(), nodes.size()));
+        int fitting = names == null ? objects.size() : names.size();
+        if (fitting == 1 && pod.managed()) {
+            // The scheduler skips prioritize when one node is left.
+            expectedBinds.expect(pod);
+        } else if (fitting == 0 && pod.fault().isEmpty()) {
+            requeuer.refused(pod, indexes(refused), evaluation.headroom(), revision);
+        }
+        return new ExtenderFilterResult(
+                names == null ? new NodeList(objects) : null,
+                names,
+                messages(refused, true),
+                messages(refused, false),
+                "");
+    }
+
+    private List<String> filterNames(PodEvaluation evaluation, List<String> names, Map<Refusal, List<String>> refused) {
+        List<String> fitting = new ArrayList<>(names.size());
+        for (String name : names) {
+            Refusal refusal = evaluation.refusal(cache.view(name));
+            if (refusal == null) {
+                fitting.add(name);
+            } else {
+                refused.computeIfAbsent(refusal, unused -> new ArrayList<>()).add(name);
+            }
+        }
+        return fitting;
+    }
+
+    private List<RawObject> filterObjects(
+            PodEvaluation evaluation, List<RawObject> objects, Map<Refusal, List<String>> refused) {
+        List<RawObject> fitting = new ArrayList<>();
+        for (RawObject object : objects) {
+            JsonNode node = object.tree();
+            Refusal refusal = refusal(evaluation, node);
+            if (refusal == null) {
+                fitting.add(object);
+            } else {
+                String name = Text.line(ObjectRef.of("Node", node).name(), Limits.NAME_CHARS);
+                refused.computeIfAbsent(refusal, unused -> new ArrayList<>()).add(name);
+            }
+        }
+        return fitting;
+    }
+
+    private @Nullable Refusal refusal(PodEvaluation evaluation, JsonNode node) {
+        try {
+            return evaluation.refusal(cache.viewOf(cache.vendors().facts().node(node)));
+        } catch (BadInput e) {
+            return Refusal.never(Reason.BAD_INVENTORY, "", e.getMessage());
+        }
+    }
+
+    private static Map<String, String> messages(Map<Refusal, List<String>> refused, boolean resolvable) {
+        Map<String, String> byNode = new LinkedHashMap<>();
+        refused.forEach((refusal, nodes) -> {
+            if (refusal.resolvable() == resolvable) {
+                String message = RefusalMessages.forScheduler(refusal);
+                nodes.forEach(node -> byNode.put(node, message));
+            }
+        });
+        return byNode;
+    }
+
+    private BitSet indexes(Map<Refusal, List<String>> refused) {
+        BitSet indexes = new BitSet();
+        refused.values().stream()
+                .flatMap(List::stream)
+                .map(cache::viewRef)
+                .filter(Objects::nonNull)
+                .forEach(ref -> indexes.set(ref.index()));
+        return indexes;
+    }
+}

@@ -1,0 +1,4 @@
+package io.gpuberth.scheduler.extender;
+
+/** One entry of prioritize's reply. */
+record HostPriority(String host, int score) {}

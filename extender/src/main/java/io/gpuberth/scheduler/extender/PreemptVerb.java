@@ -1,0 +1,56 @@
+package io.gpuberth.scheduler.extender;
+
+import io.gpuberth.device.PodInfo;
+import io.gpuberth.input.BadInput;
+import io.gpuberth.model.Preemption;
+import io.gpuberth.scheduler.cache.ClusterCache;
+import io.gpuberth.scheduler.evaluate.NodeEvaluator;
+import io.gpuberth.scheduler.evaluate.VictimSearch;
+import io.gpuberth.scheduler.extender.ExtenderPreemptionArgs.ProposedVictims;
+import io.gpuberth.scheduler.extender.ExtenderPreemptionResult.MetaPod;
+import io.gpuberth.scheduler.extender.ExtenderPreemptionResult.MetaVictims;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/** Corrects the scheduler's victims. A node is left out when no eviction helps there, or none is needed. */
+final class PreemptVerb {
+    private final ClusterCache cache;
+    private final NodeEvaluator evaluator;
+
+    PreemptVerb(ClusterCache cache, NodeEvaluator evaluator) {
+        this.cache = cache;
+        this.evaluator = evaluator;
+    }
+
+    ExtenderPreemptionResult answer(ExtenderPreemptionArgs args, PodInfo pod) {
+        Map<String, ProposedVictims> proposed =
+                args.nodeNameToMetaVictims() != null ? args.nodeNameToMetaVictims() : args.nodeNameToVictims();
+        if (proposed == null) {
+            throw new BadInput("the request has neither NodeNameToMetaVictims nor NodeNameToVictims");
+        }
+        VictimSearch search = new VictimSearch(cache, evaluator.evaluate(pod), pod);
+        Map<String, MetaVictims> chosen = new LinkedHashMap<>();
+        proposed.forEach((name, victims) -> Optional.ofNullable(cache.view(name))
+                .flatMap(node -> search.choose(node, uids(victims)))
+                .filter(eviction -> !eviction.victims().isEmpty())
+                .ifPresent(eviction -> chosen.put(name, metaVictims(eviction))));
+        return new ExtenderPreemptionResult(chosen);
+    }
+
+    private static Set<String> uids(ProposedVictims victims) {
+        Set<String> uids = new LinkedHashSet<>();
+        victims.pods().forEach(victim -> uids.add(victim.podUid()));
+        return uids;
+    }
+
+    private static MetaVictims metaVictims(Preemption.Eviction eviction) {
+        return new MetaVictims(
+                eviction.budgetViolations(),
+                eviction.victims().stream()
+                        .map(victim -> new MetaPod(victim.uid()))
+                        .toList());
+    }
+}
