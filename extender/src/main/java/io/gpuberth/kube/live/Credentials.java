@@ -19,8 +19,6 @@ public final class Credentials {
         this.source = source;
         this.login = first;
         this.renewAt = first.expiry;
-        // So that a bad certificate stops the command at once.
-        first.tls();
     }
 
     /** Renews nothing. */

@@ -130,11 +130,15 @@ final class HttpTransport implements AutoCloseable {
             throws IOException {
         Login login = credentials.latest();
         String stated = login.config.getTlsServerName();
-        boolean renamed =
-                stated != null && !stated.isEmpty() && host.equals(server.getHostName()) && port == server.getPort();
+        boolean isProxy = httpProxy != null && host.equals(httpProxy.getHostName()) && port == httpProxy.getPort();
         return new DefaultClientTlsStrategy(
                         login.tls(), HostnameVerificationPolicy.BUILTIN, NoopHostnameVerifier.INSTANCE)
-                .upgrade(socket, renamed ? stated : host, port, attachment, context);
+                .upgrade(
+                        socket,
+                        isProxy || stated == null || stated.isEmpty() ? host : stated,
+                        port,
+                        attachment,
+                        context);
     }
 
     private static HttpHost host(URI url) {

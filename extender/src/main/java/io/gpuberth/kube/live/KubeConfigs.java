@@ -36,6 +36,12 @@ public final class KubeConfigs {
 
     static Credentials load(@Nullable Path file, @Nullable String context, Map<String, String> environment) {
         Login first = login(file, context, environment);
+        try {
+            // So that a bad certificate stops the command at once.
+            first.tls();
+        } catch (BadInput e) {
+            throw e.in(first.context() == null ? "service account" : origin(file));
+        }
         // A later `kubectl config use-context` must not move a running Berth.
         return new Credentials(first, () -> login(file, first.context(), environment));
     }

@@ -1,10 +1,15 @@
 package io.gpuberth.kube.live;
 
+import static io.gpuberth.kube.live.KubeconfigFixture.base64;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.awaitility.Awaitility.await;
 
+import ch.qos.logback.classic.Logger;
+import ch.qos.logback.classic.spi.ILoggingEvent;
+import ch.qos.logback.core.read.ListAppender;
+import com.sun.net.httpserver.HttpsExchange;
 import io.gpuberth.input.Json;
 import io.gpuberth.kube.ApiException;
 import io.gpuberth.kube.WatchSource;
@@ -18,9 +23,8 @@ import java.net.ServerSocket;
 import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.security.PrivateKey;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.Base64;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -29,12 +33,17 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
+import javax.net.ServerSocketFactory;
+import org.assertj.core.api.ThrowingConsumer;
+import org.bouncycastle.util.io.pem.PemObject;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.slf4j.LoggerFactory;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -45,8 +54,9 @@ class KubeApiTest {
     @TempDir
     Path folder;
 
-    private final ObjectNode cluster = Json.object();
-    private final ObjectNode user = Json.object().put("token", "first");
+    private KubeconfigFixture file;
+    private ObjectNode cluster;
+    private ObjectNode user;
     private final ExecutorService threads = Executors.newCachedThreadPool();
     private StubApi stub;
     private KubeApi api;
@@ -54,8 +64,9 @@ class KubeApiTest {
     @BeforeEach
     void start() throws Exception {
         stub = new StubApi(AUTHORITY.context(SERVER), 0);
-        cluster.put("server", "https://localhost:" + stub.port())
-                .put("certificate-authority-data", encoded(Identity.pem(AUTHORITY.certificate())));
+        file = new KubeconfigFixture(folder, "https://localhost:" + stub.port());
+        user = file.user.put("token", "first");
+        cluster = file.cluster.put("certificate-authority-data", base64(Identity.pem(AUTHORITY.certificate())));
     }
 
     @AfterEach
@@ -80,7 +91,7 @@ class KubeApiTest {
         if (!ours) {
             cluster.put(
                     "certificate-authority-data",
-                    encoded(Identity.pem(Identity.authority().certificate())));
+                    base64(Identity.pem(Identity.authority().certificate())));
         }
         if (key != null) {
             cluster.put(key, value);
@@ -92,15 +103,110 @@ class KubeApiTest {
         assertThat(stub.seen).hasSize(served ? 1 : 0);
     }
 
-    @Test
-    void showsItsCertificate() throws IOException {
+    @ParameterizedTest(name = "{0} in {1}")
+    @CsvSource({"RSA, the older form", "RSA, PKCS#8", "EC, the older form", "EC, PKCS#8"})
+    void showsItsCertificate(String algorithm, String form) throws IOException {
         stub.needsClientCertificate = true;
-        Identity own = AUTHORITY.issue("RSA");
+        Identity own = AUTHORITY.issue(algorithm);
+        PrivateKey key = own.keys().getPrivate();
+        Files.writeString(
+                folder.resolve("key.pem"),
+                form.equals("PKCS#8")
+                        ? Identity.pem(new PemObject("PRIVATE KEY", key.getEncoded()))
+                        : Identity.traditionalPem(key));
         user.removeAll()
-                .put("client-certificate-data", encoded(Identity.pem(own.certificate())))
-                .put("client-key-data", encoded(Identity.pem(own.keys().getPrivate())));
+                .put("client-certificate-data", base64(Identity.pem(own.certificate())))
+                .put("client-key", "key.pem");
 
         assertThat(connect().get("/a").join()).hasToString("{\"kind\":\"Pod\"}");
+    }
+
+    @Test
+    void showsTheNewCertificateOfAnExecPluginWhenTheOldOneIsRefused() throws IOException {
+        stub.needsClientCertificate = true;
+        user.removeAll();
+        file.plugin("cat credential.json");
+        writeExecCredential(AUTHORITY.issue("EC"));
+        connect().get("/a").join();
+        Identity renewed = AUTHORITY.issue("EC");
+        writeExecCredential(renewed);
+        stub.handler = exchange -> StubApi.reply(
+                exchange,
+                ((HttpsExchange) exchange)
+                                .getSSLSession()
+                                .getPeerCertificates()[0]
+                                .equals(renewed.certificate())
+                        ? 200
+                        : 401,
+                "{}");
+
+        assertThat(api.get("/a").join()).hasToString("{}");
+    }
+
+    @Test
+    void renewsAnExpiredOidcTokenAndSavesIt() throws IOException {
+        String issuer = "https://localhost:" + stub.port();
+        stub.handler = exchange -> StubApi.reply(exchange, 200, """
+                {"token_endpoint": "%s/token", "id_token": "renewed", "refresh_token": "next"}""".formatted(issuer));
+        user.removeAll()
+                .putObject("auth-provider")
+                .put("name", "oidc")
+                .putObject("config")
+                .put("idp-issuer-url", issuer)
+                .put("client-id", "berth")
+                .put("id-token", "e30." + base64("{\"exp\":1}") + ".e30")
+                .put("refresh-token", "old");
+
+        connect().get("/a").join();
+
+        assertThat(stub.seen).last().extracting(StubApi.Seen::authorization).isEqualTo(List.of("Bearer renewed"));
+        assertThat(folder.resolve("kubeconfig")).content().contains("renewed", "next");
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {400, 401, 403, 502})
+    void aTokenThatTheServerEchoesIsNotPassedOn(int status) throws IOException {
+        user.put("token", KubeconfigFixture.SECRET);
+        stub.handler = exchange ->
+                StubApi.reply(exchange, status, exchange.getRequestHeaders().getFirst("Authorization"));
+
+        assertThat(failure(connect().get("/a")))
+                .hasMessageNotContaining(KubeconfigFixture.SECRET)
+                .extracting("status")
+                .isEqualTo(status);
+        assertThat(stub.seen).hasSize(1);
+    }
+
+    @Test
+    void logsEachWarningOfTheServerOnce() throws IOException {
+        stub.handler = exchange -> {
+            exchange.getResponseHeaders().add("Warning", "299 - \"deprecated\"");
+            StubApi.reply(exchange, 200, "{}");
+        };
+        var log = new ListAppender<ILoggingEvent>();
+        log.start();
+        Logger logger = (Logger) LoggerFactory.getLogger(KubeApi.class);
+        logger.addAppender(log);
+
+        connect().get("/a").join();
+        api.get("/b").join();
+
+        logger.detachAppender(log);
+        assertThat(log.list)
+                .extracting(ILoggingEvent::getFormattedMessage)
+                .containsExactly("The API server warns: 299 - \"deprecated\"");
+    }
+
+    @ParameterizedTest(name = "{0} is {1}")
+    @CsvSource({"307, 307", "503, 503", "408, 0"})
+    void aWriteIsNotRepeatedOrRedirectedUnasked(int status, int reported) throws IOException {
+        stub.handler = exchange -> {
+            exchange.getResponseHeaders().add("Location", "/b");
+            StubApi.reply(exchange, status, "{}");
+        };
+
+        assertThat(failure(connect().post("/a", Json.object())).status()).isEqualTo(reported);
+        assertThat(stub.seen).hasSize(1);
     }
 
     @Test
@@ -112,18 +218,40 @@ class KubeApiTest {
         assertThat(stub.seen).extracting(StubApi.Seen::path).containsExactly("/clusters/a/api/v1/pods?continue=a%2Fb");
     }
 
-    @Test
-    void tunnelsThroughAProxy() throws Exception {
-        try (ServerSocket proxy = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+    @ParameterizedTest(name = "{1} from {0}")
+    @CsvSource({"proxy-url, http", "proxy-url, https", "https_proxy, http", "HTTPS_PROXY, https"})
+    void tunnelsThroughAProxy(String setting, String scheme) throws Exception {
+        var sockets = scheme.equals("https")
+                ? AUTHORITY.context(SERVER).getServerSocketFactory()
+                : ServerSocketFactory.getDefault();
+        try (ServerSocket proxy = sockets.createServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
             CompletableFuture<List<String>> asked = new CompletableFuture<>();
-            Future<?> relay = threads.submit(() -> relay(proxy, asked));
-            cluster.put("proxy-url", "http://me:secret@127.0.0.1:" + proxy.getLocalPort());
+            Future<?> relay = threads.submit(() -> relay(proxy, client -> asked.complete(acceptConnect(client))));
+            String url = scheme + "://me:se%40cret@localhost:" + proxy.getLocalPort();
+            // Only the proxy knows this name.
+            cluster.put("server", "https://api.invalid").put("tls-server-name", "localhost");
+            if (setting.equals("proxy-url")) {
+                cluster.put(setting, url);
+            }
+            api = new KubeApi(KubeConfigs.load(file.write(), null, Map.of(setting, url, "NO_PROXY", "*.svc, .local")));
+
+            assertThat(api.get("/a").join()).hasToString("{\"kind\":\"Pod\"}");
+            assertThat(asked.getNow(List.of()))
+                    .contains("CONNECT api.invalid:443 HTTP/1.1", "Proxy-Authorization: Basic " + base64("me:se@cret"))
+                    .noneMatch(line -> line.contains("Bearer"));
+            relay.cancel(true);
+        }
+    }
+
+    @Test
+    void aSocksProxyGetsTheServersName() throws Exception {
+        try (ServerSocket proxy = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            CompletableFuture<String> asked = new CompletableFuture<>();
+            Future<?> relay = threads.submit(() -> relay(proxy, client -> asked.complete(acceptSocks(client))));
+            cluster.put("proxy-url", "socks5://127.0.0.1:" + proxy.getLocalPort());
 
             assertThat(connect().get("/a").join()).hasToString("{\"kind\":\"Pod\"}");
-            assertThat(asked.getNow(List.of()))
-                    .contains(
-                            "CONNECT localhost:" + stub.port() + " HTTP/1.1",
-                            "Proxy-Authorization: Basic " + encoded("me:secret"));
+            assertThat(asked).isCompletedWithValue("localhost");
             relay.cancel(true);
         }
     }
@@ -136,7 +264,7 @@ class KubeApiTest {
                 "{}");
         connect();
         user.put("token", "second");
-        kubeconfig();
+        file.write();
 
         api.patch("/a", KubeApi.MERGE_PATCH, Json.object()).join();
         api.get("/a").join();
@@ -233,16 +361,39 @@ class KubeApiTest {
         assertThat(watch.lastVersion()).isEqualTo(7);
     }
 
-    private long relay(ServerSocket proxy, CompletableFuture<List<String>> asked) throws IOException {
+    private void writeExecCredential(Identity own) throws IOException {
+        ObjectNode credential = Json.object().put("apiVersion", KubeconfigFixture.EXEC_VERSION);
+        credential
+                .putObject("status")
+                .put("clientCertificateData", Identity.pem(own.certificate()))
+                .put("clientKeyData", Identity.traditionalPem(own.keys().getPrivate()));
+        Files.writeString(folder.resolve("credential.json"), credential.toString());
+    }
+
+    /** Returns the head of the request. */
+    private static List<String> acceptConnect(Socket client) throws IOException {
+        var lines = new BufferedReader(new InputStreamReader(client.getInputStream(), UTF_8));
+        List<String> head = lines.lines().takeWhile(line -> !line.isEmpty()).toList();
+        client.getOutputStream().write("HTTP/1.1 200 OK\r\n\r\n".getBytes(UTF_8));
+        return head;
+    }
+
+    /** RFC 1928, for a request by name. Returns the name. */
+    private static String acceptSocks(Socket client) throws IOException {
+        var in = client.getInputStream();
+        in.skipNBytes(in.readNBytes(2)[1]);
+        client.getOutputStream().write(new byte[] {5, 0});
+        String name = new String(in.readNBytes(in.readNBytes(5)[4]), UTF_8);
+        in.skipNBytes(2);
+        client.getOutputStream().write(new byte[] {5, 0, 0, 1, 0, 0, 0, 0, 0, 0});
+        return name;
+    }
+
+    /** Connects one client to the stub, whatever it asked for. */
+    private long relay(ServerSocket proxy, ThrowingConsumer<Socket> handshake) throws IOException {
         try (Socket client = proxy.accept();
                 Socket server = new Socket(InetAddress.getLoopbackAddress(), stub.port())) {
-            var lines = new BufferedReader(new InputStreamReader(client.getInputStream(), UTF_8));
-            List<String> head = new ArrayList<>();
-            for (String line = lines.readLine(); !line.isEmpty(); line = lines.readLine()) {
-                head.add(line);
-            }
-            asked.complete(head);
-            client.getOutputStream().write("HTTP/1.1 200 OK\r\n\r\n".getBytes(UTF_8));
+            handshake.accept(client);
             Future<Long> replies = threads.submit(() -> server.getInputStream().transferTo(client.getOutputStream()));
             long sent = client.getInputStream().transferTo(server.getOutputStream());
             replies.cancel(true);
@@ -251,33 +402,11 @@ class KubeApiTest {
     }
 
     private KubeApi connect() throws IOException {
-        api = new KubeApi(KubeConfigs.load(kubeconfig(), null));
+        api = new KubeApi(file.load());
         return api;
-    }
-
-    private Path kubeconfig() throws IOException {
-        return Files.writeString(
-                folder.resolve("kubeconfig"),
-                Json.MAPPER.writeValueAsString(Map.of(
-                        "apiVersion",
-                        "v1",
-                        "kind",
-                        "Config",
-                        "current-context",
-                        "c",
-                        "clusters",
-                        List.of(Map.of("name", "c", "cluster", cluster)),
-                        "users",
-                        List.of(Map.of("name", "u", "user", user)),
-                        "contexts",
-                        List.of(Map.of("name", "c", "context", Map.of("cluster", "c", "user", "u"))))));
     }
 
     private static ApiException failure(CompletableFuture<?> request) {
         return ApiException.of(catchThrowable(request::join));
-    }
-
-    private static String encoded(String text) {
-        return Base64.getEncoder().encodeToString(text.getBytes(UTF_8));
     }
 }
