@@ -78,7 +78,7 @@ final class ReportFlags {
         return allNamespaces ? "" : namespace.isEmpty() ? fallback : namespace;
     }
 
-    /** Without a settings file, vendors declared in the cluster's own apply. */
+    /** Without a settings file, the settings in the cluster's ConfigMap apply, with the vendors that they declare. */
     ClusterSession open() {
         Settings local = settingFlags.load();
         ClusterReader reader = reader(local);

@@ -48,7 +48,7 @@ class SettingFlags {
         return load(Json.object());
     }
 
-    /** The mapping stands in for the settings file when none is named. */
+    /** {@code otherwise} stands in for the settings file when none is named. */
     Settings load(JsonNode otherwise) {
         Map<String, String> given = new HashMap<>();
         options.forEach((name, option) -> {

@@ -5,6 +5,9 @@ import java.io.StringWriter;
 
 /** One run of the command line, in this JVM. */
 public record CommandRun(int exitCode, String out, String err) {
+    /** The flag for a cluster with every vendor. */
+    public static final String MIXED_CLUSTER = "--cluster-file=src/test/resources/mixed-cluster.yaml";
+
     public static CommandRun berth(String... arguments) {
         StringWriter out = new StringWriter();
         StringWriter err = new StringWriter();

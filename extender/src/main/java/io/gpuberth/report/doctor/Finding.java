@@ -35,7 +35,7 @@ public record Finding(Severity severity, String check, String message, String re
         return new Finding(Severity.OK, check, message, "", List.of());
     }
 
-    /** The findings, or word that the check passed. */
+    /** The findings, or else one "ok" with this message. */
     public static List<Finding> orOk(List<Finding> found, String check, String message) {
         return found.isEmpty() ? List.of(ok(check, message)) : found;
     }
@@ -49,7 +49,7 @@ public record Finding(Severity severity, String check, String message, String re
         return new Finding(severity, check, origin + ": " + message, remedy, objects);
     }
 
-    /** Nothing, when nobody is concerned. */
+    /** This finding about those objects; none if there are none. */
     public List<Finding> ifAny(Collection<String> concerned) {
         return concerned.isEmpty() ? List.of() : List.of(about(concerned));
     }

@@ -19,7 +19,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 
-/** What the checks need of whole pods, gathered as a list goes by. */
+/** What the checks need of pods but the cache does not keep, gathered while the pods are listed. */
 public final class PodScan implements Consumer<JsonNode> {
 
     /** RFC 3339 times as the API server writes them, which sort as text. */

@@ -151,7 +151,7 @@ final class SchedulerSettingsCheck implements DoctorCheck {
         found.addAll(warning("ignoredByScheduler stops preemption for", remedy).ifAny(neverPreempted));
     }
 
-    /** Nothing, or 0, stands for the scheduler's default. */
+    /** Of a Go duration. Empty text or 0 stands for the scheduler's default. */
     private static double seconds(String duration) {
         double sum = 0;
         for (Matcher part = GO_DURATION.matcher(duration); part.find(); ) {

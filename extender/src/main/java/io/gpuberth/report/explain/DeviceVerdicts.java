@@ -19,7 +19,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 
-/** Each of a pod's asks against each device of a node. */
+/** Compares each container's request with each device of a node. */
 final class DeviceVerdicts {
     private DeviceVerdicts() {}
 

@@ -57,7 +57,7 @@ public final class Explainer {
         this.now = now;
     }
 
-    /** Judges the pod on these nodes, and gives the devices of the {@code detailed} nearest. */
+    /** Tries the pod on these nodes, and lists the devices of the {@code detailed} nodes that come nearest to fitting. */
     public Explanation explain(ExplainedPod explained, List<NodeView> nodes, int detailed) {
         PodInfo pod = cache.vendors().pod(explained.pod());
         PodFacts facts = pod.facts();
@@ -118,7 +118,10 @@ public final class Explainer {
         return new NodeResult(node, state, refusal, byScheduler, Nearness.of(state, pod.demand()));
     }
 
-    /** One look at the cluster cannot tell how long a hand-off or a pause has lasted, but the scheduler's message can. */
+    /**
+     * A snapshot cannot tell how long a hand-off, or the pause after a failed one, has lasted. A replica can, and the
+     * scheduler quotes its refusal on the pod.
+     */
     private @Nullable Refusal lastingHandOffTrouble(PodInfo pod, NodeView node) {
         Stream<Refusal> failing = node.handOffs().retryAt().keySet().stream()
                 .map(resource -> Refusal.never(Reason.ADMISSION_FAILED, resource));
@@ -156,7 +159,7 @@ public final class Explainer {
         return "No node fits. The nearest miss is " + nearest.name() + ": " + nearest.mainCause() + ".";
     }
 
-    /** In the order of the nearest node with each. */
+    /** How many nodes have each barrier, with those of the nearest node first. */
     private static List<BarrierCount> tally(List<NodeResult> results) {
         Map<Explanation.Barrier, Integer> counts = new LinkedHashMap<>();
         results.forEach(each -> each.barriers().forEach(barrier -> counts.merge(barrier, 1, Integer::sum)));

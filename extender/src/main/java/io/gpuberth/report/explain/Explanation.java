@@ -11,7 +11,7 @@ import java.util.Map;
 import java.util.TreeMap;
 
 /**
- * Why one pod is where it is, or is nowhere.
+ * Where a pod is, or why it has no node and what would give it one.
  *
  * @param annotations those that bear on its devices
  * @param schedulerMessage what the scheduler last said, or empty
@@ -102,7 +102,7 @@ public record Explanation(
 
     public record NodeVerdict(String name, boolean fits, List<Barrier> barriers, List<DeviceVerdict> devices) {}
 
-    /** One container's ask against one device as it stands. The reason is empty where it would fit. */
+    /** One container's request against one device as it stands. The reason is empty where it would fit. */
     public record DeviceVerdict(
             String container,
             String resource,

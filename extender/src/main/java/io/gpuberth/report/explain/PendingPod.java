@@ -15,7 +15,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** A device pod with no node, and Berth's side of why. Unlike an {@link Explanation}, it needs no call to the API server. */
+/** A device pod with no node, and Berth's reason. Unlike an {@link Explanation}, it needs only the cache. */
 public record PendingPod(String namespace, String name, List<Explanation.ContainerRequest> asks, String reason) {
 
     /** Sorted by namespace and name. */

@@ -17,7 +17,7 @@ import java.util.Optional;
 import java.util.Set;
 import tools.jackson.databind.JsonNode;
 
-/** What holds a pod up whichever node it is tried on. */
+/** The reasons for a pod to wait that hold on every node, such as a scheduling gate. */
 public final class PodCauses {
 
     private PodCauses() {}

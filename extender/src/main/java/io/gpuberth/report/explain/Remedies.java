@@ -32,7 +32,7 @@ import java.util.stream.Stream;
 
 /** What would make a pod fit. Each remedy has been tried on the node that it names. */
 final class Remedies {
-    /** The searches are too dear for every node of a large cluster, so they take the nearest. */
+    /** The searches are too slow for every node of a large cluster, so they take the nearest. */
     private static final int NODES_SEARCHED = 20;
 
     private final ClusterCache cache;

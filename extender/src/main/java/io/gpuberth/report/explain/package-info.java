@@ -1,4 +1,4 @@
-/** Who is on each device, and why a pod waits: reports for the commands and the web page. Nothing here writes. */
+/** Why a pod waits, and what would make it fit. */
 @NullMarked
 package io.gpuberth.report.explain;
 

@@ -9,7 +9,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** Allocated against arrived, as SVG. The stretch in which every policy places every pod is left out. */
+/** The share of GPUs allocated against the share requested so far, as SVG. The stretch in which every policy places every pod is left out. */
 public final class AllocationPlot {
     private static final int WIDTH = 760;
     private static final int HEIGHT = 420;

@@ -17,7 +17,7 @@ import java.util.function.DoubleConsumer;
 import java.util.stream.Stream;
 
 /**
- * Every contender on every seed, and again with more nodes if any are added.
+ * A replay of every policy with every seed, and again with more nodes if any are added.
  *
  * @param base the replay on the nodes as given
  */

@@ -46,7 +46,7 @@ public final class SimulationInput {
         }
         SimulationInput input;
         if (ofNodes.holdsObjects()) {
-            // A file that is given for nodes alone may hold pods too, and the reverse. Those are not meant.
+            // A file that is given for nodes alone may hold pods too, and the reverse. Those are left out.
             Stream<JsonNode> objects = nodes.equals(pods)
                     ? ofNodes.objectsExcept("", vendors)
                     : Stream.concat(ofNodes.objectsExcept("Pod", vendors), ofPods.objectsExcept("Node", vendors));

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** The results of a study, for people or for programs. */
+/** The results of a comparison, for people or for programs. */
 public record SimulationReport(PolicyComparison comparison, List<PolicyComparison.PolicyResult> results) {
     private static final int JSON_VERSION = 1;
 

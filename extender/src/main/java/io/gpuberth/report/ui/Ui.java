@@ -27,7 +27,7 @@ public final class Ui {
             + "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
             + "require-trusted-types-for 'script'; trusted-types 'none'";
 
-    /** A site can point a name of its own at this port, but it cannot make a browser send one of these. */
+    /** Against DNS rebinding: a web site can point its own name at this port, but cannot make a browser send these. */
     private static final Pattern SAFE_HOST =
             Pattern.compile("(?i)(localhost|\\d{1,3}(\\.\\d{1,3}){3}|\\[[0-9a-f:.]+])(:\\d{1,5})?");
 

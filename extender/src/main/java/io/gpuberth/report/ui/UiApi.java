@@ -39,7 +39,7 @@ final class UiApi {
     private final NodeReports reports;
     private final EventLoop loop;
 
-    /** Its own, so that no page pushes out what the verbs remember. */
+    /** Not the verbs' evaluator, so that a page cannot push their cached results out. */
     private final NodeEvaluator evaluator;
 
     /** However many pages are open, they take one core at most from the verbs. */
@@ -88,7 +88,7 @@ final class UiApi {
         routes.get(ROOT + "/pods/{namespace}/{name}/explanation", this::explain);
     }
 
-    /** Tolerations and selectors are not kept in the inventory, so the pod is read afresh. */
+    /** Tolerations and selectors are not kept in the cache, so the pod is read afresh. */
     private void explain(Context context) {
         ObjectRef ref = ObjectRef.pod(context.pathParam("namespace"), context.pathParam("name"));
         PodInfo known = cache.pod(ref);

@@ -4,16 +4,23 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import io.gpuberth.cli.CommandRun;
-import io.gpuberth.cli.InspectAndExplainTest;
+import io.gpuberth.device.Vendors;
 import io.gpuberth.input.Json;
+import io.gpuberth.kube.file.MemoryReader;
+import io.gpuberth.report.ClusterSession;
+import io.gpuberth.report.Installation;
+import io.gpuberth.server.Wiring;
+import io.gpuberth.settings.Settings;
 import io.gpuberth.testkit.Keys;
 import io.gpuberth.testkit.NodeFixture;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
@@ -48,7 +55,7 @@ public class DoctorTest {
                 CommandRun.berth("scheduler-config").out().replace(printed, edited));
 
         CommandRun run = CommandRun.berth(
-                "doctor", InspectAndExplainTest.CLUSTER, "--scheduler-config", file.toString(), "-o", "json");
+                "doctor", CommandRun.MIXED_CLUSTER, "--scheduler-config", file.toString(), "-o", "json");
 
         assertThat(findings(run, "scheduler-settings"))
                 .singleElement()
@@ -86,6 +93,46 @@ public class DoctorTest {
                 .asString()
                 .startsWith(severity)
                 .contains(said);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            projecthami/hami-scheduler | problem HAMi's scheduler is still running
+            acs/gpushare-schd-extender | problem the gpushare extender is still running
+            volcanosh/vc-scheduler     | warning Volcano is running
+            ubuntu                     | ok no other GPU scheduler
+            """)
+    void findsOtherSchedulersByTheirImage(String image, String said) throws IOException {
+        Path file = Files.writeString(
+                folder.resolve("cluster.yaml"),
+                "{kind: Pod, metadata: {name: p}, spec: {containers: [{name: c, image: " + image + "}]}}");
+
+        assertThat(findings(CommandRun.berth("doctor", "--cluster-file=" + file, "-o", "json"), "other-schedulers"))
+                .singleElement()
+                .asString()
+                .startsWith(said);
+    }
+
+    @Test
+    void aVendorsFindingsReplaceTheOkOfTheirNameOrComeLast() {
+        Finding ofNewName = Finding.warning("firmware", "too old", "Upgrade it.");
+        Finding first = Finding.problem("locks", "first", "");
+        Finding second = Finding.warning("locks", "second", "");
+        DoctorCheck check = context -> List.of(ofNewName, first, second);
+        MemoryReader reader = new MemoryReader(List.of());
+        Settings settings = Settings.load(Map.of(), Map.of());
+        ClusterSession session = new ClusterSession(
+                reader,
+                Installation.find(reader),
+                settings,
+                new Vendors(List.of(), List.of(check)),
+                Wiring.tuning(settings).policies(),
+                warning -> {});
+
+        List<Finding> found = Doctor.examine(session, new DoctorOptions("", null, null));
+
+        assertThat(found).endsWith(ofNewName);
+        assertThat(found).filteredOn(finding -> finding.check().equals("locks")).containsExactly(first, second);
     }
 
     /** Each as "severity message remedy". */

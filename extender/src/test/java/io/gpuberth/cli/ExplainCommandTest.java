@@ -1,11 +1,14 @@
 package io.gpuberth.cli;
 
+import static io.gpuberth.cli.CommandRun.MIXED_CLUSTER;
 import static io.gpuberth.testkit.PodFixture.pod;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import io.gpuberth.input.Json;
 import io.gpuberth.input.YamlFile;
+import io.gpuberth.testkit.Keys;
+import io.gpuberth.testkit.NodeFixture;
 import io.gpuberth.testkit.PodFixture;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -22,62 +25,13 @@ import org.junit.jupiter.params.provider.MethodSource;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
-public class InspectAndExplainTest {
-    public static final String CLUSTER = "--cluster-file=src/test/resources/mixed-cluster.yaml";
-
+class ExplainCommandTest {
     @TempDir
     Path folder;
 
     @Test
-    void inspectShowsEachDeviceItsPodsAndWhatStillFits() {
-        assertThat(CommandRun.berth("inspect", CLUSTER, "t4-1", "node/mi300x-1"))
-                .isEqualTo(new CommandRun(0, """
-                t4-1
-                  aliyun.com/gpu-mem  (share)
-                    0  [############....]  12/16 GiB      healthy    serving/asr (6 GiB), vision/ocr (6 GiB)
-                    1  [##########......]  10/16 GiB      healthy    research/mnist (10 GiB)
-                    2  [############....]  12/16 GiB      healthy    vision/track (12 GiB)
-                    3  [................]  0/16 GiB       unhealthy
-                    largest request that fits: aliyun.com/gpu-mem: 6
-
-                mi300x-1
-                  partitions: ready, profile cpx
-                  amd.com/gpu  (MI300X, cpx_nps4)
-                    [##########......]  38/64 devices of 24 GiB  serving/llm, vision/batch
-                    largest request that fits: amd.com/gpu: 26
-                """, ""));
-    }
-
-    @Test
-    void theLargestRequestOfEveryVendorFitsWhenItIsAskedFor() throws IOException {
-        JsonNode nodes = Json.parse(
-                        CommandRun.berth("inspect", CLUSTER, "-o", "json").out())
-                .path("items");
-
-        assertThat(nodes.findValuesAsString("vendor"))
-                .containsExactly("nvidia", "biren", "hygon", "amd", "gpushare", "vastai");
-        for (JsonNode largest : nodes.findValues("largest")) {
-            PodFixture pod = pod("new").spec("tolerations", List.of(Map.of("operator", "Exists")));
-            YamlFile.parse("{" + largest.path("text").asString() + "}")
-                    .get(0)
-                    .properties()
-                    .forEach(limit -> pod.limit(limit.getKey(), limit.getValue()));
-            assertThat(explain(pod).path("verdict").asString())
-                    .as(largest.toString())
-                    .isEqualTo("fits");
-        }
-    }
-
-    @Test
-    void aNamespaceNarrowsNodesAndNamesButNotAmounts() {
-        assertThat(CommandRun.berth("inspect", CLUSTER, "-n", "research").out())
-                .contains("20/24 GiB", "research/notebook")
-                .doesNotContain("serving/", "va-1");
-    }
-
-    @Test
     void explainGivesTheAnswerTheRemediesAndTheEvidence() {
-        assertThat(CommandRun.berth("explain", CLUSTER, "-n", "research", "pod/finetune"))
+        assertThat(CommandRun.berth("explain", MIXED_CLUSTER, "-n", "research", "pod/finetune"))
                 .isEqualTo(new CommandRun(3, """
                 research/finetune: No node fits. The nearest miss is a10-1: not enough free memory on one nvidia.com/gpu card.
 
@@ -116,7 +70,7 @@ public class InspectAndExplainTest {
             -f=pom.xml           | 2 | pom.xml:
             """)
     void explainsPodsOfTheCluster(String argument, int exitCode, String said) {
-        CommandRun run = CommandRun.berth("explain", CLUSTER, argument);
+        CommandRun run = CommandRun.berth("explain", MIXED_CLUSTER, argument);
 
         assertThat(run.out() + run.err()).contains(said);
         assertThat(run.exitCode()).isEqualTo(exitCode);
@@ -168,7 +122,7 @@ public class InspectAndExplainTest {
                                 .build());
         Path file = Files.writeString(folder.resolve("web.json"), deployment.toString());
 
-        CommandRun run = CommandRun.berth("explain", CLUSTER, "-n", "vision", "-f", file.toString());
+        CommandRun run = CommandRun.berth("explain", MIXED_CLUSTER, "-n", "vision", "-f", file.toString());
 
         assertThat(run.out())
                 .startsWith("vision/web: It fits on a10-1.")
@@ -178,31 +132,51 @@ public class InspectAndExplainTest {
         assertThat(run.exitCode()).isZero();
     }
 
-    @ParameterizedTest
-    @CsvSource(delimiter = '|', textBlock = """
-            ins                              | inspect :4
-            explain --ne                     | --nearest :4
-            explain -o j                     | json :4
-            explain --output=t               | text :4
-            explain --output = t             | text :4
-            explain -f x                     | :0
-            completion z                     | zsh :4
-            inspect FILE b                   | biren-1 :4
-            explain FILE -n vision o         | ocr over-quota :4
-            doctor FILE -n re                | research :4
-            inspect --cluster-file=absent a  | :4
-            """)
-    void completes(String words, String expected) {
-        List<String> answer = Completer.complete(
-                Berth.commandLine().getCommandSpec(),
-                List.of(words.replace("FILE", CLUSTER).split(" ")));
+    @Test
+    void theLargestRequestOfEveryVendorFitsWhenItIsAskedFor() throws IOException {
+        JsonNode nodes = Json.parse(
+                        CommandRun.berth("inspect", MIXED_CLUSTER, "-o", "json").out())
+                .path("items");
 
-        assertThat(String.join(" ", answer)).isEqualTo(expected);
+        assertThat(nodes.findValuesAsString("vendor"))
+                .containsExactly("nvidia", "biren", "hygon", "amd", "gpushare", "vastai");
+        for (JsonNode largest : nodes.findValues("largest")) {
+            PodFixture pod = pod("new").spec("tolerations", List.of(Map.of("operator", "Exists")));
+            YamlFile.parse("{" + largest.path("text").asString() + "}")
+                    .get(0)
+                    .properties()
+                    .forEach(limit -> pod.limit(limit.getKey(), limit.getValue()));
+            assertThat(explain(pod).path("verdict").asString())
+                    .as(largest.toString())
+                    .isEqualTo("fits");
+        }
+    }
+
+    @Test
+    void theSummaryLeavesOutAVendorsAdviceAndTheTallyKeepsIt() throws IOException {
+        NodeFixture node = NodeFixture.biren("n", 2).annotate(Keys.BIREN_REGISTER, "[{");
+        Path file = Files.writeString(
+                folder.resolve("cluster.json"),
+                Json.object()
+                        .put("kind", "List")
+                        .set(
+                                "items",
+                                Json.MAPPER.valueToTree(List.of(
+                                        node.build(), pod("p", Keys.BIREN, 1).build())))
+                        .toString());
+
+        JsonNode explanation = Json.parse(CommandRun.berth("explain", "--cluster-file=" + file, "-A", "-o", "json")
+                        .out())
+                .at("/items/0");
+
+        String cause = "the node's annotation " + Keys.BIREN_REGISTER + " cannot be read";
+        assertThat(explanation.path("summary").asString()).endsWith(cause + ".");
+        assertThat(explanation.at("/tally/0/message").asString()).isEqualTo(cause + "; see the node's Events");
     }
 
     private JsonNode explain(PodFixture pod) throws IOException {
         Path file = Files.writeString(folder.resolve("pod.json"), pod.build().toString());
-        return Json.parse(CommandRun.berth("explain", CLUSTER, "-f", file.toString(), "-o", "json")
+        return Json.parse(CommandRun.berth("explain", MIXED_CLUSTER, "-f", file.toString(), "-o", "json")
                         .out())
                 .at("/items/0");
     }
