@@ -10,6 +10,7 @@ import io.gpuberth.device.gpushare.GpuShareVendor;
 import io.gpuberth.device.hami.Declarations;
 import io.gpuberth.device.hami.HamiGauges;
 import io.gpuberth.device.hami.NvidiaAdmission;
+import io.gpuberth.device.hami.NvidiaResources;
 import io.gpuberth.kube.ApiException;
 import io.gpuberth.kube.Cluster;
 import io.gpuberth.kube.file.ClusterFile;
@@ -38,7 +39,7 @@ public final class Wiring {
 
     public static Vendors vendors(Settings settings) {
         List<Vendor> all = new ArrayList<>(Declarations.vendors(settings.section(Catalog.VENDORS)));
-        all.add(new GpuShareVendor());
+        all.add(new GpuShareVendor(NvidiaResources::includes));
         all.add(amd(settings));
         List<Hook> hooks =
                 new ArrayList<>(List.of(new GpuShareRoutes(Version.number()), new NvidiaAdmission(all, settings)));

@@ -11,6 +11,7 @@ import io.gpuberth.device.Vendors;
 import io.gpuberth.device.gpushare.GpuShareVendor;
 import io.gpuberth.device.hami.Declarations;
 import io.gpuberth.device.hami.NvidiaAdmission;
+import io.gpuberth.device.hami.NvidiaResources;
 import io.gpuberth.input.BadInput;
 import io.gpuberth.input.Json;
 import io.gpuberth.settings.Settings;
@@ -241,7 +242,7 @@ class WebhookTest {
 
     private Vendors vendors(Map<String, String> settings) {
         List<Vendor> all = new ArrayList<>(Declarations.vendors(Json.parse(declarations)));
-        all.add(new GpuShareVendor());
+        all.add(new GpuShareVendor(NvidiaResources::includes));
         return new Vendors(all, List.of(new NvidiaAdmission(all, Settings.load(settings, Map.of()))));
     }
 

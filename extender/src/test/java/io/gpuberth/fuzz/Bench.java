@@ -7,6 +7,7 @@ import io.gpuberth.device.Vendors;
 import io.gpuberth.device.amd.AmdVendor;
 import io.gpuberth.device.gpushare.GpuShareVendor;
 import io.gpuberth.device.hami.Declarations;
+import io.gpuberth.device.hami.NvidiaResources;
 import io.gpuberth.input.BadInput;
 import io.gpuberth.input.Json;
 import io.gpuberth.kube.EventLoop;
@@ -57,7 +58,7 @@ public final class Bench implements EventLoop {
 
     static Vendors vendors(JsonNode declared, JsonNode amdModels) {
         List<Vendor> all = new ArrayList<>(Declarations.vendors(declared));
-        all.add(new GpuShareVendor());
+        all.add(new GpuShareVendor(NvidiaResources::includes));
         all.add(new AmdVendor(amdModels, Optional.empty()));
         return new Vendors(all);
     }

@@ -6,6 +6,7 @@ import io.gpuberth.device.Vendor;
 import io.gpuberth.device.Vendors;
 import io.gpuberth.device.gpushare.GpuShareVendor;
 import io.gpuberth.device.hami.Declarations;
+import io.gpuberth.device.hami.NvidiaResources;
 import io.gpuberth.input.Json;
 import io.gpuberth.input.YamlFile;
 import io.gpuberth.kube.InlineLoop;
@@ -28,7 +29,9 @@ public final class StillCluster {
     private final ClusterCache cache;
 
     public StillCluster() {
-        this(Stream.concat(Declarations.vendors(Json.MAPPER.missingNode()).stream(), Stream.of(new GpuShareVendor()))
+        this(Stream.concat(
+                        Declarations.vendors(Json.MAPPER.missingNode()).stream(),
+                        Stream.of(new GpuShareVendor(NvidiaResources::includes)))
                 .toList());
     }
 

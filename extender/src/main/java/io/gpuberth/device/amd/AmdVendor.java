@@ -32,6 +32,9 @@ import io.gpuberth.model.amd.Partition;
 import io.gpuberth.model.amd.Profile;
 import io.gpuberth.model.amd.Run;
 import io.gpuberth.model.amd.State;
+import io.gpuberth.report.doctor.Finding;
+import io.gpuberth.report.doctor.InventoryHook;
+import io.gpuberth.scheduler.cache.NodeView;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -48,7 +51,7 @@ import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 
 /** The kubelet picks the device, so all that can be chosen is a node, by the partitions that it has. */
-public final class AmdVendor implements Vendor, WatchHook, OverlapHook, RecheckHook {
+public final class AmdVendor implements Vendor, InventoryHook, WatchHook, OverlapHook, RecheckHook {
     private static final Plugin PLUGIN = Plugin.of(Plugin.MIB, Plugin.Trait.PARTITIONED);
     private static final Map<String, Mode> NAMED =
             Mode.all().stream().collect(Collectors.toUnmodifiableMap(AmdKeys::resource, mode -> mode));
@@ -199,6 +202,11 @@ public final class AmdVendor implements Vendor, WatchHook, OverlapHook, RecheckH
             pools.add(pool(after, amd, resource, amd.partition(mode)));
         }
         return pools;
+    }
+
+    @Override
+    public Stream<Finding> checkNode(NodeView node) {
+        return InventoryHook.missingPlugin(this, node, "feature.node.kubernetes.io/amd-gpu=true");
     }
 
     @Override

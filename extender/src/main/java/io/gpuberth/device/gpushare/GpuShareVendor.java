@@ -7,7 +7,6 @@ import io.gpuberth.device.HalfWrittenHook;
 import io.gpuberth.device.HandOff;
 import io.gpuberth.device.HandOffHook;
 import io.gpuberth.device.ManagedResource;
-import io.gpuberth.device.NvidiaCards;
 import io.gpuberth.device.OverlapHook;
 import io.gpuberth.device.PodInfo;
 import io.gpuberth.device.Pools;
@@ -32,7 +31,10 @@ import io.gpuberth.model.Pool;
 import io.gpuberth.model.Reason;
 import io.gpuberth.model.Refusal;
 import io.gpuberth.model.Selector;
+import io.gpuberth.report.doctor.Finding;
+import io.gpuberth.report.doctor.InventoryHook;
 import io.gpuberth.report.doctor.OtherSchedulerHook;
+import io.gpuberth.scheduler.cache.NodeView;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -40,12 +42,15 @@ import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 
 /** The plugin publishes only a node's totals, so a card is its index and all are taken to be the same size. */
 public final class GpuShareVendor
         implements Vendor,
+                InventoryHook,
                 WatchHook,
                 HandOffHook,
                 OverlapHook,
@@ -63,6 +68,12 @@ public final class GpuShareVendor
     private static final long SURELY_MIB = 1_024;
 
     private final HandOff handOff = new GpuShareHandOff();
+    private final Predicate<String> isNvidiaResource;
+
+    /** The cards are NVIDIA's, so it must know the resource names under which other plugins hand those out. */
+    public GpuShareVendor(Predicate<String> isNvidiaResource) {
+        this.isNvidiaResource = isNvidiaResource;
+    }
 
     @Override
     public String name() {
@@ -130,7 +141,7 @@ public final class GpuShareVendor
 
     @Override
     public Overlap overlap(Pool pool, String resource) {
-        return !resource.equals(MEMORY) && NvidiaCards.goBy(resource) ? Overlap.CLOSE_WHEN_OFFERED : Overlap.NONE;
+        return !resource.equals(MEMORY) && isNvidiaResource.test(resource) ? Overlap.CLOSE_WHEN_OFFERED : Overlap.NONE;
     }
 
     /** The cards behind a lost one move up, so a pod beyond the end is on the lost card or on what is now the last. */
@@ -147,6 +158,11 @@ public final class GpuShareVendor
     @Override
     public Optional<Disagreement> contradiction(Pool pool, NodeFacts node, Collection<PodInfo> bound) {
         return CardCount.contradiction(node, bound);
+    }
+
+    @Override
+    public Stream<Finding> checkNode(NodeView node) {
+        return InventoryHook.missingPlugin(this, node, "gpushare=true");
     }
 
     @Override

@@ -5,7 +5,6 @@ import io.gpuberth.device.Disagreement;
 import io.gpuberth.device.HandOff;
 import io.gpuberth.device.HandOffHook;
 import io.gpuberth.device.ManagedResource;
-import io.gpuberth.device.NvidiaCards;
 import io.gpuberth.device.OverlapHook;
 import io.gpuberth.device.PodInfo;
 import io.gpuberth.device.Vendor;
@@ -31,11 +30,13 @@ final class HamiVendor implements Vendor, HandOffHook, OverlapHook, Contradictio
     private final Declaration declared;
     private final HamiNodes nodes;
     private final HandOff handOff;
+    private final List<Object> hookProviders;
 
     HamiVendor(Declaration declared) {
         this.declared = declared;
         this.nodes = new HamiNodes(declared);
         this.handOff = new HamiHandOff(declared);
+        this.hookProviders = List.of(this, handOff, new HamiInventoryCheck(this), HamiSchedulerCheck.INSTANCE);
     }
 
     Declaration declaration() {
@@ -75,15 +76,15 @@ final class HamiVendor implements Vendor, HandOffHook, OverlapHook, Contradictio
 
     @Override
     public List<Object> hookProviders() {
-        return List.of(this, handOff, HamiSchedulerCheck.INSTANCE);
+        return hookProviders;
     }
 
     @Override
     public Overlap overlap(Pool pool, String resource) {
         boolean sameCards = declared.type().equals("NVIDIA")
                 && !resource.equals(pool.resource())
-                && NvidiaCards.goBy(resource)
-                && (pool.plugin().is(Plugin.Trait.STEERABLE) || !resource.equals(NvidiaCards.REPLICAS));
+                && NvidiaResources.includes(resource)
+                && (pool.plugin().is(Plugin.Trait.STEERABLE) || !resource.equals(NvidiaResources.REPLICAS));
         return sameCards ? Overlap.CLOSE_WHEN_USED : Overlap.NONE;
     }
 

@@ -1,8 +1,6 @@
 package io.gpuberth.report.doctor;
 
 import io.gpuberth.device.RefusalMessages;
-import io.gpuberth.device.Vendor;
-import io.gpuberth.device.Vendors;
 import io.gpuberth.model.Device;
 import io.gpuberth.model.Pool;
 import io.gpuberth.model.Reason;
@@ -14,29 +12,20 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Nodes that should offer devices, and do not. */
 final class InventoryCheck implements DoctorCheck {
-    static final String CHECK = "inventory";
-
-    /** The labels that vendors' guides and DaemonSets use. HAMi's guides also label a node {@code <vendor>=on}. */
-    private static final Map<String, List<String>> LABELS = Map.of(
-            "biren", List.of("birentech.com=gpu"),
-            "nvidia", List.of("gpu=on", "nvidia.com/gpu.present=true"),
-            "hygon", List.of("dcu=on"),
-            "gpushare", List.of("gpushare=true"),
-            "amd", List.of("feature.node.kubernetes.io/amd-gpu=true"));
+    static final String CHECK = InventoryHook.CHECK;
 
     @Override
     public List<Finding> run(DoctorContext context) {
         ClusterCache cache = context.cache();
         List<NodeView> nodes = cache.views();
+        List<InventoryHook> hooks = cache.vendors().hooks(InventoryHook.class);
         Map<Finding, List<String>> nodesByFinding = new LinkedHashMap<>();
         for (NodeView node : nodes) {
-            Stream.concat(labelledButEmpty(cache.vendors(), node), faults(node))
+            Stream.concat(hooks.stream().flatMap(hook -> hook.checkNode(node)), faults(node))
                     .forEach(finding -> nodesByFinding
                             .computeIfAbsent(finding, unused -> new ArrayList<>())
                             .add(node.name()));
@@ -59,27 +48,6 @@ final class InventoryCheck implements DoctorCheck {
                 Phrases.count(devices, "device") + " on " + Phrases.count(equipped, "node") + ", all in service");
     }
 
-    private static Stream<Finding> labelledButEmpty(Vendors vendors, NodeView node) {
-        Set<String> present = node.idle().pools().stream()
-                .map(pool -> vendors.of(pool.resource()).name())
-                .collect(Collectors.toSet());
-        // The gpushare plugin serves NVIDIA cards in place of NVIDIA's, and gpu=on is too common a label to mean more.
-        return vendors.all().stream()
-                .map(Vendor::name)
-                .filter(vendor -> !present.contains(vendor) && !(vendor.equals("nvidia") && !present.isEmpty()))
-                .flatMap(vendor -> Stream.concat(
-                                LABELS.getOrDefault(vendor, List.of()).stream(), Stream.of(vendor + "=on"))
-                        .filter(label -> hasLabel(node, label))
-                        .limit(1)
-                        .map(label -> Finding.problem(
-                                CHECK,
-                                "nodes have the label " + label + " but no " + vendor + " devices",
-                                label.equals("biren=on")
-                                        ? "Biren's plugin selects another label. Run: kubectl label node NODE birentech.com=gpu"
-                                        : "Check that the " + vendor
-                                                + " device plugin has a running pod there, and read its log.")));
-    }
-
     private static Stream<Finding> faults(NodeView node) {
         List<Finding> found = new ArrayList<>();
         node.faults()
@@ -95,20 +63,11 @@ final class InventoryCheck implements DoctorCheck {
                         RefusalMessages.of(closed) + ", on",
                         "If that does not pass, read the log of the device plugin there, and restart it."));
             }
-            for (Device device : pool.devices()) {
-                switch (device.status()) {
-                    case UNHEALTHY ->
-                        found.add(Finding.warning(
-                                CHECK,
-                                pool.resource() + " devices are unhealthy on",
-                                "berth inspect NODE shows which. Repair them; no new pod gets one meanwhile."));
-                    case UNSUPPORTED ->
-                        found.add(Finding.warning(
-                                CHECK,
-                                pool.resource() + " cards are in mig mode, which Berth does not schedule, on",
-                                "Set the plugin's mode there to hami-core."));
-                    case OPEN, CORDONED -> {}
-                }
+            if (pool.devices().stream().anyMatch(device -> device.status() == Device.Status.UNHEALTHY)) {
+                found.add(Finding.warning(
+                        CHECK,
+                        pool.resource() + " devices are unhealthy on",
+                        "berth inspect NODE shows which. Repair them; no new pod gets one meanwhile."));
             }
         }
         return found.stream().distinct();
@@ -118,10 +77,5 @@ final class InventoryCheck implements DoctorCheck {
     private static boolean isAmongFaults(Refusal closed, NodeView node) {
         return !closed.evidence().isEmpty()
                 || (closed.reason() == Reason.BAD_INVENTORY && !node.faults().isEmpty());
-    }
-
-    private static boolean hasLabel(NodeView node, String label) {
-        String[] parts = label.split("=", 2);
-        return node.facts().label(parts[0]).equals(parts[1]);
     }
 }

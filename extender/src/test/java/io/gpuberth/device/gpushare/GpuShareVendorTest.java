@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.gpuberth.device.PodInfo;
 import io.gpuberth.device.Vendors;
+import io.gpuberth.device.hami.NvidiaResources;
 import io.gpuberth.input.Json;
 import io.gpuberth.input.YamlFile;
 import io.gpuberth.kube.ObjectRef;
@@ -23,7 +24,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import tools.jackson.databind.node.ObjectNode;
 
 class GpuShareVendorTest {
-    private final Vendors vendors = new Vendors(List.of(new GpuShareVendor()));
+    private final Vendors vendors = new Vendors(List.of(new GpuShareVendor(NvidiaResources::includes)));
     private final List<String> faults = new ArrayList<>();
 
     @ParameterizedTest

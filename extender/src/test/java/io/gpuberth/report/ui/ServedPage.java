@@ -7,6 +7,7 @@ import io.gpuberth.device.Vendors;
 import io.gpuberth.device.amd.AmdVendor;
 import io.gpuberth.device.gpushare.GpuShareVendor;
 import io.gpuberth.device.hami.Declarations;
+import io.gpuberth.device.hami.NvidiaResources;
 import io.gpuberth.input.Json;
 import io.gpuberth.kube.ThreadLoop;
 import io.gpuberth.kube.file.ClusterFile;
@@ -36,7 +37,7 @@ final class ServedPage implements AutoCloseable {
     ServedPage() {
         JsonNode none = Json.MAPPER.missingNode();
         List<Vendor> all = new ArrayList<>(Declarations.vendors(none));
-        all.addAll(List.of(new GpuShareVendor(), new AmdVendor(none, Optional.empty())));
+        all.addAll(List.of(new GpuShareVendor(NvidiaResources::includes), new AmdVendor(none, Optional.empty())));
         Vendors vendors = new Vendors(all);
         ClusterFile.read(Path.of("src/test/resources/mixed-cluster.yaml"), vendors.facts())
                 .forEach(cluster::put);

@@ -8,6 +8,7 @@ import static org.awaitility.Awaitility.await;
 import io.gpuberth.device.Vendor;
 import io.gpuberth.device.Vendors;
 import io.gpuberth.device.gpushare.GpuShareVendor;
+import io.gpuberth.device.hami.NvidiaResources;
 import io.gpuberth.kube.NodeFacts;
 import io.gpuberth.kube.PodFacts;
 import io.gpuberth.kube.ThreadLoop;
@@ -108,7 +109,7 @@ class DoubtTest {
             ClusterCache cache = new ClusterCache(
                     new MemoryCluster(false),
                     loop,
-                    new Vendors(List.of(new GpuShareVendor())),
+                    new Vendors(List.of(new GpuShareVendor(NvidiaResources::includes))),
                     new Policies(Strategy.BINPACK, Strategy.BINPACK),
                     Duration.ofDays(1));
             cache.start();
@@ -125,7 +126,7 @@ class DoubtTest {
 
     /** gpushare, with a bug that a pod or node of this name sets off. */
     private static Vendor failingOn(String name) {
-        Vendor real = new GpuShareVendor();
+        Vendor real = new GpuShareVendor(NvidiaResources::includes);
         return (Vendor) Proxy.newProxyInstance(
                 Vendor.class.getClassLoader(), new Class<?>[] {Vendor.class}, (proxy, method, arguments) -> {
                     Object first = arguments == null ? null : arguments[0];

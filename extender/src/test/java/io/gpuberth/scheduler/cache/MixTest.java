@@ -5,6 +5,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.gpuberth.device.Vendors;
 import io.gpuberth.device.gpushare.GpuShareVendor;
+import io.gpuberth.device.hami.NvidiaResources;
 import io.gpuberth.kube.ThreadLoop;
 import io.gpuberth.kube.file.MemoryCluster;
 import io.gpuberth.model.Allocation;
@@ -29,7 +30,7 @@ class MixTest {
 
     private final ThreadLoop loop = new ThreadLoop();
     private final MemoryCluster cluster = new MemoryCluster(true);
-    private final Vendors vendors = new Vendors(List.of(new GpuShareVendor()));
+    private final Vendors vendors = new Vendors(List.of(new GpuShareVendor(NvidiaResources::includes)));
 
     @AfterEach
     void stop() {

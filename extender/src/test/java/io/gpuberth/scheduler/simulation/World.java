@@ -3,6 +3,7 @@ package io.gpuberth.scheduler.simulation;
 import io.gpuberth.device.Vendors;
 import io.gpuberth.device.gpushare.GpuShareVendor;
 import io.gpuberth.device.hami.Declarations;
+import io.gpuberth.device.hami.NvidiaResources;
 import io.gpuberth.input.Json;
 import io.gpuberth.kube.ObjectRef;
 import io.gpuberth.model.Strategy;
@@ -26,7 +27,7 @@ final class World {
     static final Vendors VENDORS = new Vendors(Stream.concat(
                     Declarations.vendors(Json.object().path("none")).stream()
                             .filter(vendor -> Set.of("biren", "nvidia").contains(vendor.name())),
-                    Stream.of(new GpuShareVendor()))
+                    Stream.of(new GpuShareVendor(NvidiaResources::includes)))
             .toList());
     static final long SCHEDULER_TIMEOUT = 30_000;
     static final long AUDIT_INTERVAL = 40_000;
