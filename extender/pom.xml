@@ -253,6 +253,37 @@
         </plugins>
       </build>
     </profile>
+    <!-- See docs/performance.md. -->
+    <profile>
+      <id>benchmark</id>
+      <properties>
+        <benchmark.main>Benchmark</benchmark.main>
+        <benchmark.args/>
+      </properties>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>exec-maven-plugin</artifactId>
+            <version>3.5.1</version>
+            <executions>
+              <execution>
+                <id>benchmark</id>
+                <phase>package</phase>
+                <goals>
+                  <goal>exec</goal>
+                </goals>
+                <configuration>
+                  <executable>${java.home}/bin/java</executable>
+                  <classpathScope>test</classpathScope>
+                  <commandlineArgs>-cp %classpath io.gpuberth.benchmark.${benchmark.main} ${benchmark.args}</commandlineArgs>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
     <!-- docs/install.md shows its use. -->
     <profile>
       <id>image</id>
