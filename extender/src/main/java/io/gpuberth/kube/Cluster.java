@@ -5,13 +5,7 @@ import java.util.concurrent.CompletableFuture;
 import tools.jackson.databind.JsonNode;
 
 /** All that serving needs of a cluster. A future fails with {@link ApiException}. */
-public interface Cluster extends AutoCloseable {
-    /** Lists and then watches until closed. The returned action makes it list again. */
-    Runnable watch(WatchSource source, Watcher watcher);
-
-    /** The version of every object of the source, at one moment. */
-    CompletableFuture<Versions> versions(WatchSource source);
-
+public interface Cluster extends WatchClient, AutoCloseable {
     CompletableFuture<JsonNode> get(ObjectRef object);
 
     /** Completes with the patched object. */

@@ -7,11 +7,10 @@ import io.gpuberth.input.Text;
 import io.gpuberth.kube.ApiException;
 import io.gpuberth.kube.Cluster;
 import io.gpuberth.kube.ClusterReader;
-import io.gpuberth.kube.Event;
 import io.gpuberth.kube.InlineLoop;
-import io.gpuberth.kube.MetadataPatch;
 import io.gpuberth.kube.ObjectRef;
 import io.gpuberth.kube.PodFacts;
+import io.gpuberth.kube.WatchClient;
 import io.gpuberth.kube.WatchSource;
 import io.gpuberth.kube.Watcher;
 import io.gpuberth.model.policy.Policies;
@@ -40,7 +39,7 @@ public record ClusterSnapshot(
 
     static ClusterSnapshot take(ClusterReader reader, Vendors vendors, Policies policies, Consumer<JsonNode> eachPod) {
         InlineLoop loop = new InlineLoop(Instant.now());
-        ListingCluster lists = new ListingCluster(reader, eachPod, new ArrayList<>(), new ArrayList<>());
+        ListOnce lists = new ListOnce(reader, eachPod, new ArrayList<>(), new ArrayList<>());
         ClusterCache cache = new ClusterCache(lists, loop, vendors, policies, Duration.ofDays(1));
         cache.start();
         loop.drain();
@@ -78,9 +77,9 @@ public record ClusterSnapshot(
                 .collect(Collectors.toSet());
     }
 
-    private record ListingCluster(
+    private record ListOnce(
             ClusterReader reader, Consumer<JsonNode> eachPod, List<WatchSource> sources, List<WatchSource> refused)
-            implements Cluster {
+            implements WatchClient {
         @Override
         public Runnable watch(WatchSource source, Watcher watcher) {
             sources.add(source);
@@ -116,35 +115,8 @@ public record ClusterSnapshot(
         }
 
         @Override
-        public CompletableFuture<Versions> versions(WatchSource source) {
-            throw listsOnly();
-        }
-
-        @Override
-        public CompletableFuture<JsonNode> get(ObjectRef object) {
-            throw listsOnly();
-        }
-
-        @Override
-        public CompletableFuture<JsonNode> patch(MetadataPatch patch) {
-            throw listsOnly();
-        }
-
-        @Override
-        public CompletableFuture<?> bind(MetadataPatch pod, String node) {
-            throw listsOnly();
-        }
-
-        @Override
-        public CompletableFuture<?> record(Event event) {
-            throw listsOnly();
-        }
-
-        @Override
-        public void close() {}
-
-        private static IllegalStateException listsOnly() {
-            return new IllegalStateException("a snapshot only lists");
+        public CompletableFuture<Cluster.Versions> versions(WatchSource source) {
+            throw new IllegalStateException("a snapshot only lists");
         }
     }
 }

@@ -6,7 +6,6 @@ import io.gpuberth.device.PodInfo;
 import io.gpuberth.model.Allocation;
 import io.gpuberth.model.Demand;
 import io.gpuberth.model.Pool;
-import io.gpuberth.model.Preemption;
 import io.gpuberth.model.Reason;
 import io.gpuberth.model.Refusal;
 import io.gpuberth.model.explain.Cut;
@@ -15,18 +14,15 @@ import io.gpuberth.report.Phrases;
 import io.gpuberth.report.SuggestedLimits;
 import io.gpuberth.report.explain.Explanation.Remedy;
 import io.gpuberth.report.explain.Explanation.RemedyKind;
-import io.gpuberth.scheduler.cache.BoundPod;
 import io.gpuberth.scheduler.cache.ClusterCache;
 import io.gpuberth.scheduler.cache.NodeView;
 import io.gpuberth.scheduler.evaluate.PodEvaluation;
+import io.gpuberth.scheduler.evaluate.VictimSearch;
 import java.util.Arrays;
 import java.util.Comparator;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
-import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -159,34 +155,10 @@ final class Remedies {
         return new Remedy(RemedyKind.PODS_ENDING, node, message, Map.of(), names);
     }
 
-    /** Whatever their priority: the question is whose end would help, not whom the scheduler may evict. */
+    /** A pod without devices can be in the way only of the scheduler's totals. */
     private List<PodInfo> inTheWay(NodeResult result) {
-        NodeView node = result.node();
-        Map<Preemption.Candidate, PodInfo> candidates = new LinkedHashMap<>();
-        for (BoundPod boundPod : node.boundPods()) {
-            PodInfo other = boundPod.pod();
-            if (other.demand().wantsDevices() || !result.passesScheduler()) {
-                Set<String> devices = boundPod.allocation().grants().stream()
-                        .map(grant -> grant.resource() + "/" + grant.device())
-                        .collect(Collectors.toSet());
-                candidates.put(
-                        new Preemption.Candidate(
-                                other.uid(), other.priority(), other.facts().deleting(), Set.of(), devices),
-                        other);
-            }
-        }
-        return Preemption.choose(List.copyOf(candidates.keySet()), Set.of(), Map.of(), gone -> fitsWithout(node, gone))
-                .map(eviction -> eviction.victims().stream()
-                        .map(victim -> requireNonNull(candidates.get(victim)))
-                        .toList())
-                .orElse(List.of());
-    }
-
-    private boolean fitsWithout(NodeView node, Set<Preemption.Candidate> gone) {
-        Set<String> uids = gone.stream().map(Preemption.Candidate::uid).collect(Collectors.toSet());
-        Predicate<BoundPod> staying = boundPod -> !uids.contains(boundPod.pod().uid());
-        return node.lacking(pod, staying, List.of()).isEmpty()
-                && evaluation.refusal(node, node.withClaims(node.boundWith(staying), pod)) == null;
+        return VictimSearch.podsInTheWay(
+                result.node(), evaluation, pod, other -> other.demand().wantsDevices() || !result.passesScheduler());
     }
 
     private static Optional<Remedy> outsideBerth(List<NodeResult> results) {

@@ -55,7 +55,7 @@ public final class SchedulerChecks {
     }
 
     static List<SchedulerRefusal> totals(PodInfo pod, NodeView node, Predicate<String> resources) {
-        return node.lacking(pod, boundPod -> !boundPod.pod().uid().equals(pod.uid()), List.of()).stream()
+        return node.lacking(pod).stream()
                 .filter(resources)
                 .map(resource -> new SchedulerRefusal(
                         SchedulerRule.TOTALS, "not enough " + Text.line(resource, 100) + " is left on the node"))

@@ -3,12 +3,12 @@ package io.gpuberth.scheduler.cache;
 import io.gpuberth.device.PodInfo;
 import io.gpuberth.device.Vendor;
 import io.gpuberth.device.Vendors;
-import io.gpuberth.kube.Cluster;
 import io.gpuberth.kube.DisruptionBudget;
 import io.gpuberth.kube.EventLoop;
 import io.gpuberth.kube.NodeFacts;
 import io.gpuberth.kube.ObjectRef;
 import io.gpuberth.kube.PodFacts;
+import io.gpuberth.kube.WatchClient;
 import io.gpuberth.kube.WatchSource;
 import io.gpuberth.kube.WatchedObjects;
 import io.gpuberth.model.Demand;
@@ -79,7 +79,7 @@ public final class ClusterCache {
     private volatile WatchedObjects documents = WatchedObjects.NONE;
     private volatile long revision;
 
-    public ClusterCache(Cluster cluster, EventLoop loop, Vendors vendors, Policies policies, Duration staleAfter) {
+    public ClusterCache(WatchClient cluster, EventLoop loop, Vendors vendors, Policies policies, Duration staleAfter) {
         this.loop = loop;
         this.vendors = vendors;
         this.policies = policies;

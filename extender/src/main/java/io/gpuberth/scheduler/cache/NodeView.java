@@ -10,7 +10,6 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /**
@@ -90,16 +89,13 @@ public record NodeView(
         return loads;
     }
 
-    /** The node with only some of its tenants. */
-    public NodeState boundWith(Predicate<BoundPod> staying) {
-        return settle(idle, boundPods.stream().filter(staying).toList());
-    }
-
     /** The advertised resources whose totals, as the scheduler counts them, leave no room for the pod. Sorted. */
-    public List<String> lacking(PodInfo pod, Predicate<BoundPod> staying, List<PodInfo> coming) {
-        List<PodInfo> all = new ArrayList<>(coming);
-        all.add(pod);
-        boundPods.stream().filter(staying).forEach(boundPod -> all.add(boundPod.pod()));
+    public List<String> lacking(PodInfo pod) {
+        List<PodInfo> all = new ArrayList<>(List.of(pod));
+        boundPods.stream()
+                .map(BoundPod::pod)
+                .filter(other -> !other.uid().equals(pod.uid()))
+                .forEach(all::add);
         return facts.allocatable().keySet().stream()
                 .filter(resource -> pod.facts().spec().request(resource) > 0)
                 .filter(resource -> all.stream()

@@ -2,6 +2,7 @@ package io.gpuberth.scheduler.cache;
 
 import io.gpuberth.kube.Cluster;
 import io.gpuberth.kube.EventLoop;
+import io.gpuberth.kube.WatchClient;
 import io.gpuberth.kube.WatchSource;
 import java.time.Duration;
 import java.util.HashSet;
@@ -22,14 +23,14 @@ public final class Watches {
 
     private record Watch(WatchSource source, Reflector<?> reflector, Runnable listAgain) {}
 
-    private final Cluster cluster;
+    private final WatchClient cluster;
     private final EventLoop loop;
     private final Duration staleAfter;
     private final List<Watch> watches = new CopyOnWriteArrayList<>();
     private final Set<WatchSource> auditing = new HashSet<>();
     private volatile boolean started;
 
-    Watches(Cluster cluster, EventLoop loop, Duration staleAfter) {
+    Watches(WatchClient cluster, EventLoop loop, Duration staleAfter) {
         this.cluster = cluster;
         this.loop = loop;
         this.staleAfter = staleAfter;

@@ -11,8 +11,10 @@ import java.util.BitSet;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 
 /**
  * The preempt verb for one pod. The scheduler chose victims by node totals, which may free nothing on any one device,
@@ -39,7 +41,7 @@ public final class VictimSearch {
         // Berth cannot tell what else the scheduler's victims were in the way of, so then it only adds to them.
         boolean keepProposed = !pod.managed() || pod.facts().spec().entangled();
         boolean proposedMustStay = false;
-        for (Occupant occupant : occupants(node, proposed)) {
+        for (Occupant occupant : occupants(node, pod, proposed)) {
             boolean isProposed = unknown.remove(occupant.pod().uid());
             keepProposed |= isProposed && occupant.pod().facts().spec().repels();
             if (occupant.pod().priority() < pod.priority()) {
@@ -54,7 +56,8 @@ public final class VictimSearch {
             return Optional.empty();
         }
         List<Preemption.Candidate> candidates = new ArrayList<>();
-        lower.forEach(occupant -> candidates.add(candidate(occupant)));
+        lower.forEach(occupant -> candidates.add(
+                candidate(occupant, budgets.covering(occupant.pod().facts()))));
         unknown.forEach(uid -> candidates.add(atWorst(uid)));
         BitSet required = new BitSet();
         for (int at = 0; keepProposed && at < candidates.size(); at++) {
@@ -64,8 +67,26 @@ public final class VictimSearch {
                 candidates, required, budgets.disruptionsAllowed(), new EvictionTrial(node, evaluation, pod, lower));
     }
 
+    /**
+     * The bound pods, of those that {@code mayEnd}, whose end would make room. Priorities and budgets rule none out,
+     * since {@code explain} asks whose end would help, not whom the scheduler may evict. Empty if nobody's would.
+     */
+    public static List<PodInfo> podsInTheWay(
+            NodeView node, PodEvaluation evaluation, PodInfo pod, Predicate<PodInfo> mayEnd) {
+        List<Occupant> occupants = occupants(node, pod, Set.of()).stream()
+                .filter(each -> mayEnd.test(each.pod()))
+                .toList();
+        List<Preemption.Candidate> candidates =
+                occupants.stream().map(each -> candidate(each, Set.of())).toList();
+        EvictionTrial trial = new EvictionTrial(node, evaluation, pod, occupants);
+        return Preemption.chooseByPosition(candidates, new BitSet(), Map.of(), trial).stream()
+                .flatMap(eviction -> eviction.victims().stream())
+                .map(victim -> occupants.get(candidates.indexOf(victim)).pod())
+                .toList();
+    }
+
     /** A pod whose bind is under way can be a victim only if the scheduler has shown that it knows it. */
-    private List<Occupant> occupants(NodeView node, Set<String> proposed) {
+    private static List<Occupant> occupants(NodeView node, PodInfo pod, Set<String> proposed) {
         List<Occupant> occupants = new ArrayList<>();
         node.boundPods()
                 .forEach(boundPod ->
@@ -77,12 +98,11 @@ public final class VictimSearch {
         return occupants;
     }
 
-    private Preemption.Candidate candidate(Occupant occupant) {
+    private static Preemption.Candidate candidate(Occupant occupant, Set<String> budgets) {
         PodFacts facts = occupant.pod().facts();
         Set<String> devices = new HashSet<>();
         occupant.allocation().grants().forEach(grant -> devices.add(grant.resource() + "/" + grant.device()));
-        return new Preemption.Candidate(
-                facts.uid(), occupant.pod().priority(), facts.deleting(), budgets.covering(facts), devices);
+        return new Preemption.Candidate(facts.uid(), occupant.pod().priority(), facts.deleting(), budgets, devices);
     }
 
     /** An unknown victim is listed first and counts as breaking a budget, so that other nodes are preferred. */
