@@ -77,7 +77,7 @@ final class PodReviewer {
                 case MEMORY, MEMORY_PERCENT, CORES -> true;
                 case ADVERTISED, PRIORITY -> false;
             };
-            if (share && container.asksFor(resource.name()) && !container.names(resource.pool())) {
+            if (share && container.asksFor(resource.name()) && !container.hasLimit(resource.pool())) {
                 container.setLimit(resource.pool(), "1");
             }
         }

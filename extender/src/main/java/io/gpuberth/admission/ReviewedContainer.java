@@ -29,13 +29,13 @@ public record ReviewedContainer(ObjectNode pod, ObjectNode json, boolean init) {
         return Json.text(json.at("/resources/limits").path(resource));
     }
 
-    public boolean names(String resource) {
+    public boolean hasLimit(String resource) {
         return !limit(resource).isEmpty();
     }
 
     /** Templates often write a zero for "none". */
     public boolean asksFor(String resource) {
-        return names(resource) && !limit(resource).equals("0");
+        return hasLimit(resource) && !limit(resource).equals("0");
     }
 
     /** The API server then defaults the request to it. */

@@ -22,10 +22,10 @@ public final class CrossCheck {
     /** Koordinator advertises these beside any plugin, so only a pod that holds one is a sign. */
     private static final String KOORDINATOR = "koordinator.sh/gpu";
 
-    public record Result(NodeState idle, List<String> faults) {}
+    public record CheckedInventory(NodeState idle, List<String> faults) {}
 
     private final Vendors vendors;
-    private @Nullable NodeFacts settled;
+    private @Nullable NodeFacts lastConsistent;
     private @Nullable Long halfWrittenSince;
 
     public CrossCheck(Vendors vendors) {
@@ -33,9 +33,11 @@ public final class CrossCheck {
     }
 
     /** Call it for every state of the node, in order. */
-    public Result apply(NodeFacts node, NodeState idle, List<String> faults, Collection<PodInfo> bound, long nanos) {
+    public CheckedInventory apply(
+            NodeFacts node, NodeState idle, List<String> faults, Collection<PodInfo> bound, long nanos) {
         boolean waited = halfWrittenSince != null && nanos - halfWrittenSince >= SETTLING.toNanos();
-        NodeFacts before = settled == null || waited || !settled.uid().equals(node.uid()) ? node : settled;
+        NodeFacts before =
+                lastConsistent == null || waited || !lastConsistent.uid().equals(node.uid()) ? node : lastConsistent;
         boolean halfWritten = false;
         boolean contradicted = false;
         List<String> found = new ArrayList<>(faults);
@@ -59,14 +61,14 @@ public final class CrossCheck {
                                     .orElse(pool));
         }
         if (!halfWritten) {
-            settled = contradicted ? null : node;
+            lastConsistent = contradicted ? null : node;
             halfWrittenSince = null;
         } else if (halfWrittenSince == null) {
             halfWrittenSince = nanos;
         }
         return found.size() == faults.size()
-                ? new Result(idle, faults)
-                : new Result(
+                ? new CheckedInventory(idle, faults)
+                : new CheckedInventory(
                         new NodeState(List.copyOf(pools), idle.allocatable(), idle.requested(), idle.deviceStrategy()),
                         found.stream().distinct().toList());
     }

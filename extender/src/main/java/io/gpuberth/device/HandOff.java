@@ -1,13 +1,20 @@
 package io.gpuberth.device;
 
+import io.gpuberth.input.Text;
 import io.gpuberth.kube.PodFacts;
+import io.gpuberth.model.DeviceLocator;
+import io.gpuberth.model.DeviceLocator.LocatedDevices;
 import io.gpuberth.model.Grant;
 import io.gpuberth.model.Need;
 import io.gpuberth.model.NodeState;
 import io.gpuberth.model.Pool;
+import io.gpuberth.model.RecordedDevices;
+import io.gpuberth.scheduler.bind.stored.AllocationRecord;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 
 /**
@@ -32,5 +39,18 @@ public interface HandOff {
     /** For the vendor of a steerable pool. */
     static HandOff of(Vendor vendor) {
         return vendor.hook(HandOffHook.class).orElseThrow().handOff();
+    }
+
+    /** Finds a bound pod's devices from Berth's record and the plugin's annotations. The needs and pools are the vendor's. */
+    static LocatedDevices locate(PodFacts pod, Vendor vendor, List<Need> needs, List<Pool> pools, NodeState node) {
+        List<RecordedDevices> sources = new ArrayList<>();
+        if (!pod.annotation(AllocationRecord.KEY).isEmpty()) {
+            sources.add(AllocationRecord.of(pod));
+        }
+        sources.addAll(of(vendor).recordedDevices(pod, needs, node));
+        Optional<RenumberingHook> renumbering = vendor.hook(RenumberingHook.class);
+        return new DeviceLocator(
+                        pools, sources, (id, pool) -> renumbering.map(hook -> hook.renumbered(id, pool)), Text::quote)
+                .locate(vendor.name(), needs, node);
     }
 }

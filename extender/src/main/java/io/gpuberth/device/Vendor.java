@@ -2,12 +2,10 @@ package io.gpuberth.device;
 
 import io.gpuberth.kube.NodeFacts;
 import io.gpuberth.kube.PodFacts;
-import io.gpuberth.kube.WatchSource;
 import io.gpuberth.kube.WatchedObjects;
 import io.gpuberth.model.Need;
 import io.gpuberth.model.Pool;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -45,17 +43,5 @@ public interface Vendor {
             }
         }
         return Optional.empty();
-    }
-
-    default List<WatchSource> sources(WatchedObjects documents) {
-        return List.of();
-    }
-
-    default Recollection recall(NodeFacts node, Map<String, String> seenBefore) {
-        return Recollection.NONE;
-    }
-
-    record Recollection(Map<String, String> seen, Map<String, String> annotations) {
-        public static final Recollection NONE = new Recollection(Map.of(), Map.of());
     }
 }

@@ -123,7 +123,7 @@ public final class Vendors {
         Set<String> faults = new LinkedHashSet<>();
         List<Need> needs = new ArrayList<>();
         List<String> locking = new ArrayList<>();
-        for (Vendor vendor : concerned(pod)) {
+        for (Vendor vendor : vendorsNamedBy(pod)) {
             List<Need> its = vendor.needs(pod, faults::add);
             its.forEach(need -> needs.add(need.with(SelectionAnnotations.narrow(need.selector(), pod, faults::add))));
             if (!its.isEmpty() && vendor.hook(NodeLockHook.class).isPresent()) {
@@ -203,7 +203,7 @@ public final class Vendors {
     }
 
     /** Those with a resource in a domain that the pod names. By domain, so that they can refuse names that they lack. */
-    private List<Vendor> concerned(PodFacts pod) {
+    private List<Vendor> vendorsNamedBy(PodFacts pod) {
         Set<String> named = new HashSet<>();
         for (PodSpec.Container container : pod.spec().containers()) {
             for (String resource : container.limits().keySet()) {

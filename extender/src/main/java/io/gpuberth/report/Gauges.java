@@ -12,13 +12,13 @@ import java.util.Map;
 public final class Gauges {
     private static final String INFO = "_info";
 
-    private record Family(String help, Map<Labels, Double> values) {}
+    private record GaugeFamily(String help, Map<Labels, Double> values) {}
 
-    private final Map<String, Family> families = new HashMap<>();
+    private final Map<String, GaugeFamily> families = new HashMap<>();
 
     /** Values under the same name and labels add up. */
     public void add(String name, String help, Labels labels, double value) {
-        families.computeIfAbsent(name, unused -> new Family(help, new HashMap<>()))
+        families.computeIfAbsent(name, unused -> new GaugeFamily(help, new HashMap<>()))
                 .values()
                 .merge(labels, value, Double::sum);
     }
@@ -29,7 +29,7 @@ public final class Gauges {
                 .toList());
     }
 
-    private static MetricSnapshot snapshot(String name, Family family) {
+    private static MetricSnapshot snapshot(String name, GaugeFamily family) {
         if (name.endsWith(INFO)) {
             InfoSnapshot.Builder info = InfoSnapshot.builder()
                     .name(name.substring(0, name.length() - INFO.length()))

@@ -3,7 +3,6 @@ package io.gpuberth.device.gpushare;
 import static java.util.Objects.requireNonNull;
 
 import io.gpuberth.device.HandOff;
-import io.gpuberth.device.RecordedDevices;
 import io.gpuberth.input.BadInput;
 import io.gpuberth.input.Json;
 import io.gpuberth.input.Text;
@@ -17,6 +16,7 @@ import io.gpuberth.model.Lifetime;
 import io.gpuberth.model.Need;
 import io.gpuberth.model.NodeState;
 import io.gpuberth.model.Pool;
+import io.gpuberth.model.RecordedDevices;
 import io.gpuberth.scheduler.bind.stored.AllocationRecord;
 import java.time.Instant;
 import java.util.ArrayList;

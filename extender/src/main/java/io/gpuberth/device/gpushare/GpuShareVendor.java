@@ -134,7 +134,7 @@ public final class GpuShareVendor
         return List.of(
                 marked.closed() != null
                         ? marked
-                        : CardCount.check(node, marked)
+                        : CardCountCheck.check(node, marked)
                                 .map(disagreement -> disagreement.close(marked, faults))
                                 .orElse(marked));
     }
@@ -152,12 +152,12 @@ public final class GpuShareVendor
 
     @Override
     public Optional<Disagreement> halfWritten(NodeFacts before, NodeFacts node) {
-        return CardCount.halfWritten(before, node);
+        return CardCountCheck.halfWritten(before, node);
     }
 
     @Override
     public Optional<Disagreement> contradiction(Pool pool, NodeFacts node, Collection<PodInfo> bound) {
-        return CardCount.contradiction(node, bound);
+        return CardCountCheck.contradiction(node, bound);
     }
 
     @Override

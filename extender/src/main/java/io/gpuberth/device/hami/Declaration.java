@@ -50,7 +50,7 @@ record Declaration(
     }
 
     enum Quirk {
-        /** The plugin erases its slots from {@code -allocated}, and never sets the bind phase to success. */
+        /** The plugin erases each device that it has served from {@code -allocated}, and never sets the bind phase to success. */
         ERASES_ALLOCATED,
         /** A container that takes a card's whole memory, and names no cores, takes all of those too. */
         WHOLE_TAKES_CORES,

@@ -21,7 +21,7 @@ import java.util.stream.Stream;
 /** The gauges of HAMi 2.10's scheduler, under its names and under those that it had up to 2.8. */
 public final class HamiGauges implements GaugeHook {
     /** HAMi's label names, each with its older one. */
-    private enum Label {
+    private enum LabelName {
         NODE("node", "nodeid"),
         ID("device_uuid", "deviceuuid"),
         INDEX("device_index", "deviceidx"),
@@ -39,18 +39,19 @@ public final class HamiGauges implements GaugeHook {
         final String current;
         final String older;
 
-        Label(String current, String older) {
+        LabelName(String current, String older) {
             this.current = current;
             this.older = older;
         }
     }
 
     /** One set of labels in both spellings. */
-    private record Series(Labels current, Labels older) {
-        static final Series ZONE = new Series(Labels.of("zone", "vGPU"), Labels.of("zone", "vGPU"));
+    private record SeriesLabels(Labels current, Labels older) {
+        static final SeriesLabels ZONE = new SeriesLabels(Labels.of("zone", "vGPU"), Labels.of("zone", "vGPU"));
 
-        Series with(Label label, Object value) {
-            return new Series(current.add(label.current, value.toString()), older.add(label.older, value.toString()));
+        SeriesLabels with(LabelName label, Object value) {
+            return new SeriesLabels(
+                    current.add(label.current, value.toString()), older.add(label.older, value.toString()));
         }
 
         void add(Gauges gauges, String name, String olderName, String help, double value) {
@@ -59,14 +60,14 @@ public final class HamiGauges implements GaugeHook {
         }
     }
 
-    private record Account(String namespace, String resource) {}
+    private record QuotaKey(String namespace, String resource) {}
 
     @Override
     public void addGauges(ClusterCache cache, Gauges gauges) {
         if (cache.watches().unready().isPresent()) {
             return;
         }
-        Map<Account, Long> used = new HashMap<>();
+        Map<QuotaKey, Long> used = new HashMap<>();
         for (NodeView node : cache.views()) {
             for (Pool pool : node.bound().pools()) {
                 if (cache.vendors().of(pool.resource()) instanceof HamiVendor vendor) {
@@ -91,12 +92,12 @@ public final class HamiGauges implements GaugeHook {
         // HAMi gives 100 to the cards of a vendor that has no resource for cores.
         int cores = device.capacity().cores() > 0 ? device.capacity().cores() : 100;
         double allocated = bytes(load.memory());
-        Series untyped = Series.ZONE
-                .with(Label.NODE, node.name())
-                .with(Label.ID, device.id())
-                .with(Label.INDEX, listed.index());
-        Series card = untyped.with(Label.TYPE, device.type());
-        Series withCores = card.with(Label.CORES, cores);
+        SeriesLabels untyped = SeriesLabels.ZONE
+                .with(LabelName.NODE, node.name())
+                .with(LabelName.ID, device.id())
+                .with(LabelName.INDEX, listed.index());
+        SeriesLabels card = untyped.with(LabelName.TYPE, device.type());
+        SeriesLabels withCores = card.with(LabelName.CORES, cores);
         card.add(
                 gauges,
                 "hami_gpu_memory_limit_bytes",
@@ -123,7 +124,7 @@ public final class HamiGauges implements GaugeHook {
                 "The memory promised to pods.",
                 allocated);
         withCores
-                .with(Label.MEMORY, listed.memory())
+                .with(LabelName.MEMORY, listed.memory())
                 .add(
                         gauges,
                         "hami_node_gpu_overview",
@@ -131,7 +132,7 @@ public final class HamiGauges implements GaugeHook {
                         "The bytes promised to pods, with the card's size in MiB as a label.",
                         allocated);
         if (listed.memory() > 0) {
-            new Series(card.current(), untyped.older())
+            new SeriesLabels(card.current(), untyped.older())
                     .add(
                             gauges,
                             "hami_node_gpu_memory_allocated_ratio",
@@ -143,12 +144,12 @@ public final class HamiGauges implements GaugeHook {
 
     /** HAMi 2.10 reports all of a pod's containers together, as container 0. */
     private static void pod(Gauges gauges, PodFacts pod, Device device, Load held) {
-        Series series = Series.ZONE
-                .with(Label.POD_NAMESPACE, pod.namespace())
-                .with(Label.POD_NODE, pod.node())
-                .with(Label.POD, pod.name())
-                .with(Label.CONTAINER, 0)
-                .with(Label.ID, device.id());
+        SeriesLabels series = SeriesLabels.ZONE
+                .with(LabelName.POD_NAMESPACE, pod.namespace())
+                .with(LabelName.POD_NODE, pod.node())
+                .with(LabelName.POD, pod.name())
+                .with(LabelName.CONTAINER, 0)
+                .with(LabelName.ID, device.id());
         series.add(
                 gauges,
                 "hami_vgpu_memory_allocated_bytes",
@@ -163,11 +164,11 @@ public final class HamiGauges implements GaugeHook {
                 held.cores());
     }
 
-    private static void charge(Map<Account, Long> used, NodeView node, Pool pool, List<ManagedResource> resources) {
+    private static void charge(Map<QuotaKey, Long> used, NodeView node, Pool pool, List<ManagedResource> resources) {
         for (BoundPod boundPod : node.boundPods()) {
             Load held = boundPod.allocation().total(pool.resource());
             for (ManagedResource resource : held.slots() == 0 ? List.<ManagedResource>of() : resources) {
-                Account account = new Account(boundPod.pod().facts().namespace(), resource.name());
+                QuotaKey account = new QuotaKey(boundPod.pod().facts().namespace(), resource.name());
                 if (resource.role() == ManagedResource.Role.MEMORY) {
                     used.merge(account, held.memory(), Long::sum);
                 } else if (resource.role() == ManagedResource.Role.CORES) {
@@ -178,21 +179,21 @@ public final class HamiGauges implements GaugeHook {
     }
 
     /** The labels cannot tell a namespace's quotas apart, so the tightest stands for them. */
-    private static void quotas(ClusterCache cache, Gauges gauges, Map<Account, Long> used) {
-        Map<Account, Long> limits = new HashMap<>();
+    private static void quotas(ClusterCache cache, Gauges gauges, Map<QuotaKey, Long> used) {
+        Map<QuotaKey, Long> limits = new HashMap<>();
         for (ShareQuota quota : cache.quotas().all()) {
             quota.hard()
                     .forEach((resource, limit) ->
-                            limits.merge(new Account(quota.namespace(), resource), limit, Math::min));
+                            limits.merge(new QuotaKey(quota.namespace(), resource), limit, Math::min));
         }
         Stream.concat(used.keySet().stream(), limits.keySet().stream())
                 .distinct()
                 .forEach(account -> {
-                    Series series = Series.ZONE
-                            .with(Label.QUOTA_NAMESPACE, account.namespace())
-                            .with(Label.QUOTA, account.resource());
+                    SeriesLabels series = SeriesLabels.ZONE
+                            .with(LabelName.QUOTA_NAMESPACE, account.namespace())
+                            .with(LabelName.QUOTA, account.resource());
                     long limit = limits.getOrDefault(account, 0L);
-                    series.with(Label.LIMIT, limit)
+                    series.with(LabelName.LIMIT, limit)
                             .add(
                                     gauges,
                                     "hami_resource_quota_used",

@@ -5,13 +5,13 @@ import io.gpuberth.device.FollowUpHook;
 import io.gpuberth.device.HandOff;
 import io.gpuberth.device.NodeLock;
 import io.gpuberth.device.NodeLockHook;
-import io.gpuberth.device.RecordedDevices;
 import io.gpuberth.kube.MetadataPatch;
 import io.gpuberth.kube.PodFacts;
 import io.gpuberth.model.Grant;
 import io.gpuberth.model.Need;
 import io.gpuberth.model.NodeState;
 import io.gpuberth.model.Pool;
+import io.gpuberth.model.RecordedDevices;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -60,14 +60,14 @@ final class HamiHandOff implements HandOff, NodeLockHook, AdmissionTimeHook, Fol
     @Override
     public Map<String, String> annotations(
             PodFacts pod, List<Grant> grants, String node, NodeState state, Instant now) {
-        List<List<Slots.Entry>> slots = pod.spec().containers().stream()
+        List<List<DeviceAnnotation.ContainerDevice>> byContainer = pod.spec().containers().stream()
                 .map(container -> grants.stream()
                         .filter(grant -> grant.container().equals(container.name()))
-                        .map(grant -> new Slots.Entry(
+                        .map(grant -> new DeviceAnnotation.ContainerDevice(
                                 grant.device(), declared.shares().any() ? grant.memory() : 0, grant.cores()))
                         .toList())
                 .toList();
-        String devices = Slots.write(slots, declared.type());
+        String devices = DeviceAnnotation.write(byContainer, declared.type());
         String seconds = Long.toString(now.getEpochSecond());
         return Map.of(
                 declared.allocated(),
@@ -86,7 +86,7 @@ final class HamiHandOff implements HandOff, NodeLockHook, AdmissionTimeHook, Fol
 
     @Override
     public List<RecordedDevices> recordedDevices(PodFacts pod, List<Need> needs, NodeState node) {
-        return new SlotOwners(declared, pod, needs).sources();
+        return new DeviceAnnotationReader(declared, pod, needs).sources();
     }
 
     @Override
@@ -98,7 +98,7 @@ final class HamiHandOff implements HandOff, NodeLockHook, AdmissionTimeHook, Fol
         // With no lock to go by, the plugin would serve any Pending pod that is still allocating.
         if (declared.has(Declaration.Quirk.ERASES_ALLOCATED)
                 && pod.annotation(PHASE).equals(ALLOCATING)
-                && Slots.erased(pod.annotation(declared.allocated()))) {
+                && DeviceAnnotation.isErased(pod.annotation(declared.allocated()))) {
             patch = patch.annotate(Map.of(PHASE, "success"));
         }
         if (declared.has(Declaration.Quirk.NODE_LABEL)

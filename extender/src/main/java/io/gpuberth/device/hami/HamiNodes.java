@@ -6,8 +6,8 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.LoadingCache;
 import io.gpuberth.device.Disagreement;
 import io.gpuberth.device.Pools;
+import io.gpuberth.device.RecallHook.Recollection;
 import io.gpuberth.device.RefusalMessages;
-import io.gpuberth.device.Vendor;
 import io.gpuberth.input.BadInput;
 import io.gpuberth.kube.NodeFacts;
 import io.gpuberth.model.Device;
@@ -31,17 +31,17 @@ final class HamiNodes {
     private static final String MPS = "mps";
 
     private final Declaration declared;
-    private final SplitLists splits;
+    private final KeptInventory inventory;
     /** A node is written far more often than its devices change. */
     private final LoadingCache<String, List<RegisteredDevice>> registers = Caffeine.newBuilder()
             .maximumWeight(8 << 20)
-            .weigher((String text, List<RegisteredDevice> entries) -> text.length())
+            .weigher((String text, List<RegisteredDevice> devices) -> text.length())
             .executor(Runnable::run)
             .build(Register::parse);
 
     HamiNodes(Declaration declared) {
         this.declared = declared;
-        this.splits = new SplitLists(declared);
+        this.inventory = new KeptInventory(declared);
     }
 
     List<Pool> pools(NodeFacts node, Consumer<String> faults) {
@@ -55,7 +55,7 @@ final class HamiNodes {
                     .toList();
         }
         try {
-            Map<String, List<RegisteredDevice>> lists = splits.known(node, published(node));
+            Map<String, List<RegisteredDevice>> lists = inventory.known(node, published(node));
             return declared.splits().values().stream()
                     .filter(resource -> lists.containsKey(resource) || node.capacity(resource) > 0)
                     .map(resource -> pool(node, resource, lists.getOrDefault(resource, List.of()), faults))
@@ -69,20 +69,20 @@ final class HamiNodes {
         }
     }
 
-    Vendor.Recollection recall(NodeFacts node, Map<String, String> seenBefore) {
+    Recollection recall(NodeFacts node, Map<String, String> seenBefore) {
         if (declared.splits().size() == 1 || !node.annotations().containsKey(declared.register())) {
-            return Vendor.Recollection.NONE;
+            return Recollection.NONE;
         }
         try {
-            return splits.recall(node, published(node), seenBefore);
+            return inventory.recall(node, published(node), seenBefore);
         } catch (BadInput reportedByPools) {
-            return new Vendor.Recollection(seenBefore, Map.of());
+            return new Recollection(seenBefore, Map.of());
         }
     }
 
-    List<RegisteredDevice> entries(NodeFacts node, String resource) {
+    List<RegisteredDevice> devices(NodeFacts node, String resource) {
         try {
-            return splits.known(node, published(node)).getOrDefault(resource, List.of());
+            return inventory.known(node, published(node)).getOrDefault(resource, List.of());
         } catch (BadInput reportedByPools) {
             return List.of();
         }
@@ -92,18 +92,18 @@ final class HamiNodes {
         return requireNonNull(registers.get(node.annotation(declared.register())));
     }
 
-    private Pool pool(NodeFacts node, String resource, List<RegisteredDevice> entries, Consumer<String> faults) {
-        if (entries.isEmpty()) {
+    private Pool pool(NodeFacts node, String resource, List<RegisteredDevice> devices, Consumer<String> faults) {
+        if (devices.isEmpty()) {
             return awaitingList(resource);
         }
-        if (entries.get(0).id().startsWith("/dev/vfio/")) {
+        if (devices.get(0).id().startsWith("/dev/vfio/")) {
             String sentence = "the node passes its cards through to Kata containers, which Berth does not support";
             faults.accept(sentence);
             return Pools.unreadable(resource, plugin(), sentence);
         }
         Pool pool = Pools.whileAlive(
-                Pool.idle(resource, plugin(), entries.stream().map(this::device).toList()), node);
-        if (pool.closed() == null && leftBehind(node, resource, entries)) {
+                Pool.idle(resource, plugin(), devices.stream().map(this::device).toList()), node);
+        if (pool.closed() == null && isRegisterLeftBehind(node, resource, devices)) {
             Refusal leftover = Refusal.never(
                             Reason.BAD_INVENTORY,
                             resource,
@@ -115,12 +115,14 @@ final class HamiNodes {
         }
         Optional<Disagreement> disagreement = pool.closed() != null
                 ? Optional.empty()
-                : KubeletCount.check(node, resource, entries).or(() -> replicated(node, resource));
-        return disagreement.isPresent() ? disagreement.get().close(pool, faults) : linked(pool, node, entries, faults);
+                : KubeletCountCheck.check(node, resource, devices).or(() -> claimedByOwnPlugin(node, resource));
+        return disagreement.isPresent()
+                ? disagreement.get().close(pool, faults)
+                : withLinks(pool, node, devices, faults);
     }
 
     /** The vendor's own plugin can advertise just as many replicas as a list left behind has slots. */
-    private Optional<Disagreement> replicated(NodeFacts node, String resource) {
+    private Optional<Disagreement> claimedByOwnPlugin(NodeFacts node, String resource) {
         String strategy = node.label(resource + STRATEGY);
         long replicas = number(node, resource + ".count") * number(node, resource + ".replicas");
         return declared.has(Declaration.Quirk.OWN_PLUGIN)
@@ -139,16 +141,16 @@ final class HamiNodes {
     }
 
     /** HAMi's plugin never removes its list, and the plugin that replaced it would give a shared pod a whole card. */
-    private boolean leftBehind(NodeFacts node, String resource, List<RegisteredDevice> entries) {
+    private boolean isRegisterLeftBehind(NodeFacts node, String resource, List<RegisteredDevice> devices) {
         return declared.has(Declaration.Quirk.OWN_PLUGIN)
-                && node.capacity(resource) == entries.size()
-                && entries.stream().allMatch(entry -> entry.slots() > 1 && !entry.inMigMode());
+                && node.capacity(resource) == devices.size()
+                && devices.stream().allMatch(device -> device.slots() > 1 && !device.inMigMode());
     }
 
-    private Pool linked(Pool pool, NodeFacts node, List<RegisteredDevice> entries, Consumer<String> faults) {
+    private Pool withLinks(Pool pool, NodeFacts node, List<RegisteredDevice> devices, Consumer<String> faults) {
         String links = node.annotation(declared.annotations().links());
         if (links.isBlank()) {
-            return declared.has(Declaration.Quirk.DIES) ? pool.linkedBy(LinkScores.ofDies(entries)) : pool;
+            return declared.has(Declaration.Quirk.DIES) ? pool.linkedBy(LinkScores.ofDies(devices)) : pool;
         }
         try {
             return pool.linkedBy(LinkScores.parse(links, pool));
@@ -158,23 +160,23 @@ final class HamiNodes {
         }
     }
 
-    private Device device(RegisteredDevice entry) {
-        Device.Status status = entry.inMigMode()
+    private Device device(RegisteredDevice device) {
+        Device.Status status = device.inMigMode()
                 ? Device.Status.UNSUPPORTED
-                : entry.healthy() ? Device.Status.OPEN : Device.Status.UNHEALTHY;
+                : device.healthy() ? Device.Status.OPEN : Device.Status.UNHEALTHY;
         // Where pods share a card by slots alone, none of them can count on its size.
-        long memory = declared.shares().any() || entry.slots() == 1 ? entry.memory() : 0;
-        int cores = declared.shares().cores().isEmpty() ? 0 : entry.cores();
+        long memory = declared.shares().any() || device.slots() == 1 ? device.memory() : 0;
+        int cores = declared.shares().cores().isEmpty() ? 0 : device.cores();
         // Any share of a card without a size would be written as 0 MiB, which sets no limit.
-        boolean sizeless = entry.memory() == 0 && !declared.shares().memory().isEmpty();
+        boolean sizeless = device.memory() == 0 && !declared.shares().memory().isEmpty();
         boolean usualMode =
-                entry.mode().isEmpty() && !declared.annotations().mode().isEmpty();
+                device.mode().isEmpty() && !declared.annotations().mode().isEmpty();
         return new Device(
-                entry.id(),
-                entry.type(),
-                usualMode ? RegisteredDevice.USUAL_MODE : entry.mode(),
-                entry.numa(),
-                new Load(sizeless ? Math.min(1, entry.slots()) : entry.slots(), memory, cores),
+                device.id(),
+                device.type(),
+                usualMode ? RegisteredDevice.USUAL_MODE : device.mode(),
+                device.numa(),
+                new Load(sizeless ? Math.min(1, device.slots()) : device.slots(), memory, cores),
                 status);
     }
 

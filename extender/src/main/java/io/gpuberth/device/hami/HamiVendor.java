@@ -7,6 +7,7 @@ import io.gpuberth.device.HandOffHook;
 import io.gpuberth.device.ManagedResource;
 import io.gpuberth.device.OverlapHook;
 import io.gpuberth.device.PodInfo;
+import io.gpuberth.device.RecallHook;
 import io.gpuberth.device.Vendor;
 import io.gpuberth.input.BadInput;
 import io.gpuberth.kube.NodeFacts;
@@ -26,7 +27,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** A declared vendor. */
-final class HamiVendor implements Vendor, HandOffHook, OverlapHook, ContradictionHook {
+final class HamiVendor implements Vendor, RecallHook, HandOffHook, OverlapHook, ContradictionHook {
     private final Declaration declared;
     private final HamiNodes nodes;
     private final HandOff handOff;
@@ -107,7 +108,7 @@ final class HamiVendor implements Vendor, HandOffHook, OverlapHook, Contradictio
 
     /** The plugin's annotations may have come with a copied manifest, so the record decides where there is one. */
     private boolean servedByHami(PodFacts pod, String resource) {
-        if (Slots.erased(pod.annotation(declared.allocated()))) {
+        if (DeviceAnnotation.isErased(pod.annotation(declared.allocated()))) {
             return false;
         }
         try {
@@ -120,7 +121,7 @@ final class HamiVendor implements Vendor, HandOffHook, OverlapHook, Contradictio
 
     /** The registered devices of one resource by id; empty when the node has no readable list. */
     Map<String, RegisteredDevice> registered(NodeFacts node, String resource) {
-        return nodes.entries(node, resource).stream().collect(Collectors.toMap(RegisteredDevice::id, device -> device));
+        return nodes.devices(node, resource).stream().collect(Collectors.toMap(RegisteredDevice::id, device -> device));
     }
 
     @Override

@@ -50,10 +50,10 @@ public final class NvidiaAdmission implements AdmissionHook {
         Declaration.ShareResources shares = nvidia.shares();
         boolean fullPercentage = container.limit(shares.memoryPercent()).equals("100");
         // Berth counts all the cores anyway, and a kubelet before 1.31 fails an init container that names them.
-        if (!container.init() && nvidia.takesAllCores(container::names, fullPercentage)) {
+        if (!container.init() && nvidia.takesAllCores(container::hasLimit, fullPercentage)) {
             container.setLimit(shares.cores(), "100");
         }
-        if (container.names(shares.priority())) {
+        if (container.hasLimit(shares.priority())) {
             container.setVariable("CUDA_TASK_PRIORITY", container.limit(shares.priority()));
         }
         String corePolicy = settings.get(Catalog.NVIDIA_CORE_POLICY);

@@ -1,11 +1,12 @@
 package io.gpuberth.scheduler.cache;
 
-import io.gpuberth.device.DeviceLocator;
+import io.gpuberth.device.HandOff;
 import io.gpuberth.device.PodInfo;
 import io.gpuberth.device.Vendor;
 import io.gpuberth.device.Vendors;
 import io.gpuberth.model.Allocation;
 import io.gpuberth.model.Ask;
+import io.gpuberth.model.DeviceLocator.LocatedDevices;
 import io.gpuberth.model.Grant;
 import io.gpuberth.model.Lifetime;
 import io.gpuberth.model.Need;
@@ -44,11 +45,11 @@ public record BoundPod(PodInfo pod, Allocation allocation, List<Need> unlocated,
                             && vendors.of(pool.resource()).equals(vendor))
                     .toList();
             if (!steerable.isEmpty()) {
-                DeviceLocator.Result found = DeviceLocator.locate(pod.facts(), vendor, needs, steerable, idle);
+                LocatedDevices found = HandOff.locate(pod.facts(), vendor, needs, steerable, idle);
                 grants.addAll(found.grants());
                 unlocated.addAll(found.unlocated());
-                if (!found.oddity().isEmpty()) {
-                    faults.add(found.oddity());
+                if (!found.fault().isEmpty()) {
+                    faults.add(found.fault());
                 }
             }
         });

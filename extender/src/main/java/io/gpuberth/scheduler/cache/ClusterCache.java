@@ -1,8 +1,8 @@
 package io.gpuberth.scheduler.cache;
 
 import io.gpuberth.device.PodInfo;
-import io.gpuberth.device.Vendor;
 import io.gpuberth.device.Vendors;
+import io.gpuberth.device.WatchHook;
 import io.gpuberth.kube.DisruptionBudget;
 import io.gpuberth.kube.EventLoop;
 import io.gpuberth.kube.NodeFacts;
@@ -237,8 +237,8 @@ public final class ClusterCache {
     }
 
     private void watchDocuments() {
-        for (Vendor vendor : vendors.all()) {
-            for (WatchSource source : vendor.sources(documents)) {
+        for (WatchHook hook : vendors.hooks(WatchHook.class)) {
+            for (WatchSource source : hook.sources(documents)) {
                 if (!watches.has(source)) {
                     watch(source, ClusterCache::trimmed, (key, document) -> setDocument(source, key, document));
                 }

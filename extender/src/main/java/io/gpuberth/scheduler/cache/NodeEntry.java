@@ -5,6 +5,8 @@ import static java.util.Objects.requireNonNull;
 import io.gpuberth.device.CrossCheck;
 import io.gpuberth.device.PodInfo;
 import io.gpuberth.device.Pools;
+import io.gpuberth.device.RecallHook;
+import io.gpuberth.device.RecallHook.Recollection;
 import io.gpuberth.device.Vendor;
 import io.gpuberth.device.Vendors;
 import io.gpuberth.kube.NodeFacts;
@@ -106,7 +108,9 @@ final class NodeEntry {
     private void recall(NodeFacts node) {
         Map<String, String> wanted = new HashMap<>();
         for (Vendor vendor : vendors.all()) {
-            Vendor.Recollection recalled = vendor.recall(node, seenByVendor.getOrDefault(vendor.name(), Map.of()));
+            Recollection recalled = vendor.hook(RecallHook.class)
+                    .map(hook -> hook.recall(node, seenByVendor.getOrDefault(vendor.name(), Map.of())))
+                    .orElse(Recollection.NONE);
             if (!recalled.seen().isEmpty()) {
                 seenByVendor.put(vendor.name(), recalled.seen());
             }
@@ -159,7 +163,8 @@ final class NodeEntry {
     private NodeView view(@Nullable NodeView before, Policies policies, long now, int index, long generation) {
         List<BoundPod> boundPods = new ArrayList<>(bound.size());
         Map<String, BoundPod> nowLocated = new HashMap<>();
-        CrossCheck.Result checked = crossCheck.apply(requireNonNull(facts), idle, faults, bound.values(), now);
+        CrossCheck.CheckedInventory checked =
+                crossCheck.apply(requireNonNull(facts), idle, faults, bound.values(), now);
         NodeState state = checked.idle();
         for (PodInfo pod : bound.values()) {
             BoundPod known = located.get(pod.uid());

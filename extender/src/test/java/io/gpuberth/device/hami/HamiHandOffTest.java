@@ -18,10 +18,10 @@ import static io.gpuberth.testkit.PodFixture.pod;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
-import io.gpuberth.device.DeviceLocator;
 import io.gpuberth.device.HandOff;
 import io.gpuberth.kube.PodFacts;
 import io.gpuberth.model.Allocation;
+import io.gpuberth.model.DeviceLocator.LocatedDevices;
 import io.gpuberth.model.Grant;
 import io.gpuberth.model.Need;
 import io.gpuberth.model.NodeState;
@@ -58,7 +58,7 @@ class HamiHandOffTest {
                         "a,NVIDIA,499,0:;"),
                 arguments("a whole card", NODE, pod("p", NVIDIA, 1), "vgpu", "a,NVIDIA,999,100:;"),
                 arguments(
-                        "a slot for each container, init containers first",
+                        "a list for each container, init containers first",
                         NODE,
                         share(1, 10)
                                 .container("plain")
@@ -86,7 +86,7 @@ class HamiHandOffTest {
     @ParameterizedTest(name = "{0}")
     @MethodSource("written")
     void writesWhatThePluginReadsAndReadsItBack(
-            String name, NodeFixture node, PodFixture pod, String key, String slots) {
+            String name, NodeFixture node, PodFixture pod, String key, String devices) {
         List<Grant> grants = ((Allocation) HamiFixtures.place(state(node), pod)).grants();
 
         Map<String, String> written =
@@ -95,9 +95,9 @@ class HamiHandOffTest {
         assertThat(written)
                 .isEqualTo(Map.of(
                         "hami.io/" + key + "-devices-allocated",
-                        slots,
+                        devices,
                         "hami.io/" + key + "-devices-to-allocate",
-                        slots,
+                        devices,
                         BOUND_NODE,
                         "n",
                         BIND_PHASE,
@@ -171,13 +171,13 @@ class HamiHandOffTest {
 
     private static List<Grant> adopt(NodeFixture node, PodFixture pod) {
         List<Need> needs = known(pod).demand().needs();
-        DeviceLocator.Result found = DeviceLocator.locate(
+        LocatedDevices found = HandOff.locate(
                 known(pod).facts(),
                 VENDORS.of(needs.get(0).resource()),
                 needs,
                 state(node).pools(),
                 state(node));
-        assertThat(found.oddity()).isEmpty();
+        assertThat(found.fault()).isEmpty();
         return found.grants();
     }
 }

@@ -7,6 +7,7 @@ import io.gpuberth.input.Json;
 import io.gpuberth.kube.PodFacts;
 import io.gpuberth.model.Grant;
 import io.gpuberth.model.Lifetime;
+import io.gpuberth.model.RecordedDevices;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
@@ -45,8 +46,19 @@ public final class AllocationRecord {
         return read(text, uid, defect -> {});
     }
 
-    /** The same, with word of each damaged entry. An amount that cannot be read is the largest there is. */
-    public static List<Grant> read(String text, String uid, Consumer<String> defects) {
+    /** As much of the pod's record as can be read. */
+    public static RecordedDevices of(PodFacts pod) {
+        List<String> defects = new ArrayList<>();
+        try {
+            List<Grant> entries = read(pod.annotation(KEY), pod.uid(), defects::add);
+            return RecordedDevices.inAnnotation(KEY, entries, defects.isEmpty() ? "" : defects.get(0));
+        } catch (BadInput e) {
+            return RecordedDevices.inAnnotation(KEY, List.of(), e.getMessage());
+        }
+    }
+
+    /** An amount that cannot be read is the largest there is. */
+    static List<Grant> read(String text, String uid, Consumer<String> defects) {
         String expected = "a record of version " + VERSION;
         StoredAllocation<JsonNode> record = StoredJson.read(text, new TypeReference<>() {}, expected);
         if (record == null || record.version() != VERSION) {
@@ -67,7 +79,7 @@ public final class AllocationRecord {
                     Json.text(device.path("container")),
                     Lifetime.APP,
                     id,
-                    amount(device, "memory", Integer.MAX_VALUE, defects),
+                    amount(device, "memory", RecordedDevices.ALL, defects),
                     amount(device, "cores", 100, defects)));
         }
         return grants;

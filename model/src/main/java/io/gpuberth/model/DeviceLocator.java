@@ -1,25 +1,15 @@
-package io.gpuberth.device;
+package io.gpuberth.model;
 
-import io.gpuberth.input.Text;
-import io.gpuberth.kube.PodFacts;
-import io.gpuberth.model.Allocation;
-import io.gpuberth.model.Ask;
-import io.gpuberth.model.Device;
-import io.gpuberth.model.Grant;
-import io.gpuberth.model.Lifetime;
-import io.gpuberth.model.Load;
-import io.gpuberth.model.Need;
-import io.gpuberth.model.NodeState;
-import io.gpuberth.model.Plugin;
-import io.gpuberth.model.Pool;
-import io.gpuberth.scheduler.bind.stored.AllocationRecord;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.function.BiFunction;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -35,41 +25,45 @@ public final class DeviceLocator {
      * What the pod holds.
      *
      * @param grants in the kubelet's order; those on a device that has gone still count against a quota
-     * @param oddity what is wrong with the sources, or empty
+     * @param fault what is wrong with the sources, or empty
      */
-    public record Result(List<Grant> grants, List<Need> unlocated, String oddity) {}
+    public record LocatedDevices(List<Grant> grants, List<Need> unlocated, String fault) {}
 
-    private record Found(Pool pool, Device device) {}
+    private record DeviceInPool(Pool pool, Device device) {}
 
-    private final Vendor vendor;
     private final List<Pool> pools;
-    private final List<RecordedDevices> sources = new ArrayList<>();
+    private final List<RecordedDevices> sources;
+    private final BiFunction<String, Pool, Optional<Device>> renumbered;
+    private final UnaryOperator<String> quote;
     private final List<Grant> grants = new ArrayList<>();
-    private final Set<String> oddities = new LinkedHashSet<>();
+    private final Set<String> faults = new LinkedHashSet<>();
 
-    private DeviceLocator(Vendor vendor, List<Pool> pools) {
-        this.vendor = vendor;
+    /**
+     * For one call of {@link #locate}.
+     *
+     * @param pools all of the vendor's on the node; its plugin must be steerable
+     * @param renumbered the device that may now be the one that had an id which the pool lacks
+     * @param quote makes a user's text safe to show
+     */
+    public DeviceLocator(
+            List<Pool> pools,
+            List<RecordedDevices> sources,
+            BiFunction<String, Pool, Optional<Device>> renumbered,
+            UnaryOperator<String> quote) {
         this.pools = pools;
+        this.sources = sources;
+        this.renumbered = renumbered;
+        this.quote = quote;
     }
 
-    /** The needs and the pools are all those of the vendor, whose plugin must be steerable. */
-    public static Result locate(PodFacts pod, Vendor vendor, List<Need> needs, List<Pool> pools, NodeState node) {
-        DeviceLocator locator = new DeviceLocator(vendor, pools);
-        if (!pod.annotation(AllocationRecord.KEY).isEmpty()) {
-            locator.sources.add(RecordedDevices.inAllocationRecord(pod));
-        }
-        locator.sources.addAll(HandOff.of(vendor).recordedDevices(pod, needs, node));
-        return locator.locate(needs, node);
-    }
-
-    private Result locate(List<Need> needs, NodeState node) {
+    /** The needs are all that the pod has of this vendor. */
+    public LocatedDevices locate(String vendor, List<Need> needs, NodeState node) {
         if (sources.isEmpty()) {
-            oddities.add("it has no record of its " + vendor.name()
-                    + " devices, so it came by nodeName or another scheduler");
+            faults.add("it has no record of its " + vendor + " devices, so it came by nodeName or another scheduler");
         }
         for (RecordedDevices source : sources) {
             if (!source.defect().isEmpty()) {
-                odd(source, source.defect());
+                addFault(source, source.defect());
             }
         }
         List<Need> unlocated = new ArrayList<>();
@@ -92,10 +86,10 @@ public final class DeviceLocator {
                 unlocated.add(new Need(need.resource(), List.copyOf(missing), need.selector()));
             }
         }
-        sources.forEach(source -> chargeStrays(source, needs));
+        sources.forEach(source -> chargeUnmatched(source, needs));
         // Where the node's own inventory is missing, that is the fault to report, not the pod.
-        return new Result(
-                grants, unlocated, listed ? oddities.stream().limit(2).collect(Collectors.joining("; ")) : "");
+        return new LocatedDevices(
+                grants, unlocated, listed ? faults.stream().limit(2).collect(Collectors.joining("; ")) : "");
     }
 
     /** Returns the part of the ask whose devices are unknown, or null. */
@@ -130,7 +124,7 @@ public final class DeviceLocator {
             }
             known = Math.max(known, placed.size());
             if (source.defect().isEmpty() && (entries.size() != ask.count() || named != ask.count())) {
-                odd(
+                addFault(
                         source,
                         title(ask) + " asks for " + ask.count() + " device(s), but " + entries.size() + " entries name "
                                 + named);
@@ -153,7 +147,7 @@ public final class DeviceLocator {
             if (first < 0) {
                 first = i;
             } else if (!ids(bySource.get(first)).equals(ids(bySource.get(i)))) {
-                oddities.add(
+                faults.add(
                         sources.get(first).source() + " and " + sources.get(i).source() + " name different devices");
                 return false;
             }
@@ -164,16 +158,17 @@ public final class DeviceLocator {
     /** A device that the node lacks is believed to have gone only if nothing hints at an edit. Otherwise null. */
     private @Nullable Grant grant(
             RecordedDevices source, Grant entry, Ask ask, @Nullable Pool pool, boolean undisputed) {
-        Found found = find(entry.device(), pool);
+        DeviceInPool found = find(entry.device(), pool);
         if (found == null || !found.pool().resource().equals(entry.resource())) {
-            odd(source, "the node has no device " + Text.quote(entry.device()) + " for " + entry.resource());
+            addFault(source, "the node has no device " + quote.apply(entry.device()) + " for " + entry.resource());
         }
         if (found == null && !undisputed) {
             return null;
         }
         if (found == null && pool != null) {
-            found = vendor.hook(RenumberingHook.class)
-                    .map(hook -> new Found(pool, hook.renumbered(entry.device(), pool)))
+            found = renumbered
+                    .apply(entry.device(), pool)
+                    .map(device -> new DeviceInPool(pool, device))
                     .orElse(null);
         }
         if (found == null) {
@@ -182,11 +177,11 @@ public final class DeviceLocator {
             return new Grant(entry.resource(), ask.container(), ask.lifetime(), entry.device(), memory, cores);
         }
         Device device = found.device();
-        // MIG rounds a request up to a profile. Defaults may have differed when the pod was placed, so only a
+        // A plugin may round a request up, as for MIG. Defaults may have differed when the pod was placed, so only a
         // stated size has to match.
         boolean exact = ask.memory() > 0 && !source.divided() && device.status() != Device.Status.UNSUPPORTED;
         if (exact && entry.memory() != ask.memory()) {
-            odd(
+            addFault(
                     source,
                     title(ask) + " asks for " + ask.memory() + " of memory, not "
                             + (entry.memory() == RecordedDevices.ALL
@@ -204,14 +199,14 @@ public final class DeviceLocator {
     }
 
     /** Entries that go with no container's limits are charged on top, as far as the pod leaves room on the device. */
-    private void chargeStrays(RecordedDevices source, List<Need> needs) {
+    private void chargeUnmatched(RecordedDevices source, List<Need> needs) {
         for (Grant entry : source.entries()) {
             boolean ours = pools.stream().anyMatch(pool -> pool.resource().equals(entry.resource()));
             if (!ours || needs.stream().anyMatch(need -> isFor(entry, need))) {
                 continue;
             }
-            odd(source, "it lists " + Text.quote(entry.device()) + " for no container that asks for it");
-            Found found = find(entry.device(), null);
+            addFault(source, "it lists " + quote.apply(entry.device()) + " for no container that asks for it");
+            DeviceInPool found = find(entry.device(), null);
             if (found == null) {
                 continue;
             }
@@ -232,21 +227,21 @@ public final class DeviceLocator {
     }
 
     /** A card that is split anew keeps its id under another of the vendor's resources. */
-    private @Nullable Found find(String id, @Nullable Pool likely) {
+    private @Nullable DeviceInPool find(String id, @Nullable Pool likely) {
         int at = likely == null ? -1 : likely.indexOf(id);
         if (likely != null && at >= 0) {
-            return new Found(likely, likely.devices().get(at));
+            return new DeviceInPool(likely, likely.devices().get(at));
         }
         for (Pool pool : pools) {
             if (pool.indexOf(id) >= 0) {
-                return new Found(pool, pool.devices().get(pool.indexOf(id)));
+                return new DeviceInPool(pool, pool.devices().get(pool.indexOf(id)));
             }
         }
         return null;
     }
 
-    private void odd(RecordedDevices source, String what) {
-        oddities.add(source.source() + ": " + what);
+    private void addFault(RecordedDevices source, String what) {
+        faults.add(source.source() + ": " + what);
     }
 
     private static boolean isFor(Grant entry, Need need) {
@@ -268,7 +263,7 @@ public final class DeviceLocator {
         return new Grant(one.resource(), one.container(), one.lifetime(), one.device(), load.memory(), load.cores());
     }
 
-    private static String title(Ask ask) {
-        return "container " + Text.quote(ask.container());
+    private String title(Ask ask) {
+        return "container " + quote.apply(ask.container());
     }
 }

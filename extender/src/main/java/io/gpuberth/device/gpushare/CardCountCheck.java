@@ -15,12 +15,12 @@ import java.util.Optional;
  * Whether a node's count of cards goes with its memory. The plugin writes the count at once and the kubelet the memory
  * up to 10 s later, so in between the size of a card comes out wrong.
  */
-final class CardCount {
+final class CardCountCheck {
     private static final String DISAGREE =
             "the node's " + CARDS + " and " + MEMORY + " disagree, so a card may be gone";
     private static final int MOST_CARDS = 64;
 
-    private CardCount() {}
+    private CardCountCheck() {}
 
     /** What the node shows by itself. */
     static Optional<Disagreement> check(NodeFacts node, Pool pool) {

@@ -6,21 +6,21 @@ import java.util.List;
 import java.util.Optional;
 
 /** A register against the kubelet's count of the same slots. Either may be ahead, the kubelet's by up to 30 s. */
-final class KubeletCount {
-    private KubeletCount() {}
+final class KubeletCountCheck {
+    private KubeletCountCheck() {}
 
     /** A card that only the register calls unhealthy is no disagreement: it is known, and closed by itself. */
-    static Optional<Disagreement> check(NodeFacts node, String resource, List<RegisteredDevice> entries) {
+    static Optional<Disagreement> check(NodeFacts node, String resource, List<RegisteredDevice> devices) {
         long listed = 0;
         long healthy = 0;
         boolean mig = false;
-        for (RegisteredDevice entry : entries) {
+        for (RegisteredDevice device : devices) {
             // The register counts a MIG card's instances, and the kubelet its slots.
-            if (entry.inMigMode()) {
+            if (device.inMigMode()) {
                 mig = true;
             } else {
-                listed += entry.slots();
-                healthy += entry.healthy() ? entry.slots() : 0;
+                listed += device.slots();
+                healthy += device.healthy() ? device.slots() : 0;
             }
         }
         long capacity = node.capacity(resource);

@@ -1,6 +1,6 @@
 package io.gpuberth.device.hami;
 
-import io.gpuberth.device.Vendor;
+import io.gpuberth.device.RecallHook.Recollection;
 import io.gpuberth.input.BadInput;
 import io.gpuberth.input.Json;
 import io.gpuberth.kube.NodeFacts;
@@ -20,7 +20,7 @@ import tools.jackson.core.type.TypeReference;
  * <p>On a node with mixed splits each resource has its own plugin instance, and each overwrites the one register
  * annotation with only its own devices. So the lists seen are kept in an annotation of Berth's.
  */
-final class SplitLists {
+final class KeptInventory {
     private static final int VERSION = 1;
 
     private record KeptLists(int version, @Nullable Map<String, List<RegisteredDevice>> lists) {}
@@ -28,28 +28,30 @@ final class SplitLists {
     private final Declaration declared;
     private final String key;
 
-    SplitLists(Declaration declared) {
+    KeptInventory(Declaration declared) {
         this.declared = declared;
         this.key = "gpuberth.io/" + declared.name() + "-inventory";
     }
 
     /** By resource: the published list, and the kept ones that still agree with the node. */
     Map<String, List<RegisteredDevice>> known(NodeFacts node, List<RegisteredDevice> published) {
-        Map<String, List<RegisteredDevice>> lists = agreeing(node, overlay(read(node.annotation(key)), published));
+        Map<String, List<RegisteredDevice>> lists =
+                matchingCapacity(node, overlay(read(node.annotation(key)), published));
         lists.putAll(byResource(published));
         return lists;
     }
 
     /** Lists that do not agree yet stay in memory, because the kubelet reports capacity later than a plugin lists. */
-    Vendor.Recollection recall(NodeFacts node, List<RegisteredDevice> published, Map<String, String> seenBefore) {
+    Recollection recall(NodeFacts node, List<RegisteredDevice> published, Map<String, String> seenBefore) {
         Map<String, List<RegisteredDevice>> earlier = read(seenBefore.getOrDefault(key, ""));
-        earlier.putAll(agreeing(node, read(node.annotation(key))));
+        earlier.putAll(matchingCapacity(node, read(node.annotation(key))));
         Map<String, List<RegisteredDevice>> seen = overlay(earlier, published);
         boolean mixed = declared.splits().values().stream()
                         .filter(resource -> node.capacity(resource) > 0)
                         .count()
                 > 1;
-        return new Vendor.Recollection(Map.of(key, write(seen)), Map.of(key, mixed ? write(agreeing(node, seen)) : ""));
+        return new Recollection(
+                Map.of(key, write(seen)), Map.of(key, mixed ? write(matchingCapacity(node, seen)) : ""));
     }
 
     /** An older list that shares an id with the published one dates from before a card was split anew. */
@@ -62,7 +64,7 @@ final class SplitLists {
         return lists;
     }
 
-    private static Map<String, List<RegisteredDevice>> agreeing(
+    private static Map<String, List<RegisteredDevice>> matchingCapacity(
             NodeFacts node, Map<String, List<RegisteredDevice>> lists) {
         Map<String, List<RegisteredDevice>> agreeing = new TreeMap<>(lists);
         agreeing.entrySet()
@@ -74,19 +76,19 @@ final class SplitLists {
     }
 
     /** A list does not name its resource; the number of entries that share an index does. */
-    private Map<String, List<RegisteredDevice>> byResource(List<RegisteredDevice> entries) {
+    private Map<String, List<RegisteredDevice>> byResource(List<RegisteredDevice> devices) {
         Map<Integer, Long> parts =
-                entries.stream().collect(Collectors.groupingBy(RegisteredDevice::index, Collectors.counting()));
+                devices.stream().collect(Collectors.groupingBy(RegisteredDevice::index, Collectors.counting()));
         Map<String, List<RegisteredDevice>> lists = new TreeMap<>();
-        for (RegisteredDevice entry : entries) {
-            boolean unsplit = declared.splits().size() == 1 || entry.id().startsWith("/dev/vfio/");
-            int split = unsplit ? 1 : parts.getOrDefault(entry.index(), 1L).intValue();
+        for (RegisteredDevice device : devices) {
+            boolean unsplit = declared.splits().size() == 1 || device.id().startsWith("/dev/vfio/");
+            int split = unsplit ? 1 : parts.getOrDefault(device.index(), 1L).intValue();
             String resource = declared.splits().get(split);
             if (resource == null) {
-                throw new BadInput("card " + entry.index() + " has " + split + " parts, not one of "
+                throw new BadInput("card " + device.index() + " has " + split + " parts, not one of "
                         + declared.splits().keySet());
             }
-            lists.computeIfAbsent(resource, name -> new ArrayList<>()).add(entry);
+            lists.computeIfAbsent(resource, name -> new ArrayList<>()).add(device);
         }
         return lists;
     }

@@ -1,10 +1,5 @@
-package io.gpuberth.device;
+package io.gpuberth.model;
 
-import io.gpuberth.input.BadInput;
-import io.gpuberth.kube.PodFacts;
-import io.gpuberth.model.Grant;
-import io.gpuberth.scheduler.bind.stored.AllocationRecord;
-import java.util.ArrayList;
 import java.util.List;
 
 /**
@@ -18,17 +13,6 @@ import java.util.List;
 public record RecordedDevices(String source, List<Grant> entries, String defect, boolean divided) {
     /** The memory or cores of an entry that sets no limit, or whose limit cannot be read. */
     public static final int ALL = Integer.MAX_VALUE;
-
-    /** As much of Berth's own record as can be read. */
-    static RecordedDevices inAllocationRecord(PodFacts pod) {
-        List<String> defects = new ArrayList<>();
-        try {
-            List<Grant> entries = AllocationRecord.read(pod.annotation(AllocationRecord.KEY), pod.uid(), defects::add);
-            return inAnnotation(AllocationRecord.KEY, entries, defects.isEmpty() ? "" : defects.get(0));
-        } catch (BadInput e) {
-            return inAnnotation(AllocationRecord.KEY, List.of(), e.getMessage());
-        }
-    }
 
     public static RecordedDevices inAnnotation(String key, List<Grant> entries, String defect) {
         return new RecordedDevices("annotation " + key, entries, defect, false);

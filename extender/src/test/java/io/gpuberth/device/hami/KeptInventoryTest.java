@@ -8,7 +8,7 @@ import static io.gpuberth.testkit.Keys.BIREN_REGISTER;
 import static io.gpuberth.testkit.NodeFixture.birenRegister;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.gpuberth.device.Vendor;
+import io.gpuberth.device.RecallHook.Recollection;
 import io.gpuberth.kube.NodeFacts;
 import io.gpuberth.model.Device;
 import io.gpuberth.testkit.NodeFixture;
@@ -19,7 +19,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** A node with one whole card and one in halves, whose two plugin instances overwrite each other's list. */
-class SplitListsTest {
+class KeptInventoryTest {
     private static final String KEPT = "gpuberth.io/biren-inventory";
 
     private final NodeFixture node = NodeFixture.mixedBiren("n", 1, 1, 0);
@@ -116,7 +116,7 @@ class SplitListsTest {
 
     /** Does what a replica does with a node event, and describes the pools. */
     private String observe() {
-        Vendor.Recollection recalled = VENDORS.of(BIREN).recall(facts(), seen);
+        Recollection recalled = ((HamiVendor) VENDORS.of(BIREN)).recall(facts(), seen);
         seen = recalled.seen();
         recalled.annotations().forEach(node::annotate);
         return HamiFixtures.state(node).pools().stream()
