@@ -1,7 +1,5 @@
 package io.gpuberth.cli;
 
-import static java.util.Objects.requireNonNull;
-
 import io.gpuberth.device.amd.partition.AmdNodeClient;
 import io.gpuberth.device.amd.partition.LiveAmdNode;
 import io.gpuberth.device.amd.partition.RepartitionPlan;
@@ -9,21 +7,14 @@ import io.gpuberth.device.amd.partition.RepartitionPlan.PlanAction;
 import io.gpuberth.device.amd.partition.SystemWorkload;
 import io.gpuberth.input.BadInput;
 import io.gpuberth.model.amd.Procedure;
-import java.io.PrintWriter;
 import java.util.List;
-import java.util.function.Function;
 import java.util.stream.Collectors;
-import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Spec;
 
-/** What {@code plan}, {@code apply} and {@code revert} share. Use it as a mixin. */
-final class PartitionPlanning {
-    @Spec(Spec.Target.MIXEE)
-    private @Nullable CommandSpec spec;
-
+/** Shows the plans that would take some nodes to a goal. That is all of {@code plan}, and the start of a change. */
+abstract class PartitionPlanning extends PartitionSubcommand {
     @Mixin
     private final PartitionNodes nodes = new PartitionNodes();
 
@@ -36,10 +27,18 @@ final class PartitionPlanning {
     @Option(names = "--take-over", description = "Replace another run that is under way on the node.")
     private boolean takeOver;
 
+    abstract Procedure.Goal goal(AmdNodeClient nodeClient, LiveAmdNode node);
+
+    @Override
+    int run(AmdNodeClient nodeClient) {
+        showPlans(nodeClient);
+        return CommandLine.ExitCode.OK;
+    }
+
     /** Prints the plans, and fails if any is blocked, so that no node is changed. */
-    List<RepartitionPlan> show(AmdNodeClient nodeClient, Function<LiveAmdNode, Procedure.Goal> goal) {
+    List<RepartitionPlan> showPlans(AmdNodeClient nodeClient) {
         List<RepartitionPlan> plans = nodes.required(nodeClient).stream()
-                .map(node -> RepartitionPlan.of(nodeClient, node, goal.apply(node), overrides()))
+                .map(node -> RepartitionPlan.of(nodeClient, node, goal(nodeClient, node), overrides()))
                 .toList();
         List<LiveAmdNode> tainted = plans.stream()
                 .filter(plan -> plan.action() == PlanAction.START)
@@ -62,13 +61,5 @@ final class PartitionPlanning {
 
     RepartitionPlan.Overrides overrides() {
         return new RepartitionPlan.Overrides(force, takeOver);
-    }
-
-    PrintWriter out() {
-        return requireNonNull(spec).commandLine().getOut();
-    }
-
-    PrintWriter err() {
-        return requireNonNull(spec).commandLine().getErr();
     }
 }

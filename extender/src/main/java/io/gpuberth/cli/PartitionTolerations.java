@@ -1,20 +1,13 @@
 package io.gpuberth.cli;
 
-import static java.util.Objects.requireNonNull;
-
 import io.gpuberth.device.amd.partition.AmdNodeClient;
 import io.gpuberth.device.amd.partition.SystemWorkload;
-import java.io.PrintWriter;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.Callable;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Spec;
 
 @Command(
         name = "tolerations",
@@ -68,13 +61,7 @@ final class PartitionTolerations {
         }
     }
 
-    abstract static class TolerationCommand implements Callable<Integer> {
-        @Spec
-        private @Nullable CommandSpec spec;
-
-        @Mixin
-        private final PartitionCommand.PartitionFlags flags = new PartitionCommand.PartitionFlags();
-
+    abstract static class TolerationCommand extends PartitionSubcommand {
         @Mixin
         private final SystemNamespaces namespaces = new SystemNamespaces();
 
@@ -85,16 +72,13 @@ final class PartitionTolerations {
         abstract String edit(AmdNodeClient nodeClient, SystemWorkload workload, boolean dryRun);
 
         @Override
-        public Integer call() {
-            PrintWriter out = requireNonNull(spec).commandLine().getOut();
-            return flags.with(nodeClient -> {
-                List<SystemWorkload> all = nodeClient.workloads(namespaces.all());
-                if (all.isEmpty()) {
-                    out.println("No Deployments or DaemonSets in " + String.join(", ", namespaces.all()) + ".");
-                }
-                all.forEach(workload -> out.println(workload.ref() + ": " + edit(nodeClient, workload, onlyShow)));
-                return CommandLine.ExitCode.OK;
-            });
+        int run(AmdNodeClient nodeClient) {
+            List<SystemWorkload> all = nodeClient.workloads(namespaces.all());
+            if (all.isEmpty()) {
+                out().println("No Deployments or DaemonSets in " + String.join(", ", namespaces.all()) + ".");
+            }
+            all.forEach(workload -> out().println(workload.ref() + ": " + edit(nodeClient, workload, onlyShow)));
+            return CommandLine.ExitCode.OK;
         }
     }
 }
