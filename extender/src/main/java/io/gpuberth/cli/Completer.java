@@ -35,7 +35,7 @@ final class Completer {
     static final String COMMAND = "__complete";
 
     private static final Duration PATIENCE = Duration.ofSeconds(8);
-    private static final WatchSource NAMESPACES = new WatchSource("v1", "Namespace", "namespaces", "", "", "", false);
+    private static final WatchSource NAMESPACES = WatchSource.of("Namespace", "");
 
     private final Map<String, String> given = new HashMap<>();
     private CommandSpec command;
@@ -138,9 +138,7 @@ final class Completer {
             String namespace = given.getOrDefault("namespace", reader.namespace());
             WatchSource source = switch (kind) {
                 case "NODE" -> WatchSource.NODES;
-                case "POD" ->
-                    new WatchSource(
-                            "v1", "Pod", "pods", ObjectRef.isName(namespace) ? namespace : "default", "", "", false);
+                case "POD" -> WatchSource.of("Pod", ObjectRef.isName(namespace) ? namespace : "default");
                 default -> reader.isLive() ? NAMESPACES : WatchSource.PODS;
             };
             List<String> names = new ArrayList<>();

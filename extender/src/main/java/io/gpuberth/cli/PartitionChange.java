@@ -4,11 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.gpuberth.device.amd.partition.AmdNodeClient;
 import io.gpuberth.device.amd.partition.RepartitionPlan;
-import io.gpuberth.device.amd.partition.RepartitionPlan.PlanAction;
 import io.gpuberth.device.amd.partition.Rollout;
 import io.gpuberth.input.BadInput;
 import io.gpuberth.input.Text;
 import io.gpuberth.kube.ApiException;
+import io.gpuberth.model.amd.PlanAction;
 import io.gpuberth.settings.Catalog;
 import java.io.BufferedReader;
 import java.io.IOException;

@@ -13,6 +13,7 @@ import io.gpuberth.model.amd.GpuModel;
 import io.gpuberth.model.amd.Layout;
 import io.gpuberth.model.amd.Partition;
 import io.gpuberth.model.amd.Profile;
+import io.gpuberth.model.amd.ProfileChoice;
 import io.gpuberth.model.amd.Run;
 import io.gpuberth.model.amd.State;
 import io.gpuberth.report.TextTable;
@@ -97,7 +98,7 @@ final class PartitionTable {
             rows.add(List.of(
                     profile.name(),
                     sound ? devices(profile.layout(node.gpus()), node.model()) : "",
-                    String.join("; ", sound ? node.misfits(profile) : profile.defects())));
+                    String.join("; ", ProfileChoice.faults(profile, node))));
         }
         return new ProfileListing("ConfigMap " + profiles.configMap().key(), rows);
     }

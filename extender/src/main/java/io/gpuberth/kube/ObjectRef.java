@@ -55,7 +55,7 @@ public record ObjectRef(String kind, String namespace, String name) {
 
     /** All the objects of its kind in its namespace. */
     public WatchSource source() {
-        return new WatchSource(apiVersion(), kind, kind.toLowerCase(Locale.ROOT) + "s", namespace, "", "", false);
+        return new WatchSource(apiVersion(), kind, namespace, "", "", "", false);
     }
 
     public String path() {

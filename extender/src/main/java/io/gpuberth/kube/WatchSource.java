@@ -3,6 +3,7 @@ package io.gpuberth.kube;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.net.URLEncoder;
+import java.util.Locale;
 
 /**
  * A set of objects to list or watch.
@@ -14,23 +15,11 @@ import java.net.URLEncoder;
 public record WatchSource(
         String apiVersion,
         String kind,
-        String plural,
         String namespace,
         String namePrefix,
         String fieldSelector,
         String labelSelector,
         boolean optional) {
-
-    public WatchSource(
-            String apiVersion,
-            String kind,
-            String plural,
-            String namespace,
-            String namePrefix,
-            String fieldSelector,
-            boolean optional) {
-        this(apiVersion, kind, plural, namespace, namePrefix, fieldSelector, "", optional);
-    }
 
     /**
      * All in one watch, because bind relies on its order. Finished pods hold nothing, but may show a failed admission or
@@ -43,7 +32,7 @@ public record WatchSource(
     public static final WatchSource BUDGETS = of("PodDisruptionBudget", "");
 
     public static WatchSource configMaps(String namespace, String namePrefix, boolean optional) {
-        return new WatchSource("v1", "ConfigMap", "configmaps", namespace, namePrefix, "", optional);
+        return new WatchSource("v1", "ConfigMap", namespace, namePrefix, "", "", optional);
     }
 
     /** The objects of a built-in kind in one namespace, or in all for an empty one. */
@@ -51,12 +40,17 @@ public record WatchSource(
         return new ObjectRef(kind, namespace, "").source();
     }
 
+    /** All objects of a kind that the cluster may lack. */
+    public static WatchSource ifPresent(String apiVersion, String kind) {
+        return new WatchSource(apiVersion, kind, "", "", "", "", true);
+    }
+
     public WatchSource withFields(String selector) {
-        return new WatchSource(apiVersion, kind, plural, namespace, namePrefix, selector, labelSelector, optional);
+        return new WatchSource(apiVersion, kind, namespace, namePrefix, selector, labelSelector, optional);
     }
 
     public WatchSource withLabels(String selector) {
-        return new WatchSource(apiVersion, kind, plural, namespace, namePrefix, fieldSelector, selector, optional);
+        return new WatchSource(apiVersion, kind, namespace, namePrefix, fieldSelector, selector, optional);
     }
 
     /** The path with the selectors. More parameters may follow after an {@code &}. */
@@ -65,13 +59,18 @@ public record WatchSource(
                 + (labelSelector.isEmpty() ? "" : "&labelSelector=" + URLEncoder.encode(labelSelector, UTF_8));
     }
 
+    /** Right for every kind that Berth reads. */
+    public String plural() {
+        return kind.toLowerCase(Locale.ROOT) + "s";
+    }
+
     public String path() {
         String group = apiVersion.contains("/") ? "/apis/" : "/api/";
-        return group + apiVersion + (namespace.isEmpty() ? "" : "/namespaces/" + namespace) + "/" + plural;
+        return group + apiVersion + (namespace.isEmpty() ? "" : "/namespaces/" + namespace) + "/" + plural();
     }
 
     /** Names it in metrics and messages. */
     public String label() {
-        return namespace.isEmpty() ? plural : plural + "/" + namespace;
+        return namespace.isEmpty() ? plural() : plural() + "/" + namespace;
     }
 }

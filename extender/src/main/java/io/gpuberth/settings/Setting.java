@@ -14,7 +14,7 @@ public record Setting<T>(String name, Kind<T> kind, String fallback, String help
         return Settings.VARIABLE_PREFIX + name.toUpperCase(Locale.ROOT).replace('-', '_');
     }
 
-    T parse(String text, String origin) {
+    public T parse(String text, String origin) {
         return kind.parser()
                 .apply(text.strip())
                 .orElseThrow(() -> new BadInput(origin + ": " + Text.quote(text) + " is not " + kind.allowed()));

@@ -6,6 +6,7 @@ import io.gpuberth.input.BadInput;
 import io.gpuberth.input.Json;
 import io.gpuberth.kube.NodeFacts;
 import io.gpuberth.kube.ObjectRef;
+import io.gpuberth.kube.SelectorRequirement;
 import io.gpuberth.kube.WatchSource;
 import io.gpuberth.kube.WatchedObjects;
 import java.util.ArrayList;
@@ -22,8 +23,7 @@ import tools.jackson.databind.JsonNode;
 
 /** Finds a node's ConfigMap: through its DeviceConfig, else the setting, else the usual names. */
 final class ProfileFinder {
-    static final WatchSource DEVICE_CONFIGS =
-            new WatchSource("amd.com/v1alpha1", "DeviceConfig", "deviceconfigs", "", "", "", true);
+    static final WatchSource DEVICE_CONFIGS = WatchSource.ifPresent("amd.com/v1alpha1", "DeviceConfig");
 
     private static final String CONFIG_MAP = "ConfigMap";
     private static final String DEFAULT_NAME = "default-dcm-config";
@@ -56,8 +56,7 @@ final class ProfileFinder {
     /** Where the node's profiles would be, in order. */
     List<ObjectRef> places(NodeFacts node, WatchedObjects documents) {
         return managers(documents)
-                .filter(config ->
-                        node.labels().entrySet().containsAll(selector(config).entrySet()))
+                .filter(config -> SelectorRequirement.allHold(selector(config), node.labels()))
                 .max(Comparator.comparingInt(config -> selector(config).size()))
                 .map(config -> List.of(configMap(config)))
                 .orElse(fallbacks);
@@ -80,9 +79,9 @@ final class ProfileFinder {
                 .filter(config -> config.at("/spec/configManager/enable").asBoolean(false));
     }
 
-    private static Map<String, String> selector(JsonNode config) {
+    private static List<SelectorRequirement> selector(JsonNode config) {
         JsonNode own = config.at("/spec/configManager/selector");
-        return Json.texts(own.isEmpty() ? config.at("/spec/selector") : own, key -> true);
+        return SelectorRequirement.equalities(own.isEmpty() ? config.at("/spec/selector") : own);
     }
 
     private static ObjectRef configMap(JsonNode config) {

@@ -9,6 +9,7 @@ import io.gpuberth.model.Host;
 import io.gpuberth.model.NodeState;
 import io.gpuberth.model.amd.AmdNode;
 import io.gpuberth.model.amd.Profile;
+import io.gpuberth.model.amd.ProfileChoice;
 import io.gpuberth.model.amd.State;
 import io.gpuberth.report.Phrases;
 import io.gpuberth.report.explain.Explanation.Remedy;
@@ -43,8 +44,7 @@ record RepartitionRemedy(AmdVendor amd) implements RemedyHook {
         return amd.profiles(facts, documents).stream()
                 .flatMap(profiles -> profiles.byName().values().stream())
                 .filter(profile -> !profile.name().equals(node.profileName())
-                        && profile.defects().isEmpty()
-                        && node.misfits(profile).isEmpty())
+                        && ProfileChoice.faults(profile, node).isEmpty())
                 .filter(profile -> {
                     NodeState idle = new NodeState(amd.poolsUnder(profile, facts, node), facts.host(), Host.NONE, null);
                     return Fit.check(idle, pod.demand()) == null;

@@ -17,14 +17,8 @@ final class HamiSchedulerCheck implements DoctorCheck, OtherSchedulerHook {
     /** One for all the vendors that HAMi serves, so that it runs once. */
     static final HamiSchedulerCheck INSTANCE = new HamiSchedulerCheck();
 
-    private static final WatchSource WEBHOOKS = new WatchSource(
-            "admissionregistration.k8s.io/v1",
-            "MutatingWebhookConfiguration",
-            "mutatingwebhookconfigurations",
-            "",
-            "",
-            "",
-            true);
+    private static final WatchSource WEBHOOKS =
+            WatchSource.ifPresent("admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration");
 
     @Override
     public OtherScheduler otherScheduler() {

@@ -6,6 +6,7 @@ import io.gpuberth.input.Text;
 import io.gpuberth.kube.NodeFacts;
 import io.gpuberth.model.amd.AmdNode;
 import io.gpuberth.model.amd.Profile;
+import io.gpuberth.model.amd.ProfileChoice;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -30,7 +31,7 @@ public record AllowedProfiles(List<Profile> profiles, List<String> faults) {
                     ? List.of("it is not in the ConfigMap")
                     : node.model() == null
                             ? List.of("the node's model is unknown")
-                            : profile.defects().isEmpty() ? node.misfits(profile) : profile.defects();
+                            : ProfileChoice.faults(profile, node);
             if (profile != null && its.isEmpty()) {
                 profiles.add(profile);
             } else {

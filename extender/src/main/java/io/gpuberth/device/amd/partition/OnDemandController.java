@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import io.gpuberth.device.amd.AmdKeys;
 import io.gpuberth.device.amd.AmdVendor;
 import io.gpuberth.device.amd.partition.OnDemandPlanner.CachedAmdNode;
-import io.gpuberth.device.amd.partition.RepartitionRunner.RunOutcome;
 import io.gpuberth.input.BadInput;
 import io.gpuberth.kube.ApiException;
 import io.gpuberth.kube.NodeFacts;
@@ -31,7 +30,6 @@ import java.util.EnumMap;
 import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
@@ -61,7 +59,7 @@ public final class OnDemandController implements AutoCloseable {
     private final OnDemandLimits limits;
     private final Clock clock = Clock.systemUTC();
     private final OnDemandPlanner planner;
-    private final Map<RunOutcome, Counter> ended = new EnumMap<>(RunOutcome.class);
+    private final Map<Run.Step, Counter> ended = new EnumMap<>(Run.Step.class);
     private final Map<String, RepartitionRunner> runners = new TreeMap<>();
     private final Map<String, Instant> skippedUntil = new HashMap<>();
     private final ScheduledExecutorService thread =
@@ -80,12 +78,12 @@ public final class OnDemandController implements AutoCloseable {
                 settings.get(Catalog.REPARTITION_MAX_NODES),
                 settings.get(Catalog.REPARTITION_TIMEOUT));
         this.planner = new OnDemandPlanner(nodeClient, cache, amd, limits);
-        for (RunOutcome outcome : EnumSet.complementOf(EnumSet.of(RunOutcome.LOST))) {
+        for (Run.Step outcome : EnumSet.range(Run.Step.DONE, Run.Step.FAILED)) {
             ended.put(
                     outcome,
                     Counter.builder("berth.repartitions")
                             .description("Repartitions on demand whose end this replica recorded.")
-                            .tag("result", outcome.name().toLowerCase(Locale.ROOT))
+                            .tag("result", outcome.label())
                             .register(meters));
         }
     }
@@ -133,11 +131,11 @@ public final class OnDemandController implements AutoCloseable {
     private void advance(String node) {
         requireNonNull(runners.get(node)).advance().ifPresent(ending -> {
             runners.remove(node);
-            Counter counter = ended.get(ending.outcome());
+            Counter counter = ended.get(ending.step());
             if (ending.recordedHere() && counter != null) {
                 counter.increment();
             }
-            boolean well = ending.outcome() == RunOutcome.DONE || ending.outcome() == RunOutcome.LOST;
+            boolean well = ending.step() == null || ending.step() == Run.Step.DONE;
             (well ? LOG.atInfo() : LOG.atWarn()).addKeyValue("node", node).log("Repartition: {}", ending.text());
         });
     }

@@ -2,7 +2,9 @@ package io.gpuberth.device.amd.partition;
 
 import io.gpuberth.device.amd.AmdKeys;
 import io.gpuberth.kube.PodFacts;
+import io.gpuberth.model.amd.AmdDaemons;
 import io.gpuberth.model.amd.AmdNode;
+import io.gpuberth.model.amd.PlanAction;
 import io.gpuberth.model.amd.Procedure;
 import io.gpuberth.model.amd.Profile;
 import io.gpuberth.model.amd.Run;
@@ -27,14 +29,6 @@ public record RepartitionPlan(
         List<Tenant> leaving,
         List<BlockingBudget> budgets) {
 
-    public enum PlanAction {
-        NOTHING,
-        /** The GPUs are right already, and only DCM's labels come off. */
-        UNLABEL,
-        RESUME,
-        START
-    }
-
     /** A disruption budget that allows fewer evictions than the node needs. */
     public record BlockingBudget(String key, int allowed, long needed) {}
 
@@ -45,7 +39,7 @@ public record RepartitionPlan(
 
     public static RepartitionPlan of(
             AmdNodeClient nodeClient, LiveAmdNode node, Procedure.Goal goal, Overrides overrides) {
-        PlanAction action = action(node.amd(), goal);
+        PlanAction action = PlanAction.of(node.amd(), goal);
         if (action == PlanAction.NOTHING || action == PlanAction.UNLABEL) {
             return new RepartitionPlan(node, goal, action, List.of(), List.of(), List.of(), List.of());
         }
@@ -63,27 +57,8 @@ public record RepartitionPlan(
         List<Tenant> leaving = tenants.stream()
                 .filter(pod -> pod.fate() != Tenant.Fate.STAYS && !pod.leaving())
                 .toList();
-        return new RepartitionPlan(node, goal, action, blockers, cautions(tenants), leaving, budgets(nodeClient, pods));
-    }
-
-    private static PlanAction action(AmdNode node, Procedure.Goal goal) {
-        Run run = node.run();
-        Profile profile = goal.profile();
-        if (run != null && run.step().isActive()) {
-            boolean same = run.origin() == goal.origin()
-                    && run.profile().equals(profile.name())
-                    && run.dropLabel() == goal.dropLabel();
-            return same ? PlanAction.RESUME : PlanAction.START;
-        }
-        if (Procedure.isAt(node, profile)) {
-            return goal.dropLabel() ? PlanAction.UNLABEL : PlanAction.NOTHING;
-        }
-        boolean wholeAndUnlabelled = goal.revert()
-                && node.state() == State.READY
-                && node.profileName().isEmpty()
-                && profile.layout(node.gpus()).agreesWith(node.advertised(), node.model())
-                && node.misfits(profile).isEmpty();
-        return wholeAndUnlabelled ? PlanAction.NOTHING : PlanAction.START;
+        return new RepartitionPlan(
+                node, goal, action, blockers, AmdDaemons.cautions(tenants), leaving, budgets(nodeClient, pods));
     }
 
     private static List<String> blockers(LiveAmdNode live, Profile profile, Overrides overrides) {
@@ -116,21 +91,6 @@ public record RepartitionPlan(
             node.misfits(profile).forEach(misfit -> blockers.add(faulty + misfit + " (--force tries it anyway)"));
         }
         return blockers;
-    }
-
-    private static List<String> cautions(List<Tenant> tenants) {
-        List<String> cautions = new ArrayList<>();
-        if (tenants.stream().noneMatch(pod -> pod.kind() == Tenant.Kind.MANAGER)) {
-            cautions.add("no pod of DCM was recognized on the node; without one, the run can only time out");
-        }
-        for (Tenant pod : tenants) {
-            if (pod.mustRestart() && pod.tolerant()) {
-                cautions.add(pod.key() + " tolerates the taint, so it will not restart; delete it once DCM is done");
-            } else if (pod.kind() == Tenant.Kind.MANAGER && !pod.tolerant()) {
-                cautions.add(pod.key() + " is DCM, and lacks the toleration that would let it stay");
-            }
-        }
-        return cautions;
     }
 
     /** Pods that have not started may be evicted whatever their budget says. */

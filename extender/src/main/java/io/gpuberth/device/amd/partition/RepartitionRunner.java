@@ -6,8 +6,8 @@ import io.gpuberth.kube.ApiException;
 import io.gpuberth.model.amd.Move;
 import io.gpuberth.model.amd.OnDemand;
 import io.gpuberth.model.amd.Procedure;
-import io.gpuberth.model.amd.Report;
 import io.gpuberth.model.amd.Run;
+import io.gpuberth.model.amd.RunTimers;
 import io.gpuberth.model.amd.Sight;
 import io.gpuberth.model.amd.Tenant;
 import java.time.Clock;
@@ -24,17 +24,12 @@ import org.jspecify.annotations.Nullable;
 
 /** Carries out {@link Procedure}'s moves for one run. It keeps only timers, so another can take its place at any time. */
 final class RepartitionRunner {
-    /** How a run ended, and whether this runner wrote that. */
-    record RunEnd(RunOutcome outcome, String text, boolean recordedHere) {}
-
-    enum RunOutcome {
-        DONE,
-        ABANDONED,
-        UNVERIFIED,
-        FAILED,
-        /** Its record is gone, or is another run's. */
-        LOST
-    }
+    /**
+     * How a run ended, and whether this runner wrote that.
+     *
+     * @param step null if the run's record is gone, or is another run's
+     */
+    record RunEnd(Run.@Nullable Step step, String text, boolean recordedHere) {}
 
     private final AmdNodeClient nodeClient;
     private final Procedure procedure;
@@ -43,10 +38,7 @@ final class RepartitionRunner {
     private final String id;
     private final Consumer<String> progress;
     private final Set<String> refused = new HashSet<>();
-    private Run.@Nullable Step step;
-    private Instant stepSeen;
-    private long newestReport;
-    private Instant reportSeen;
+    private final RunTimers timers;
     private String lastReported = "";
     private String evictionTrouble = "";
 
@@ -63,8 +55,7 @@ final class RepartitionRunner {
         this.node = node;
         this.id = id;
         this.progress = progress;
-        this.stepSeen = clock.instant();
-        this.reportSeen = stepSeen;
+        this.timers = new RunTimers(clock.instant());
     }
 
     /** Records a new run on the node as it was read, and returns its id. Of two at once, one meets a conflict. */
@@ -81,14 +72,14 @@ final class RepartitionRunner {
         try {
             return moveWhilePossible();
         } catch (BadInput gone) {
-            return Optional.of(new RunEnd(RunOutcome.LOST, gone.getMessage(), false));
+            return Optional.of(new RunEnd(null, gone.getMessage(), false));
         } catch (ApiException e) {
             if (e.isConflict()) {
                 return Optional.empty();
             }
             // The end of a run cannot be recorded without the API server, so an outage has its own limit.
-            Instant giveUpAt = stepSeen.plus(procedure.limit().multipliedBy(2));
-            if (!e.isRetryable() || clock.instant().isAfter(giveUpAt)) {
+            Duration outageLimit = procedure.limit().multipliedBy(2);
+            if (!e.isRetryable() || timers.inStep(clock.instant()).compareTo(outageLimit) > 0) {
                 throw e;
             }
             report("trying again: " + e.getMessage());
@@ -103,13 +94,17 @@ final class RepartitionRunner {
             if (run == null || !run.id().equals(id)) {
                 String why =
                         run == null ? "the run's record was removed" : "another run took over, to " + run.profile();
-                return Optional.of(new RunEnd(RunOutcome.LOST, why, false));
+                return Optional.of(new RunEnd(null, why, false));
             }
             if (!run.step().isActive()) {
                 return Optional.of(ending(run, live, false));
             }
             Sight sight = observe(live, run.step());
-            Move move = procedure.next(run, sight, waited(run, sight), now(clock));
+            if (timers.see(run.step(), sight.reports(), clock.instant())) {
+                evictionTrouble = "";
+                report(RunMessages.entering(run));
+            }
+            Move move = procedure.next(run, sight, timers.waited(clock.instant()), now(clock));
             if (move instanceof Move.Wait wait) {
                 evict(wait.evict());
                 report("waiting for " + wait.awaited());
@@ -117,7 +112,7 @@ final class RepartitionRunner {
             }
             if (!(move instanceof Move.Write write)) {
                 nodeClient.patch(live, NodePatch.withdrawal(live));
-                return Optional.of(new RunEnd(RunOutcome.LOST, "the cap on nodes in flight is reached", true));
+                return Optional.of(new RunEnd(null, "the cap on nodes in flight is reached", true));
             }
             Run next = withEvictionTrouble(write.run());
             write(nodeClient, live, new Move.Write(next, write.labels()));
@@ -146,23 +141,6 @@ final class RepartitionRunner {
                         .map(LiveAmdNode::amd)
                         .filter(other -> !other.name().equals(node) && OnDemand.isInFlight(other))
                         .toList());
-    }
-
-    /** Timers start when this runner first sees a thing, so a resumed step gets its full time and no clocks are compared. */
-    private Procedure.Waited waited(Run run, Sight sight) {
-        Instant now = clock.instant();
-        if (run.step() != step) {
-            step = run.step();
-            stepSeen = now;
-            evictionTrouble = "";
-            report(RunMessages.entering(run));
-        }
-        long newest = sight.reports().stream().mapToLong(Report::version).max().orElse(0);
-        if (newest != newestReport) {
-            newestReport = newest;
-            reportSeen = now;
-        }
-        return new Procedure.Waited(Duration.between(stepSeen, now), Duration.between(reportSeen, now));
     }
 
     private void evict(List<Tenant> pods) {
@@ -208,7 +186,7 @@ final class RepartitionRunner {
     }
 
     private static RunEnd ending(Run run, LiveAmdNode node, boolean byUs) {
-        return new RunEnd(RunOutcome.valueOf(run.step().name()), RunMessages.ending(run, node.amd()), byUs);
+        return new RunEnd(run.step(), RunMessages.ending(run, node.amd()), byUs);
     }
 
     /** A taint's time has no fraction. */

@@ -2,12 +2,12 @@ package io.gpuberth.device.amd.partition;
 
 import static java.util.Objects.requireNonNull;
 
-import io.gpuberth.device.amd.partition.RepartitionPlan.PlanAction;
 import io.gpuberth.device.amd.partition.RepartitionRunner.RunEnd;
-import io.gpuberth.device.amd.partition.RepartitionRunner.RunOutcome;
 import io.gpuberth.input.BadInput;
 import io.gpuberth.kube.ApiException;
+import io.gpuberth.model.amd.PlanAction;
 import io.gpuberth.model.amd.Procedure;
+import io.gpuberth.model.amd.Run;
 import io.gpuberth.model.amd.State;
 import java.time.Clock;
 import java.time.Duration;
@@ -74,7 +74,7 @@ public final class Rollout {
         Optional<RunEnd> ending = runner.advance();
         ending.ifPresent(end -> {
             progress.accept(node, end.text());
-            if (end.outcome() != RunOutcome.DONE) {
+            if (end.step() != Run.Step.DONE) {
                 failed.add(node);
             }
         });

@@ -4,12 +4,12 @@ import io.gpuberth.device.amd.AmdKeys;
 import io.gpuberth.input.Json;
 import io.gpuberth.kube.NodeMatcher;
 import io.gpuberth.kube.ObjectRef;
+import io.gpuberth.model.amd.AmdDaemons;
 import io.gpuberth.model.amd.Tenant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.regex.Pattern;
-import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
@@ -20,26 +20,10 @@ public record SystemWorkload(String kind, JsonNode object) {
     private static final String MARK = "gpuberth.io/amd-toleration";
 
     private static final String VERSION = "v1";
-    private static final Pattern OF_AMD = Pattern.compile("rocm|(?<![a-z])amd(?!64)");
 
-    /** AMD's daemons have no common label, but each way of installing them names them alike. */
     static Tenant.Kind daemonKind(ObjectRef daemon, JsonNode podSpec) {
-        String names = daemon.key() + " "
-                + podSpec.path("containers")
-                        .valueStream()
-                        .map(container -> Json.text(container.path("image")))
-                        .collect(Collectors.joining(" "));
-        if (!OF_AMD.matcher(names).find() || names.contains("nvidia")) {
-            return Tenant.Kind.DAEMON;
-        }
-        // The labeller's image is a tag of the plugin's.
-        if (names.contains("labeller")) {
-            return Tenant.Kind.LABELLER;
-        }
-        if (names.contains("device-plugin")) {
-            return Tenant.Kind.PLUGIN;
-        }
-        return names.contains("config-manager") ? Tenant.Kind.MANAGER : Tenant.Kind.DAEMON;
+        Stream<String> images = podSpec.path("containers").valueStream().map(each -> Json.text(each.path("image")));
+        return AmdDaemons.kind(daemon.key(), images.toList());
     }
 
     public ObjectRef ref() {

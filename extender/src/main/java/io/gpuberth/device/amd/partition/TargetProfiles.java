@@ -3,11 +3,10 @@ package io.gpuberth.device.amd.partition;
 import io.gpuberth.device.amd.Profiles;
 import io.gpuberth.input.BadInput;
 import io.gpuberth.input.Text;
-import io.gpuberth.model.amd.AmdNode;
 import io.gpuberth.model.amd.Procedure;
 import io.gpuberth.model.amd.Profile;
+import io.gpuberth.model.amd.ProfileChoice;
 import io.gpuberth.model.amd.Run;
-import java.util.Comparator;
 import java.util.Set;
 
 /** Turns the profile that a command names, or implies, into a node's goal. */
@@ -30,19 +29,11 @@ public final class TargetProfiles {
         return new Procedure.Goal(Run.Origin.COMMAND, profile, false, false, "");
     }
 
-    /** Profiles that leave every GPU whole are all alike, so the one that is in use or under way wins. */
     public static Procedure.Goal whole(AmdNodeClient nodeClient, LiveAmdNode live, boolean dropLabel) {
         Profiles profiles = offered(nodeClient, live);
-        AmdNode node = live.amd();
-        String preferred =
-                node.run() != null && node.run().step().isActive() ? node.run().profile() : node.profileName();
-        return profiles.byName().values().stream()
-                .filter(profile -> profile.isWhole() && profile.defects().isEmpty())
-                .min(Comparator.<Profile>comparingInt(
-                                profile -> node.misfits(profile).size())
-                        .thenComparing(profile -> !profile.name().equals(preferred)))
+        return ProfileChoice.whole(profiles.byName().values(), live.amd())
                 .map(profile -> new Procedure.Goal(Run.Origin.COMMAND, profile, true, dropLabel, ""))
-                .orElseThrow(() -> new BadInput("node " + node.name() + ": ConfigMap "
+                .orElseThrow(() -> new BadInput("node " + live.name() + ": ConfigMap "
                         + profiles.configMap().key()
                         + " has no profile that puts every GPU in SPX. Add one, but note that any change to"
                         + " config.json makes DCM run again on every labelled node"));
