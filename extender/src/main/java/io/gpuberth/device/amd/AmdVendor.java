@@ -82,7 +82,7 @@ public final class AmdVendor implements Vendor, InventoryHook, WatchHook, Overla
 
     @Override
     public List<Object> hookProviders() {
-        return List.of(this, new PartitionStatus(this), new RepartitionRemedy(this));
+        return List.of(this, new AmdReports(this));
     }
 
     /** A repartition may begin on any AMD node. */

@@ -8,21 +8,62 @@ import io.gpuberth.model.Fit;
 import io.gpuberth.model.Host;
 import io.gpuberth.model.NodeState;
 import io.gpuberth.model.amd.AmdNode;
+import io.gpuberth.model.amd.OnDemand;
 import io.gpuberth.model.amd.Profile;
 import io.gpuberth.model.amd.ProfileChoice;
+import io.gpuberth.model.amd.Run;
 import io.gpuberth.model.amd.State;
+import io.gpuberth.report.GaugeHook;
+import io.gpuberth.report.Gauges;
 import io.gpuberth.report.Phrases;
 import io.gpuberth.report.explain.Explanation.Remedy;
 import io.gpuberth.report.explain.Explanation.RemedyKind;
 import io.gpuberth.report.explain.RemedyHook;
+import io.gpuberth.report.inspect.NodeReport;
 import io.gpuberth.report.inspect.NodeReports;
+import io.gpuberth.report.inspect.PartitioningHook;
+import io.gpuberth.scheduler.cache.ClusterCache;
 import io.gpuberth.scheduler.cache.NodeView;
+import io.prometheus.metrics.model.snapshots.Labels;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 
-/** Names the emptiest AMD node on which another of its profiles would hold the pod. */
-record RepartitionRemedy(AmdVendor amd) implements RemedyHook {
+/** What AMD adds to the reports and the metrics. */
+record AmdReports(AmdVendor amd) implements PartitioningHook, GaugeHook, RemedyHook {
+    @Override
+    public Optional<NodeReport.Partitioning> partitioning(NodeFacts facts, WatchedObjects documents) {
+        return amd.read(facts, documents).map(node -> {
+            Run run = node.run();
+            String state = node.state().label();
+            return run == null
+                    ? new NodeReport.Partitioning(state, node.profileName(), "", "", "")
+                    : new NodeReport.Partitioning(
+                            state, node.profileName(), run.step().label(), run.profile(), run.note());
+        });
+    }
+
+    @Override
+    public void addGauges(ClusterCache cache, Gauges gauges) {
+        List<AmdNode> nodes = cache.refs().stream()
+                .flatMap(ref -> amd.read(ref.view().facts(), cache.documents()).stream())
+                .toList();
+        for (State state : State.values()) {
+            long count = nodes.stream().filter(node -> node.state() == state).count();
+            gauges.add(
+                    "berth_amd_nodes",
+                    "AMD nodes by partition state; only ready ones take GPU pods.",
+                    Labels.of("state", state.label()),
+                    (double) count);
+        }
+        gauges.add(
+                "berth_repartitions_in_flight",
+                "Nodes that count against repartition-max-nodes.",
+                Labels.EMPTY,
+                (double) nodes.stream().filter(OnDemand::isInFlight).count());
+    }
+
+    /** Names the emptiest node on which another of its profiles would hold the pod. */
     @Override
     public Optional<Remedy> remedy(PodInfo pod, List<NodeView> nodes, WatchedObjects documents) {
         if (pod.demand().needs().stream().noneMatch(need -> AmdVendor.RESOURCES.contains(need.resource()))) {
