@@ -22,7 +22,6 @@ public final class Doctor {
         DoctorContext context = DoctorContext.of(session, options);
         List<Finding> found = new ArrayList<>();
         CHECKS.forEach(check -> found.addAll(check.run(context)));
-        new StaleLockCheck().run(context).forEach(finding -> merge(finding, found));
         for (DoctorCheck check : session.vendors().hooks(DoctorCheck.class)) {
             check.run(context).forEach(finding -> merge(finding, found));
         }

@@ -1,7 +1,5 @@
 package io.gpuberth.report.explain;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.gpuberth.device.Vendors;
 import io.gpuberth.input.BadInput;
 import io.gpuberth.input.YamlFile;
@@ -20,8 +18,7 @@ final class ManifestPods {
     static List<JsonNode> read(Path file, String namespace, Vendors vendors) throws IOException {
         boolean piped = file.toString().equals("-");
         try {
-            List<JsonNode> documents =
-                    YamlFile.parse(piped ? new String(System.in.readAllBytes(), UTF_8) : YamlFile.text(file));
+            List<JsonNode> documents = YamlFile.parse(piped ? YamlFile.text(System.in) : YamlFile.text(file));
             for (JsonNode document : documents) {
                 if (document.path("metadata") instanceof ObjectNode metadata && !metadata.hasNonNull("namespace")) {
                     metadata.put("namespace", namespace);

@@ -105,9 +105,7 @@ public final class PodRequeuer implements ClusterCache.Listener {
             byUid.remove(before.uid());
         }
         // Whichever replica refused it may be gone, and which nodes it was offered is unknown: any will do.
-        if (after != null
-                && !after.facts().bound()
-                && after.facts().unschedulable().contains(RefusalMessages.SIGNATURE)) {
+        if (after != null && !after.facts().bound() && RefusalMessages.areQuotedOn(after.facts())) {
             byUid.computeIfAbsent(
                     after.uid(), uid -> new RefusedPod(after.facts().ref(), new BitSet(), QuotaHeadroom.UNLIMITED, 0));
         }
