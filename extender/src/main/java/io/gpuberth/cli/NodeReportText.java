@@ -46,7 +46,9 @@ final class NodeReportText {
             if (partition != null) {
                 out.line(
                         plain("  partitions: "),
-                        new StyledText(partition.state().equals("ready") ? GOOD : WARN, partition.state()),
+                        new StyledText(
+                                partition.state() == NodeReport.PartitioningState.READY ? GOOD : WARN,
+                                partition.state().label()),
                         plain((partition.profile().isEmpty() ? "" : ", profile " + partition.profile())
                                 + (partition.step().isEmpty()
                                         ? ""

@@ -16,6 +16,9 @@ class JsonEnumTest {
         return Stream.of(
                 Arguments.of(Finding.Severity.class, "problem warning skipped ok"),
                 Arguments.of(NodeReport.Health.class, "healthy unhealthy cordoned unsupported"),
+                Arguments.of(
+                        NodeReport.PartitioningState.class,
+                        "ready repartitioning failed mismatch unreadable unsupported"),
                 Arguments.of(NodeReport.PodStage.class, "binding starting running terminating"),
                 Arguments.of(Explanation.PodVerdict.class, "placed finished fits blocked"),
                 Arguments.of(

@@ -20,6 +20,7 @@ import io.gpuberth.report.explain.Explanation.Remedy;
 import io.gpuberth.report.explain.Explanation.RemedyKind;
 import io.gpuberth.report.explain.RemedyHook;
 import io.gpuberth.report.inspect.NodeReport;
+import io.gpuberth.report.inspect.NodeReport.PartitioningState;
 import io.gpuberth.report.inspect.NodeReports;
 import io.gpuberth.report.inspect.PartitioningHook;
 import io.gpuberth.scheduler.cache.ClusterCache;
@@ -35,7 +36,7 @@ record AmdReports(AmdVendor amd) implements PartitioningHook, GaugeHook, RemedyH
     public Optional<NodeReport.Partitioning> partitioning(NodeFacts facts, WatchedObjects documents) {
         return amd.read(facts, documents).map(node -> {
             Run run = node.run();
-            String state = node.state().label();
+            PartitioningState state = PartitioningState.valueOf(node.state().name());
             return run == null
                     ? new NodeReport.Partitioning(state, node.profileName(), "", "", "")
                     : new NodeReport.Partitioning(

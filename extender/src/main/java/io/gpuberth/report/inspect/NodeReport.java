@@ -78,6 +78,15 @@ public record NodeReport(
 
     public record PodOnDevice(String namespace, String name, PodStage state, DeviceAmount holds) {}
 
+    public enum PartitioningState implements JsonEnum {
+        READY,
+        REPARTITIONING,
+        FAILED,
+        MISMATCH,
+        UNREADABLE,
+        UNSUPPORTED
+    }
+
     /** {@code step}, {@code target} and {@code note} are of the last repartition, or empty. */
-    public record Partitioning(String state, String profile, String step, String target, String note) {}
+    public record Partitioning(PartitioningState state, String profile, String step, String target, String note) {}
 }
