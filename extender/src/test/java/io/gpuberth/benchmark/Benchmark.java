@@ -24,7 +24,7 @@ final class Benchmark {
         }
     }
 
-    static List<RunResult> measure(BenchmarkOptions options) throws IOException {
+    private static List<RunResult> measure(BenchmarkOptions options) throws IOException {
         var results = new ArrayList<RunResult>();
         for (NodeKind kind : NodeKind.values()) {
             List<BenchmarkCase> cases = options.cases.stream()

@@ -20,13 +20,13 @@ final class BenchmarkOptions {
     int nodes = 1000;
 
     @Option(names = "--pods", description = "Pods in the scheduler's queue.")
-    int pods = 300;
+    int pods = 200;
 
     @Option(names = "--runs", description = "Runs of each case with each extender.")
     int runs = 3;
 
     @Option(names = "--warm-up", description = "Seconds of calls before those that are timed.")
-    int warmUpSeconds = 5;
+    int warmUpSeconds = 4;
 
     @Option(
             names = "--peer",

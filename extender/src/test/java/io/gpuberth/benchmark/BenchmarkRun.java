@@ -11,7 +11,7 @@ import java.util.Map;
 import java.util.stream.IntStream;
 import tools.jackson.databind.JsonNode;
 
-/** One case with one extender, once, in a namespace of its own: times the verbs, then lets the scheduler loose. */
+/** One case with one extender, once, in a namespace of its own: times the verbs, then has kube-scheduler bind a queue of pods. */
 final class BenchmarkRun {
     private final BenchmarkCluster cluster;
     private final BenchmarkCase benchmarkCase;
@@ -33,14 +33,11 @@ final class BenchmarkRun {
         this.options = options;
         api = cluster.plane.api();
         sizes = benchmarkCase.sizes(options.pods);
-        namespace = cluster.newNamespace();
+        namespace = newNamespace();
         podsPath = BenchmarkCluster.podsPath(namespace);
     }
 
     RunResult measure() throws IOException {
-        if (benchmarkCase == BenchmarkCase.QUOTA) {
-            createQuota();
-        }
         List<JsonNode> queue = createQueue();
         try (RunningExtender extender = Extenders.start(extenderKind, cluster.plane, options)) {
             VerbTimer.Medians verbs = timeVerbs(extender);
@@ -56,12 +53,16 @@ final class BenchmarkRun {
         }
     }
 
-    private void createQuota() {
-        api.post(
-                "/api/v1/namespaces/" + namespace + "/resourcequotas",
+    private String newNamespace() {
+        String name = cluster.newNamespace();
+        if (benchmarkCase == BenchmarkCase.QUOTA) {
+            api.post(
+                "/api/v1/namespaces/" + name + "/resourcequotas",
                 Map.of(
                         "metadata", Map.of("name", "gpu"),
                         "spec", Map.of("hard", Map.of("limits." + Keys.NVIDIA_MEMORY, sizes.tightestQuota()))));
+        }
+        return name;
     }
 
     private List<JsonNode> createQueue() {
@@ -79,23 +80,26 @@ final class BenchmarkRun {
         return queue;
     }
 
-    /** The pod must exist, because some extenders write to it in filter. Deleting it frees what they have reserved. */
+    /**
+     * Every call brings the same pod with another size: it must exist, because some extenders write to it in filter. No
+     * real pod changes its size, so this one has a namespace of its own, where it cannot upset the queue's quota.
+     */
     private VerbTimer.Medians timeVerbs(RunningExtender extender) {
-        JsonNode pod = api.post(
-                podsPath, cluster.kind.pendingPod("timed", PodSizes.SMALLEST).build());
-        var timer = new VerbTimer(extender, cluster.nodes, call -> {
-            var resized = cluster.kind.pendingPod("timed", sizes.ofCall(call)).build();
-            JsonNode copy = pod.deepCopy();
-            JsonNode limits = resized.at("/spec/containers/0/resources/limits");
-            copy.withObject("/spec/containers/0/resources")
-                    .set("limits", limits)
-                    .set("requests", limits);
-            return copy;
-        });
+        JsonNode pod = api.post(BenchmarkCluster.podsPath(newNamespace()), cluster.kind.pendingPod("timed", PodSizes.SMALLEST).build());
+        var timer = new VerbTimer(extender, cluster.nodes, call -> resized(pod, sizes.ofCall(call)));
         timer.awaitReady();
-        VerbTimer.Medians medians = timer.measure(Duration.ofSeconds(options.warmUpSeconds));
+        // The floor shares this JVM, which stays warm from run to run.
+        int warmUpSeconds = extenderKind == ExtenderKind.FLOOR ? Math.min(1, options.warmUpSeconds) : options.warmUpSeconds;
+        VerbTimer.Medians medians = timer.measure(Duration.ofSeconds(warmUpSeconds));
         delete(pod);
         return medians;
+    }
+
+    private JsonNode resized(JsonNode pod, int mebibytes) {
+        JsonNode limits = cluster.kind.pendingPod("", mebibytes).build().at("/spec/containers/0/resources/limits");
+        JsonNode copy = pod.deepCopy();
+        copy.withObject("/spec/containers/0/resources").set("limits", limits).set("requests", limits);
+        return copy;
     }
 
     private double schedule(List<JsonNode> queue, RunningExtender extender) {
