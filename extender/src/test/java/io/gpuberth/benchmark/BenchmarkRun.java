@@ -57,10 +57,10 @@ final class BenchmarkRun {
         String name = cluster.newNamespace();
         if (benchmarkCase == BenchmarkCase.QUOTA) {
             api.post(
-                "/api/v1/namespaces/" + name + "/resourcequotas",
-                Map.of(
-                        "metadata", Map.of("name", "gpu"),
-                        "spec", Map.of("hard", Map.of("limits." + Keys.NVIDIA_MEMORY, sizes.tightestQuota()))));
+                    "/api/v1/namespaces/" + name + "/resourcequotas",
+                    Map.of(
+                            "metadata", Map.of("name", "gpu"),
+                            "spec", Map.of("hard", Map.of("limits." + Keys.NVIDIA_MEMORY, sizes.tightestQuota()))));
         }
         return name;
     }
@@ -85,11 +85,14 @@ final class BenchmarkRun {
      * real pod changes its size, so this one has a namespace of its own, where it cannot upset the queue's quota.
      */
     private VerbTimer.Medians timeVerbs(RunningExtender extender) {
-        JsonNode pod = api.post(BenchmarkCluster.podsPath(newNamespace()), cluster.kind.pendingPod("timed", PodSizes.SMALLEST).build());
+        JsonNode pod = api.post(
+                BenchmarkCluster.podsPath(newNamespace()),
+                cluster.kind.pendingPod("timed", PodSizes.SMALLEST).build());
         var timer = new VerbTimer(extender, cluster.nodes, call -> resized(pod, sizes.ofCall(call)));
         timer.awaitReady();
         // The floor shares this JVM, which stays warm from run to run.
-        int warmUpSeconds = extenderKind == ExtenderKind.FLOOR ? Math.min(1, options.warmUpSeconds) : options.warmUpSeconds;
+        int warmUpSeconds =
+                extenderKind == ExtenderKind.FLOOR ? Math.min(1, options.warmUpSeconds) : options.warmUpSeconds;
         VerbTimer.Medians medians = timer.measure(Duration.ofSeconds(warmUpSeconds));
         delete(pod);
         return medians;
