@@ -36,6 +36,7 @@ public interface Vendor {
         return List.of(this);
     }
 
+    /** Its hook of one kind, if it has one. */
     default <H extends Hook> Optional<H> hook(Class<H> kind) {
         for (Object provider : hookProviders()) {
             if (kind.isInstance(provider)) {

@@ -68,6 +68,7 @@ public final class Vendors {
         this.all = List.copyOf(all);
         this.resources =
                 all.stream().flatMap(vendor -> vendor.resources().stream()).toList();
+        // Berth's own keys, and those that it took over for the devices of every vendor, such as CORDON.
         Set<String> prefixes = new TreeSet<>(Set.of("gpuberth.io/", "hami.io/"));
         for (Vendor vendor : all) {
             prefixes.addAll(vendor.annotationPrefixes());

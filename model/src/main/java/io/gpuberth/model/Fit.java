@@ -117,7 +117,20 @@ public final class Fit {
         Refusal refusal = whenEmpty == null || whenEmpty == Reason.SEARCH_LIMIT
                 ? Refusal.busy(now, need.resource())
                 : Refusal.never(whenEmpty, need.resource());
+        if (refusal.reason() == Reason.UNSUPPORTED_MODE) {
+            return new Refusal(refusal.reason(), need.resource(), refusal.resolvable(), unsupportedModes(pool));
+        }
         return refusal.shortOf(Shortfall.of(pool, need, refusal.reason()));
+    }
+
+    private static String unsupportedModes(Pool pool) {
+        List<String> modes = pool.devices().stream()
+                .filter(device -> device.status() == Device.Status.UNSUPPORTED)
+                .map(Device::mode)
+                .distinct()
+                .toList();
+        return "the " + pool.resource() + " cards that would fit are in " + String.join(" or ", modes)
+                + " mode, which Berth does not schedule";
     }
 
     private static @Nullable Refusal barred(Pool pool, Need need) {

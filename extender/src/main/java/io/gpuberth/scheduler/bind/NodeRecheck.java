@@ -43,8 +43,12 @@ record NodeRecheck(BindAttempt.Shared shared, BindSteps steps, NodeView node, De
         for (Need need : demand.needs()) {
             Pool pool = node.idle().pool(need.resource());
             if (pool != null
-                    && shared.cache().vendors().of(need.resource()) instanceof RecheckHook hook
-                    && hook.mayCloseDuringBind(pool)) {
+                    && shared.cache()
+                            .vendors()
+                            .of(need.resource())
+                            .hook(RecheckHook.class)
+                            .filter(hook -> hook.mayCloseDuringBind(pool))
+                            .isPresent()) {
                 return true;
             }
         }

@@ -11,9 +11,11 @@ import static io.gpuberth.testkit.PodFixture.pod;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
+import io.gpuberth.device.RefusalMessages;
 import io.gpuberth.input.Json;
 import io.gpuberth.model.Allocation;
 import io.gpuberth.model.Demand;
+import io.gpuberth.model.Fit;
 import io.gpuberth.model.Grant;
 import io.gpuberth.model.Host;
 import io.gpuberth.model.Load;
@@ -31,6 +33,7 @@ import java.util.Map;
 import java.util.function.IntBinaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -150,6 +153,15 @@ class HamiPlacementTest {
     @MethodSource("fits")
     void followsHamisRulesOfFit(String name, NodeState node, PodFixture pod, String expected) {
         assertThat(cards(node, pod)).isEqualTo(expected);
+    }
+
+    @Test
+    void aRefusalNamesTheModeOfTheCards() {
+        NodeState node = state(nvidia(7, "a,7,100,100,A100,0,true,0,mig:"));
+
+        assertThat(RefusalMessages.of(
+                        Fit.check(node, HamiFixtures.known(share(1, 1)).demand())))
+                .isEqualTo("the nvidia.com/gpu cards that would fit are in mig mode, which Berth does not schedule");
     }
 
     static Stream<Arguments> topology() {
