@@ -3,7 +3,6 @@ package io.gpuberth.cli;
 import static java.util.Objects.requireNonNull;
 
 import io.gpuberth.device.amd.partition.AmdNodeClient;
-import io.gpuberth.kube.live.KubeReader;
 import io.gpuberth.server.Wiring;
 import io.gpuberth.settings.Catalog;
 import io.gpuberth.settings.Settings;
@@ -30,8 +29,7 @@ abstract class PartitionSubcommand implements Callable<Integer> {
     @Override
     public Integer call() {
         Settings settings = flags.load();
-        try (AmdNodeClient nodeClient =
-                new AmdNodeClient(new KubeReader(Wiring.credentials(settings)), Wiring.amd(settings))) {
+        try (AmdNodeClient nodeClient = new AmdNodeClient(Wiring.client(settings), Wiring.amd(settings))) {
             nodeClient.readProfiles();
             return run(nodeClient);
         }

@@ -5,14 +5,11 @@ import static java.util.Objects.requireNonNull;
 import io.gpuberth.input.Json;
 import io.gpuberth.kube.ApiException;
 import io.gpuberth.kube.Cluster;
-import io.gpuberth.kube.ClusterReader;
 import io.gpuberth.kube.MetadataPatch;
 import io.gpuberth.kube.ObjectRef;
 import io.gpuberth.kube.PodFacts;
 import io.gpuberth.kube.WatchSource;
-import io.gpuberth.kube.live.Credentials;
-import io.gpuberth.kube.live.KubeCluster;
-import io.gpuberth.kube.live.KubeReader;
+import io.gpuberth.kube.live.KubeClient;
 import io.gpuberth.scheduler.bind.stored.Intent;
 import io.gpuberth.server.Wiring;
 import io.gpuberth.settings.Catalog;
@@ -52,12 +49,15 @@ final class ReleasePodsCommand implements Callable<Integer> {
     @Override
     public Integer call() throws InterruptedException {
         CommandLine command = requireNonNull(spec).commandLine();
-        Terminal out = new Terminal(command);
-        Credentials credentials = Wiring.credentials(flags.load());
-        List<MetadataPatch> releases = new ArrayList<>();
-        try (ClusterReader reader = new KubeReader(credentials)) {
-            reader.list(WatchSource.PODS, pod -> releaseOf(pod).ifPresent(releases::add));
+        try (KubeClient client = Wiring.client(flags.load())) {
+            return releaseAll(client, command);
         }
+    }
+
+    private int releaseAll(KubeClient client, CommandLine command) throws InterruptedException {
+        Terminal out = new Terminal(command);
+        List<MetadataPatch> releases = new ArrayList<>();
+        client.list(WatchSource.PODS, pod -> releaseOf(pod).ifPresent(releases::add));
         if (releases.isEmpty()) {
             out.line("No pod has the finalizer " + PodFacts.FINALIZER + ".");
             return CommandLine.ExitCode.OK;
@@ -67,14 +67,12 @@ final class ReleasePodsCommand implements Callable<Integer> {
             return CommandLine.ExitCode.OK;
         }
         int failed = 0;
-        try (Cluster cluster = new KubeCluster(credentials)) {
-            for (MetadataPatch release : releases) {
-                try {
-                    out.line(release.target() + ": " + write(cluster, release));
-                } catch (ApiException e) {
-                    out.line(release.target() + ": not released: " + e.getMessage());
-                    failed++;
-                }
+        for (MetadataPatch release : releases) {
+            try {
+                out.line(release.target() + ": " + write(client, release));
+            } catch (ApiException e) {
+                out.line(release.target() + ": not released: " + e.getMessage());
+                failed++;
             }
         }
         if (failed > 0) {

@@ -7,8 +7,7 @@ import io.gpuberth.input.Text;
 import io.gpuberth.kube.ClusterReader;
 import io.gpuberth.kube.ObjectRef;
 import io.gpuberth.kube.file.ClusterFile;
-import io.gpuberth.kube.file.MemoryReader;
-import io.gpuberth.kube.live.KubeReader;
+import io.gpuberth.kube.file.MemoryCluster;
 import io.gpuberth.report.ClusterSession;
 import io.gpuberth.report.Installation;
 import io.gpuberth.report.ItemList;
@@ -113,8 +112,8 @@ final class ReportFlags {
 
     static ClusterReader reader(Settings settings) {
         return settings.find(Catalog.CLUSTER_FILE)
-                .<ClusterReader>map(file -> new MemoryReader(
+                .<ClusterReader>map(file -> MemoryCluster.of(
                         ClusterFile.read(file, Wiring.vendors(settings).facts())))
-                .orElseGet(() -> new KubeReader(Wiring.credentials(settings)));
+                .orElseGet(() -> Wiring.client(settings));
     }
 }

@@ -2,6 +2,7 @@ package io.gpuberth.kube;
 
 import java.time.Duration;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
 import org.jspecify.annotations.Nullable;
@@ -36,6 +37,15 @@ public final class ApiException extends RuntimeException {
         return cause instanceof ApiException known
                 ? known
                 : new ApiException(NO_REPLY, "no reply from the API server (" + cause + ")");
+    }
+
+    /** Blocks for the result of a request, or throws its failure. */
+    public static <T> T await(CompletableFuture<T> request) {
+        try {
+            return request.join();
+        } catch (CompletionException e) {
+            throw of(e);
+        }
     }
 
     public int status() {

@@ -15,10 +15,7 @@ import io.gpuberth.kube.ApiException;
 import io.gpuberth.kube.Cluster;
 import io.gpuberth.kube.file.ClusterFile;
 import io.gpuberth.kube.file.MemoryCluster;
-import io.gpuberth.kube.live.Credentials;
-import io.gpuberth.kube.live.KubeCluster;
-import io.gpuberth.kube.live.KubeConfigs;
-import io.gpuberth.kube.live.KubeReader;
+import io.gpuberth.kube.live.KubeClient;
 import io.gpuberth.model.policy.Policies;
 import io.gpuberth.scheduler.cache.ClusterCache;
 import io.gpuberth.scheduler.upkeep.ControllerHook;
@@ -53,8 +50,7 @@ public final class Wiring {
     }
 
     private static ControllerHook repartitionOnDemand(Settings settings) {
-        return (cache, meters) ->
-                OnDemandController.start(new KubeReader(credentials(settings)), settings, amd(settings), cache, meters);
+        return (cache, meters) -> OnDemandController.start(client(settings), settings, amd(settings), cache, meters);
     }
 
     public static AmdVendor amd(Settings settings) {
@@ -73,11 +69,9 @@ public final class Wiring {
     public static Cluster cluster(Settings settings, Vendors vendors) {
         Optional<Path> file = settings.find(Catalog.CLUSTER_FILE);
         if (file.isEmpty()) {
-            return new KubeCluster(credentials(settings));
+            return client(settings);
         }
-        MemoryCluster cluster = new MemoryCluster(true);
-        ClusterFile.read(file.get(), vendors.facts()).forEach(cluster::put);
-        return cluster;
+        return MemoryCluster.of(ClusterFile.read(file.get(), vendors.facts()));
     }
 
     /** Blocks until the first sync is complete; an {@link ApiException} if that takes too long. */
@@ -93,8 +87,8 @@ public final class Wiring {
         }
     }
 
-    public static Credentials credentials(Settings settings) {
-        return KubeConfigs.load(
+    public static KubeClient client(Settings settings) {
+        return new KubeClient(
                 settings.find(Catalog.KUBECONFIG).orElse(null),
                 settings.find(Catalog.CONTEXT).orElse(null));
     }

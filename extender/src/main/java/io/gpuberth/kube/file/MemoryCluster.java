@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.gpuberth.input.Json;
 import io.gpuberth.kube.ApiException;
 import io.gpuberth.kube.Cluster;
+import io.gpuberth.kube.ClusterReader;
 import io.gpuberth.kube.Event;
 import io.gpuberth.kube.MetadataPatch;
 import io.gpuberth.kube.ObjectRef;
@@ -17,6 +18,7 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
@@ -26,7 +28,7 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** Stores objects with the API server's rules for versions, guards and Bindings. It runs no controller. */
-public final class MemoryCluster implements Cluster {
+public final class MemoryCluster implements Cluster, ClusterReader {
     private record Subscription(WatchSource source, Watcher watcher) {}
 
     private final Map<ObjectRef, ObjectNode> objects = new LinkedHashMap<>();
@@ -38,6 +40,13 @@ public final class MemoryCluster implements Cluster {
     /** With {@code instantKubelet}, a pod runs as soon as it has a node. */
     public MemoryCluster(boolean instantKubelet) {
         this.instantKubelet = instantKubelet;
+    }
+
+    /** The objects of a cluster file, whose pods run as soon as they have a node. */
+    public static MemoryCluster of(List<JsonNode> objects) {
+        MemoryCluster cluster = new MemoryCluster(true);
+        objects.forEach(cluster::put);
+        return cluster;
     }
 
     /** Creates or replaces an object, which has a {@code kind}. Returns it as stored, never to be changed. */
@@ -60,7 +69,7 @@ public final class MemoryCluster implements Cluster {
             stored.putObject("status").put("phase", "Running");
         }
         objects.put(ref, stored);
-        tell(ref, watcher -> watcher.put(stored));
+        notifyWatchers(ref, watcher -> watcher.put(stored));
         return stored;
     }
 
@@ -69,7 +78,7 @@ public final class MemoryCluster implements Cluster {
         if (last != null) {
             ObjectNode gone = last.deepCopy();
             gone.withObjectProperty("metadata").put("resourceVersion", Long.toString(++version));
-            tell(ref, watcher -> watcher.delete(gone));
+            notifyWatchers(ref, watcher -> watcher.delete(gone));
         }
     }
 
@@ -79,6 +88,17 @@ public final class MemoryCluster implements Cluster {
                 .filter(each -> isOf(source, each.getKey()))
                 .<JsonNode>map(Map.Entry::getValue)
                 .toList();
+    }
+
+    @Override
+    public synchronized long list(WatchSource source, Consumer<JsonNode> action) {
+        list(source).forEach(action);
+        return version;
+    }
+
+    @Override
+    public synchronized Optional<JsonNode> find(ObjectRef object) {
+        return Optional.ofNullable(objects.get(object));
     }
 
     public synchronized List<Event> events() {
@@ -204,7 +224,7 @@ public final class MemoryCluster implements Cluster {
         }
     }
 
-    private void tell(ObjectRef ref, Consumer<Watcher> event) {
+    private void notifyWatchers(ObjectRef ref, Consumer<Watcher> event) {
         subscriptions.stream().filter(each -> isOf(each.source(), ref)).forEach(each -> event.accept(each.watcher()));
     }
 

@@ -8,7 +8,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Keeps a login fresh. It renews under its lock, so that a burst of requests runs an exec plugin once. */
-public final class Credentials {
+final class Credentials {
     private static final Logger LOG = LoggerFactory.getLogger(Credentials.class);
 
     private final Supplier<Login> source;

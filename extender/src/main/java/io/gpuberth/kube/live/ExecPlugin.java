@@ -63,14 +63,7 @@ final class ExecPlugin {
     private static Process start(ExecConfig exec, Config config, Cluster cluster) throws IOException {
         List<String> command = new ArrayList<>(exec.getArgs() == null ? List.of() : exec.getArgs());
         String program = exec.getCommand();
-        command.add(
-                0,
-                program.contains("/")
-                        ? config.getFileWithAuthInfo()
-                                .toPath()
-                                .resolveSibling(program)
-                                .toString()
-                        : program);
+        command.add(0, program.contains("/") ? Login.besideUser(config, program).toString() : program);
         ProcessBuilder builder = new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.DISCARD);
         if (exec.getEnv() != null) {
             exec.getEnv()

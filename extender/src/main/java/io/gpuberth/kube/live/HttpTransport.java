@@ -25,6 +25,7 @@ import org.apache.hc.client5.http.ssl.DefaultClientTlsStrategy;
 import org.apache.hc.client5.http.ssl.HostnameVerificationPolicy;
 import org.apache.hc.client5.http.ssl.NoopHostnameVerifier;
 import org.apache.hc.core5.http.HttpHost;
+import org.apache.hc.core5.http.HttpResponse;
 import org.apache.hc.core5.http.config.CharCodingConfig;
 import org.apache.hc.core5.http.io.HttpClientResponseHandler;
 import org.apache.hc.core5.http.io.SocketConfig;
@@ -113,11 +114,23 @@ final class HttpTransport implements AutoCloseable {
                     new UsernamePasswordCredentials(parts[0], (parts.length == 2 ? parts[1] : "").toCharArray()));
             context.resetAuthExchange(httpProxy, basic);
         }
-        return client.execute(server, request, context, handler);
-    }
-
-    void closeIdleConnections() {
-        pool.closeIdle(TimeValue.ZERO_MILLISECONDS);
+        try {
+            return client.execute(server, request, context, response -> {
+                try {
+                    return handler.handleResponse(response);
+                } catch (IOException | RuntimeException | Error e) {
+                    // Closing the reply would first read the rest of it, which a watch never ends.
+                    request.cancel();
+                    throw e;
+                }
+            });
+        } finally {
+            // What broke this connection has likely broken the idle ones, and each keeps the certificate it began with.
+            HttpResponse reply = context.getResponse();
+            if (reply == null ? !request.isCancelled() : reply.getCode() == 401 || reply.getCode() == 408) {
+                pool.closeIdle(TimeValue.ZERO_MILLISECONDS);
+            }
+        }
     }
 
     @Override

@@ -39,6 +39,8 @@ final class KubeApi implements AutoCloseable {
     static final String MERGE_PATCH = "application/merge-patch+json";
     /** Unlike a merge patch, it can change single entries of a list. */
     static final String STRATEGIC_PATCH = "application/strategic-merge-patch+json";
+    /** In the 429 for an eviction. That may carry a Retry-After too, but is an answer and not to be waited out. */
+    static final String BUDGET_REFUSAL = "disruption budget";
 
     private static final Logger LOG = LoggerFactory.getLogger(KubeApi.class);
     private static final Duration REQUEST_TIMEOUT = Duration.ofSeconds(10);
@@ -60,7 +62,7 @@ final class KubeApi implements AutoCloseable {
     private final Credentials credentials;
     private final HttpTransport transport;
     /** With its path, since a proxy may serve the API under one. */
-    private final String server;
+    final String server;
 
     private final Set<String> loggedWarnings = ConcurrentHashMap.newKeySet();
     private final ExecutorService senders =
@@ -72,35 +74,17 @@ final class KubeApi implements AutoCloseable {
         this.server = credentials.latest().server.toString().replaceAll("/*([?#].*)?$", "");
     }
 
-    String server() {
-        return server;
-    }
-
     CompletableFuture<JsonNode> get(String path) {
-        return RetryAfter.async(
-                senders, false, () -> send(() -> request("GET", path, JSON), REQUEST_TIMEOUT, KubeApi::tree));
+        return async(false, () -> request("GET", path, JSON));
     }
 
     /** Completes with the object as written. */
     CompletableFuture<JsonNode> patch(String path, String patchType, Object body) {
-        return RetryAfter.async(senders, true, () -> write("PATCH", path, patchType, body));
+        return write("PATCH", path, patchType, body);
     }
 
     CompletableFuture<JsonNode> post(String path, Object body) {
-        return RetryAfter.async(senders, true, () -> write("POST", path, JSON, body));
-    }
-
-    /** On the caller's thread, and without regard to Retry-After. */
-    JsonNode write(String method, String path, String contentType, Object body) {
-        return send(
-                () -> {
-                    HttpUriRequestBase request = request(method, path, JSON);
-                    request.addHeader("Content-Type", contentType);
-                    request.setEntity(new ByteArrayEntity(Json.MAPPER.writeValueAsBytes(body), null));
-                    return request;
-                },
-                REQUEST_TIMEOUT,
-                KubeApi::tree);
+        return write("POST", path, JSON, body);
     }
 
     /** On the caller's thread, so that a long list holds up no bind. */
@@ -115,14 +99,12 @@ final class KubeApi implements AutoCloseable {
      * @param onOpen gets an action that ends the request from any thread
      */
     <T> T stream(String path, Duration timeout, Consumer<Runnable> onOpen, BodyReader<T> reader) {
-        return send(
-                () -> {
-                    HttpUriRequestBase request = request("GET", path, JSON);
-                    onOpen.accept(request::cancel);
-                    return request;
-                },
-                timeout,
-                reader);
+        Supplier<HttpUriRequestBase> requests = () -> {
+            HttpUriRequestBase request = request("GET", path, JSON);
+            onOpen.accept(request::cancel);
+            return request;
+        };
+        return send(requests, timeout, reader);
     }
 
     @Override
@@ -135,7 +117,21 @@ final class KubeApi implements AutoCloseable {
         return new ApiException(
                 status,
                 "the API server answered " + status + ": " + Text.line(message, 400),
-                RetryAfter.parse(status, retryAfter));
+                message.contains(BUDGET_REFUSAL) ? null : RetryAfter.parse(status, retryAfter));
+    }
+
+    private CompletableFuture<JsonNode> write(String method, String path, String contentType, Object body) {
+        return async(true, () -> {
+            HttpUriRequestBase request = request(method, path, JSON);
+            request.addHeader("Content-Type", contentType);
+            request.setEntity(new ByteArrayEntity(Json.MAPPER.writeValueAsBytes(body), null));
+            return request;
+        });
+    }
+
+    private CompletableFuture<JsonNode> async(boolean writes, Supplier<HttpUriRequestBase> requests) {
+        BodyReader<JsonNode> tree = body -> Json.API_REPLIES.readTree(body.readAllBytes());
+        return RetryAfter.async(senders, writes, () -> send(requests, REQUEST_TIMEOUT, tree));
     }
 
     private HttpUriRequestBase request(String method, String path, String accept) {
@@ -150,8 +146,6 @@ final class KubeApi implements AutoCloseable {
         ApiReply<T> reply = exchange(request, login, timeout, reader);
         if (reply.status() == 401) {
             Login renewed = credentials.renew(login);
-            // A connection keeps the certificate that it was opened with.
-            transport.closeIdleConnections();
             if (!renewed.hasSameSecrets(login)) {
                 reply = exchange(requests.get(), renewed, timeout, reader);
             }
@@ -167,24 +161,8 @@ final class KubeApi implements AutoCloseable {
     private <T> ApiReply<T> exchange(HttpUriRequestBase request, Login login, Duration timeout, BodyReader<T> reader) {
         login.headers.forEach(header -> request.addHeader(header.getKey(), header.getValue()));
         try {
-            ApiReply<T> reply = transport.execute(request, timeout, response -> {
-                try {
-                    return read(response, login, reader);
-                } catch (IOException | RuntimeException | Error e) {
-                    // Closing the reply would first read the rest of it, which a watch never ends.
-                    request.cancel();
-                    throw e;
-                }
-            });
-            if (reply.status() == 408) {
-                transport.closeIdleConnections();
-            }
-            return reply;
+            return transport.execute(request, timeout, response -> read(response, login, reader));
         } catch (IOException | RuntimeException e) {
-            if (!request.isCancelled()) {
-                // Whatever broke this connection before its reply has likely broken the others.
-                transport.closeIdleConnections();
-            }
             ApiException failure = ApiException.of(e);
             throw new ApiException(
                     failure.status(),
@@ -229,9 +207,5 @@ final class KubeApi implements AutoCloseable {
         } catch (BadInput notJson) {
             return body.strip();
         }
-    }
-
-    private static JsonNode tree(InputStream body) throws IOException {
-        return Json.API_REPLIES.readTree(body.readAllBytes());
     }
 }

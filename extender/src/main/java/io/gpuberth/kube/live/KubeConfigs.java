@@ -7,6 +7,7 @@ import static java.util.Objects.requireNonNullElseGet;
 import io.fabric8.kubernetes.api.model.AuthInfo;
 import io.fabric8.kubernetes.api.model.Cluster;
 import io.fabric8.kubernetes.api.model.Config;
+import io.fabric8.kubernetes.api.model.Context;
 import io.fabric8.kubernetes.api.model.ExecConfig;
 import io.fabric8.kubernetes.api.model.NamedAuthInfo;
 import io.fabric8.kubernetes.api.model.NamedCluster;
@@ -30,7 +31,7 @@ import org.jspecify.annotations.Nullable;
 public final class KubeConfigs {
     private KubeConfigs() {}
 
-    public static Credentials load(@Nullable Path file, @Nullable String context) {
+    static Credentials load(@Nullable Path file, @Nullable String context) {
         return load(file, context, System.getenv());
     }
 
@@ -79,30 +80,28 @@ public final class KubeConfigs {
                         asked == null
                                 ? "its current-context is not among its contexts"
                                 : "has no context " + Text.quote(asked)));
-        Cluster cluster = find(
-                        files,
-                        Config::getClusters,
-                        NamedCluster::getName,
-                        context.getContext().getCluster())
-                .map(NamedCluster::getCluster)
-                .filter(each -> !isNullOrEmpty(each.getServer()))
+        Context names = context.getContext();
+        NamedCluster namedCluster = find(files, Config::getClusters, NamedCluster::getName, names.getCluster())
+                .filter(each -> each.getCluster() != null
+                        && !isNullOrEmpty(each.getCluster().getServer()))
                 .orElseThrow(() -> new BadInput("the context's cluster is missing, or has no server"));
-        AuthInfo user = find(
-                        files,
-                        Config::getUsers,
-                        NamedAuthInfo::getName,
-                        context.getContext().getUser())
-                .map(NamedAuthInfo::getUser)
-                .orElseGet(AuthInfo::new);
+        Optional<NamedAuthInfo> namedUser = find(files, Config::getUsers, NamedAuthInfo::getName, names.getUser());
+        Cluster cluster = namedCluster.getCluster();
+        AuthInfo user = namedUser.map(NamedAuthInfo::getUser).orElseGet(AuthInfo::new);
         if (!cluster.getServer().contains("://")) {
             // fabric8 would probe it, and fall back to plain HTTP.
             cluster.setServer("https://" + cluster.getServer());
         }
+        // fabric8 gets only these entries, so that it cannot pick another user than the one whose `as` is honoured.
+        Config selected = new Config();
+        selected.setContexts(List.of(context));
+        selected.setClusters(List.of(namedCluster));
+        selected.setUsers(namedUser.stream().toList());
         // Hidden from fabric8, which would run the plugin and log what it prints.
         ExecConfig exec = user.getExec();
         user.setExec(null);
         var merged = io.fabric8.kubernetes.client.Config.empty();
-        KubeConfigUtils.merge(merged, name, files.toArray(Config[]::new));
+        KubeConfigUtils.merge(merged, name, selected);
         user.setExec(exec);
         if (withOverrides) {
             io.fabric8.kubernetes.client.Config.configFromSysPropsOrEnvVars(merged);

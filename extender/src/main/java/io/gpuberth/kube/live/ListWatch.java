@@ -54,26 +54,18 @@ final class ListWatch implements Runnable {
 
     @Override
     public void run() {
-        try {
-            while (true) {
-                try {
-                    listAndWatch();
-                } catch (RuntimeException e) {
-                    if (Thread.currentThread().isInterrupted()) {
-                        return;
-                    }
-                    ApiException failure = ApiException.of(e);
-                    boolean absent = source.optional() && (failure.isNotFound() || failure.status() == 403);
-                    recover(failure, absent);
-                    Thread.sleep((absent ? ABSENT_RETRY : backoff(failure)).toMillis());
+        while (!Thread.currentThread().isInterrupted()) {
+            try {
+                listAndWatch();
+            } catch (RuntimeException e) {
+                if (!Thread.currentThread().isInterrupted()) {
+                    recover(ApiException.of(e));
                 }
             }
-        } catch (InterruptedException closed) {
-            Thread.currentThread().interrupt();
         }
     }
 
-    private void listAndWatch() throws InterruptedException {
+    private void listAndWatch() {
         if (mustList.get() && failures > 0 && !watchedSinceList) {
             // A list is costly, and makes the cache look fresh. So there is no second one until a watch works.
             new WatchStream(new IgnoringWatcher(), PagedList.version(api, source)).follow(api, source, PROBE_TIMEOUT);
@@ -110,7 +102,7 @@ final class ListWatch implements Runnable {
                 Math.max(asked, least + ThreadLocalRandom.current().nextLong(least)));
     }
 
-    private void list() throws InterruptedException {
+    private void list() {
         // Only once the server answers, so that a kind that is absent does not hold up binds at each try.
         AtomicBoolean begun = new AtomicBoolean();
         Runnable begin = () -> {
@@ -131,7 +123,8 @@ final class ListWatch implements Runnable {
         watcher.listed(version);
     }
 
-    private void recover(ApiException failure, boolean absent) {
+    private void recover(ApiException failure) {
+        boolean absent = source.optional() && (failure.isNotFound() || failure.status() == 403);
         // 410: the version has expired. 504: it is ahead of the server's, as after etcd was restored.
         if (absent || failure.status() == 410 || failure.status() == 504) {
             mustList.set(true);
@@ -143,6 +136,11 @@ final class ListWatch implements Runnable {
         if (failure.status() != lastLoggedStatus && !(absent && failure.isNotFound())) {
             LOG.warn("Cannot watch {}: {}", source.label(), failure.getMessage());
             lastLoggedStatus = failure.status();
+        }
+        try {
+            Thread.sleep((absent ? ABSENT_RETRY : backoff(failure)).toMillis());
+        } catch (InterruptedException closed) {
+            Thread.currentThread().interrupt();
         }
     }
 

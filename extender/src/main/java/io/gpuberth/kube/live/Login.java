@@ -19,6 +19,7 @@ import java.io.IOException;
 import java.net.URI;
 import java.net.URLEncoder;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.security.cert.CertificateFactory;
 import java.time.Duration;
 import java.time.Instant;
@@ -106,15 +107,10 @@ final class Login {
     /** Made on first use, since most renewals open no connection. */
     synchronized SSLContext tls() {
         if (tls == null) {
-            tls = SSLUtils.sslContext(
-                    hasCertificate()
-                            ? quietly(
-                                    "client-certificate and client-key are not a readable certificate and unencrypted RSA or EC key in PEM",
-                                    this::keyManagers)
-                            : null,
-                    quietly(
-                            "certificate-authority is not a readable certificate in PEM",
-                            () -> SSLUtils.trustManagers(config)));
+            String badKey = "client-certificate and client-key must be readable PEM, with an unencrypted RSA or EC key";
+            String badAuthority = "certificate-authority is not a readable certificate in PEM";
+            KeyManager[] keys = hasCertificate() ? quietly(badKey, this::keyManagers) : null;
+            tls = SSLUtils.sslContext(keys, quietly(badAuthority, () -> SSLUtils.trustManagers(config)));
         }
         return tls;
     }
@@ -138,7 +134,7 @@ final class Login {
         if (isNotNullOrEmpty(user.getTokenFile())) {
             return quietly(
                     "tokenFile names no file that can be read",
-                    () -> Files.readString(config.getFileWithAuthInfo().toPath().resolveSibling(user.getTokenFile())));
+                    () -> Files.readString(besideUser(config, user.getTokenFile())));
         }
         var provider = config.getAuthProvider();
         if (provider != null
@@ -183,6 +179,11 @@ final class Login {
                     "the value for the header " + name + " is blank, or holds a line break or control character");
         }
         headers.add(Map.entry(name, value));
+    }
+
+    /** A relative path starts at the kubeconfig that holds the user. */
+    static Path besideUser(Config config, String path) {
+        return config.getFileWithAuthInfo().toPath().resolveSibling(path);
     }
 
     private static URI url(String text) throws IOException {

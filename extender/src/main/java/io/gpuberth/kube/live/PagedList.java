@@ -9,6 +9,7 @@ import io.gpuberth.kube.WatchSource;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.URLEncoder;
+import java.time.Duration;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JsonParser;
@@ -51,8 +52,7 @@ final class PagedList {
     }
 
     /** Returns the version of the list. */
-    static long forEach(KubeApi api, WatchSource source, String accept, Consumer<JsonNode> action)
-            throws InterruptedException {
+    static long forEach(KubeApi api, WatchSource source, String accept, Consumer<JsonNode> action) {
         PagedList pages = new PagedList(api, source, accept, FIRST_LIMIT, action);
         String token = "";
         while (true) {
@@ -69,12 +69,12 @@ final class PagedList {
     }
 
     /** The version that a list would have now. */
-    static long version(KubeApi api, WatchSource source) throws InterruptedException {
+    static long version(KubeApi api, WatchSource source) {
         return ObjectRef.version(new PagedList(api, source, KubeApi.JSON, 1, object -> {}).fetch(""));
     }
 
     /** Returns the page without its items. */
-    private JsonNode fetch(String token) throws InterruptedException {
+    private JsonNode fetch(String token) {
         // Only a page with a token has the same objects when it is asked for again.
         for (int left = token.isEmpty() ? 0 : TRIES_PER_PAGE - 1; ; left--) {
             String path = source.query() + "&limit=" + limit + "&continue=" + URLEncoder.encode(token, UTF_8);
@@ -88,7 +88,7 @@ final class PagedList {
                     throw failure;
                 }
                 limit = Math.max(1, limit / 10);
-                Thread.sleep(1_000);
+                RetryAfter.sleep(Duration.ofSeconds(1), failure);
             }
         }
     }

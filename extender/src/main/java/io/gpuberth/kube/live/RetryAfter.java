@@ -10,12 +10,10 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** client-go's rule: after a 429 or 5xx with a Retry-After in seconds, wait that long and try again, up to 10 times. */
-final class RetryAfter {
+record RetryAfter<T>(Executor senders, boolean writes, Supplier<T> request, CompletableFuture<T> result) {
     private static final int MAX_RETRIES = 10;
     /** client-go has no such cap, but one odd reply of a proxy should not end a watch for a day. */
     private static final long MAX_SECONDS = 120;
-
-    private RetryAfter() {}
 
     /** The wait that a reply asks for, if any. */
     static @Nullable Duration parse(int status, String header) {
@@ -31,69 +29,54 @@ final class RetryAfter {
             try {
                 return request.get();
             } catch (ApiException refusal) {
-                if (retries == MAX_RETRIES || refusal.retryAfter().isEmpty()) {
+                if (retries == MAX_RETRIES) {
                     throw refusal;
                 }
-                try {
-                    Thread.sleep(refusal.retryAfter().get().toMillis());
-                } catch (InterruptedException closed) {
-                    Thread.currentThread().interrupt();
-                    throw refusal;
-                }
+                sleep(refusal.retryAfter().orElseThrow(() -> refusal), refusal);
             }
+        }
+    }
+
+    /** If the thread is interrupted, as when the client is closed, the failure stands. */
+    static void sleep(Duration time, ApiException failure) {
+        try {
+            Thread.sleep(time.toMillis());
+        } catch (InterruptedException closed) {
+            Thread.currentThread().interrupt();
+            throw failure;
         }
     }
 
     /** Sends on one of the senders, and waits on none. Once the result is cancelled, no further try begins. */
     static <T> CompletableFuture<T> async(Executor senders, boolean writes, Supplier<T> request) {
-        RetriedCall<T> call = new RetriedCall<>(senders, writes, request);
-        call.enqueue();
+        RetryAfter<T> call = new RetryAfter<>(senders, writes, request, new CompletableFuture<>());
+        call.enqueue(0, null);
         return call.result;
     }
 
-    private static final class RetriedCall<T> {
-        private final CompletableFuture<T> result = new CompletableFuture<>();
-        private final Executor senders;
-        private final boolean writes;
-        private final Supplier<T> request;
-        private int retries;
-        /** A write that met a 5xx may have been carried out, and a conflict with itself must not say otherwise. */
-        private @Nullable ApiException serverError;
-
-        RetriedCall(Executor senders, boolean writes, Supplier<T> request) {
-            this.senders = senders;
-            this.writes = writes;
-            this.request = request;
+    private void enqueue(int retries, @Nullable ApiException serverError) {
+        try {
+            senders.execute(() -> send(retries, serverError));
+        } catch (RejectedExecutionException closed) {
+            result.completeExceptionally(ApiException.of(closed));
         }
+    }
 
-        void enqueue() {
-            try {
-                senders.execute(this::send);
-            } catch (RejectedExecutionException closed) {
-                result.completeExceptionally(ApiException.of(closed));
+    private void send(int retries, @Nullable ApiException earlierError) {
+        try {
+            if (!result.isDone()) {
+                result.complete(request.get());
             }
-        }
-
-        private void send() {
-            try {
-                if (!result.isDone()) {
-                    result.complete(request.get());
-                }
-            } catch (RuntimeException | Error e) {
-                failed(ApiException.of(e));
-            }
-        }
-
-        private void failed(ApiException failure) {
-            if (writes && failure.status() >= 500) {
-                serverError = failure;
-            }
-            if (retries++ == MAX_RETRIES || failure.retryAfter().isEmpty()) {
+        } catch (RuntimeException | Error e) {
+            ApiException failure = ApiException.of(e);
+            // A write that met a 5xx may have been carried out, and a conflict with itself must not say otherwise.
+            ApiException serverError = writes && failure.status() >= 500 ? failure : earlierError;
+            if (retries == MAX_RETRIES || failure.retryAfter().isEmpty()) {
                 result.completeExceptionally(serverError == null ? failure : serverError);
             } else {
-                CompletableFuture.delayedExecutor(
-                                failure.retryAfter().get().toMillis(), TimeUnit.MILLISECONDS, Runnable::run)
-                        .execute(this::enqueue);
+                long millis = failure.retryAfter().get().toMillis();
+                CompletableFuture.delayedExecutor(millis, TimeUnit.MILLISECONDS, Runnable::run)
+                        .execute(() -> enqueue(retries + 1, serverError));
             }
         }
     }

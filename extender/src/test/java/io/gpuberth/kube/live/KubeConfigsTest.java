@@ -150,6 +150,14 @@ class KubeConfigsTest {
     }
 
     @Test
+    void anEmptyUserInTheFirstFileHidesALaterOne() throws IOException {
+        Path first = Files.writeString(folder.resolve("first"), "users: [{name: u}]");
+        System.setProperty("kubeconfig", first + ":" + file("a"));
+
+        assertThat(KubeConfigs.load(null, null).latest().headers).isEmpty();
+    }
+
+    @Test
     void aServiceAccountsTokenIsReadAgainAfterAMinuteAndKeptIfThatFails() throws IOException {
         Path token = folder.resolve("token");
         System.setProperty("KUBERNETES_SERVICE_HOST", "127.0.0.1");

@@ -44,8 +44,8 @@ class ListWatchTest {
     @BeforeEach
     void start(@TempDir Path folder) throws IOException {
         stub = new StubApi();
-        cluster = new KubeCluster(KubeConfigs.load(stub.kubeconfig(folder), null));
-        reader = new KubeReader(KubeConfigs.load(stub.kubeconfig(folder), null));
+        cluster = new KubeClient(stub.kubeconfig(folder), null);
+        reader = new KubeClient(stub.kubeconfig(folder), null);
     }
 
     @AfterEach

@@ -6,7 +6,7 @@ import static org.junit.jupiter.params.provider.Arguments.arguments;
 import io.gpuberth.cli.CommandRun;
 import io.gpuberth.device.Vendors;
 import io.gpuberth.input.Json;
-import io.gpuberth.kube.file.MemoryReader;
+import io.gpuberth.kube.file.MemoryCluster;
 import io.gpuberth.report.ClusterSession;
 import io.gpuberth.report.Installation;
 import io.gpuberth.server.Wiring;
@@ -119,7 +119,7 @@ public class DoctorTest {
         Finding first = Finding.problem("locks", "first", "");
         Finding second = Finding.warning("locks", "second", "");
         DoctorCheck check = context -> List.of(ofNewName, first, second);
-        MemoryReader reader = new MemoryReader(List.of());
+        MemoryCluster reader = MemoryCluster.of(List.of());
         Settings settings = Settings.load(Map.of(), Map.of());
         ClusterSession session = new ClusterSession(
                 reader,

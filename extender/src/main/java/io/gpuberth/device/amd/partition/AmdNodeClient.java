@@ -12,7 +12,7 @@ import io.gpuberth.kube.NodeFacts;
 import io.gpuberth.kube.ObjectRef;
 import io.gpuberth.kube.WatchSource;
 import io.gpuberth.kube.WatchedObjects;
-import io.gpuberth.kube.live.KubeReader;
+import io.gpuberth.kube.live.KubeClient;
 import io.gpuberth.model.amd.Tenant;
 import io.gpuberth.scheduler.bind.stored.Intent;
 import java.util.ArrayList;
@@ -38,14 +38,14 @@ public final class AmdNodeClient implements AutoCloseable {
     private static final String UNFINISHED = ",status.phase!=Succeeded,status.phase!=Failed";
     private static final int PATCH_ATTEMPTS = 5;
 
-    private final KubeReader api;
+    private final KubeClient api;
     private final AmdVendor amd;
     private final FactsReader reader;
     private final List<String> forbidden = new ArrayList<>();
     private WatchedObjects documents = WatchedObjects.NONE;
 
     /** Closing it closes {@code api}. */
-    public AmdNodeClient(KubeReader api, AmdVendor amd) {
+    public AmdNodeClient(KubeClient api, AmdVendor amd) {
         this.api = api;
         this.amd = amd;
         this.reader = new FactsReader(amd.annotationPrefixes());
@@ -182,7 +182,7 @@ public final class AmdNodeClient implements AutoCloseable {
     /** An Event is a courtesy, so its failure stops nothing. A conflict means that it is there already. */
     void record(Event event) {
         try {
-            api.record(event);
+            ApiException.await(api.record(event));
         } catch (ApiException e) {
             if (!e.isConflict()) {
                 LOG.warn("No Event was recorded for {}: {}", event.object(), e.getMessage());

@@ -8,7 +8,7 @@ import io.gpuberth.device.amd.partition.OnDemandPlanner.CachedAmdNode;
 import io.gpuberth.input.BadInput;
 import io.gpuberth.kube.ApiException;
 import io.gpuberth.kube.NodeFacts;
-import io.gpuberth.kube.live.KubeReader;
+import io.gpuberth.kube.live.KubeClient;
 import io.gpuberth.model.amd.OnDemand;
 import io.gpuberth.model.amd.Procedure;
 import io.gpuberth.model.amd.Profile;
@@ -68,7 +68,7 @@ public final class OnDemandController implements AutoCloseable {
     private String lastFault = "";
 
     private OnDemandController(
-            KubeReader api, Settings settings, AmdVendor amd, ClusterCache cache, MeterRegistry meters) {
+            KubeClient api, Settings settings, AmdVendor amd, ClusterCache cache, MeterRegistry meters) {
         this.nodeClient = new AmdNodeClient(api, amd);
         this.cache = cache;
         this.amd = amd;
@@ -90,7 +90,7 @@ public final class OnDemandController implements AutoCloseable {
 
     @SuppressWarnings("FutureReturnValueIgnored") // a tick lets no exception out
     public static OnDemandController start(
-            KubeReader api, Settings settings, AmdVendor amd, ClusterCache cache, MeterRegistry meters) {
+            KubeClient api, Settings settings, AmdVendor amd, ClusterCache cache, MeterRegistry meters) {
         OnDemandController controller = new OnDemandController(api, settings, amd, cache, meters);
         controller.thread.scheduleWithFixedDelay(
                 () -> controller.logFailures(controller::tick), 0, TICK.toMillis(), TimeUnit.MILLISECONDS);

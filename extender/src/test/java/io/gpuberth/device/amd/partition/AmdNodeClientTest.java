@@ -4,8 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.gpuberth.device.amd.AmdVendor;
 import io.gpuberth.input.Json;
-import io.gpuberth.kube.live.KubeConfigs;
-import io.gpuberth.kube.live.KubeReader;
+import io.gpuberth.kube.live.KubeClient;
 import io.gpuberth.model.amd.Tenant;
 import io.gpuberth.testkit.NodeFixture;
 import io.gpuberth.testkit.PodFixture;
@@ -30,7 +29,7 @@ class AmdNodeClientTest {
     void start(@TempDir Path folder) throws IOException {
         stub = new StubApi();
         nodeClient = new AmdNodeClient(
-                new KubeReader(KubeConfigs.load(stub.kubeconfig(folder), null)),
+                new KubeClient(stub.kubeconfig(folder), null),
                 new AmdVendor(Json.MAPPER.missingNode(), Optional.empty()));
     }
 
