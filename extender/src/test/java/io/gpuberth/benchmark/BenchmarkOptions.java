@@ -11,21 +11,23 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
 
 /** The benchmark's command line. */
-@Command(name = "benchmark", showDefaultValues = true, sortOptions = false)
+@Command(name = "benchmark", sortOptions = false)
 final class BenchmarkOptions {
-    @Option(names = "--cases", split = ",", description = "Any of ${COMPLETION-CANDIDATES}.")
+    @Option(names = "--cases", split = ",", description = "Any of ${COMPLETION-CANDIDATES}. Default: all.")
     List<BenchmarkCase> cases = List.of(BenchmarkCase.values());
 
-    @Option(names = "--nodes", description = "Nodes in the cluster.")
+    @Option(names = "--nodes", description = "Nodes in the cluster. Default: ${DEFAULT-VALUE}.")
     int nodes = 1000;
 
-    @Option(names = "--pods", description = "Pods in the scheduler's queue.")
+    @Option(names = "--pods", description = "Pods in the scheduler's queue. Default: ${DEFAULT-VALUE}.")
     int pods = 200;
 
-    @Option(names = "--runs", description = "Runs of each case with each extender.")
+    @Option(names = "--runs", description = "Runs of each case with each extender. Default: ${DEFAULT-VALUE}.")
     int runs = 3;
 
-    @Option(names = "--warm-up", description = "Seconds of calls before those that are timed.")
+    @Option(
+            names = "--warm-up",
+            description = "Seconds of calls before those that are timed. Default: ${DEFAULT-VALUE}.")
     int warmUpSeconds = 4;
 
     @Option(
