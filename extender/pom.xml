@@ -89,6 +89,11 @@
       <version>1.6.8</version>
     </dependency>
     <dependency>
+      <groupId>io.github.hakky54</groupId>
+      <artifactId>ayza-for-pem</artifactId>
+      <version>10.0.0</version>
+    </dependency>
+    <dependency>
       <groupId>org.bouncycastle</groupId>
       <artifactId>bcpkix-jdk18on</artifactId>
       <version>1.87</version>

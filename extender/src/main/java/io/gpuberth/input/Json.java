@@ -1,12 +1,9 @@
 package io.gpuberth.input;
 
-import java.io.ByteArrayOutputStream;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.function.Predicate;
 import tools.jackson.core.JacksonException;
-import tools.jackson.core.JsonGenerator;
-import tools.jackson.core.ObjectWriteContext;
 import tools.jackson.core.StreamReadConstraints;
 import tools.jackson.core.TokenStreamFactory;
 import tools.jackson.core.exc.StreamConstraintsException;
@@ -51,45 +48,7 @@ public final class Json {
         return MAPPER.createObjectNode();
     }
 
-    /** As UTF-8. For the small objects of each bind, where the mapper's preparations would cost more than the writing. */
-    public static byte[] bytes(JsonNode tree) {
-        ByteArrayOutputStream out = new ByteArrayOutputStream(512);
-        try (JsonGenerator json = MAPPER.tokenStreamFactory().createGenerator(ObjectWriteContext.empty(), out)) {
-            write(tree, json);
-        }
-        return out.toByteArray();
-    }
-
-    private static void write(JsonNode tree, JsonGenerator json) {
-        if (tree.isObject()) {
-            json.writeStartObject();
-            for (Map.Entry<String, JsonNode> entry : tree.properties()) {
-                write(entry.getValue(), json.writeName(entry.getKey()));
-            }
-            json.writeEndObject();
-        } else if (tree.isArray()) {
-            json.writeStartArray();
-            for (JsonNode item : tree) {
-                write(item, json);
-            }
-            json.writeEndArray();
-        } else if (tree.isString()) {
-            json.writeString(tree.stringValue());
-        } else {
-            json.writeRawValue(tree.isNull() ? "null" : tree.asString());
-        }
-    }
-
     public static JsonNode parse(String text) {
-        try {
-            return MAPPER.readTree(text);
-        } catch (JacksonException e) {
-            throw malformed(e);
-        }
-    }
-
-    /** For each bind's path, since this is the parser that the watches keep compiled. */
-    public static JsonNode parse(byte[] text) {
         try {
             return MAPPER.readTree(text);
         } catch (JacksonException e) {

@@ -17,7 +17,7 @@ public final class Quantity {
 
     /** The amount, rounded up. */
     public static long units(String text) {
-        return isSmallCount(text) ? Long.parseLong(text) : roundedUp(parse(text));
+        return roundedUp(parse(text));
     }
 
     public static long millis(String text) {
@@ -26,24 +26,11 @@ public final class Quantity {
 
     /** The amount, which must have no fraction. */
     public static long whole(String text) {
-        if (isSmallCount(text)) {
-            return Long.parseLong(text);
-        }
         BigDecimal amount = parse(text);
         if (amount.stripTrailingZeros().scale() > 0) {
             throw new BadInput(Text.quote(text) + " is not a whole number");
         }
         return roundedUp(amount);
-    }
-
-    /** As nearly every device limit is. */
-    private static boolean isSmallCount(String text) {
-        for (int i = 0; i < text.length(); i++) {
-            if (text.charAt(i) < '0' || text.charAt(i) > '9') {
-                return false;
-            }
-        }
-        return !text.isEmpty() && text.length() < 10;
     }
 
     private static BigDecimal parse(String text) {

@@ -36,9 +36,6 @@ public final class Text {
 
     /** The entries of a comma list, trimmed, without blanks. */
     public static Set<String> list(String text) {
-        if (text.isEmpty()) {
-            return Set.of();
-        }
         return COMMA.splitAsStream(text)
                 .map(String::strip)
                 .filter(entry -> !entry.isEmpty())

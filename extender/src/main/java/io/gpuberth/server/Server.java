@@ -1,5 +1,6 @@
 package io.gpuberth.server;
 
+import io.gpuberth.admission.Webhook;
 import io.gpuberth.device.Vendors;
 import io.gpuberth.input.BadInput;
 import io.gpuberth.input.Text;
@@ -10,7 +11,7 @@ import io.gpuberth.report.GaugeHook;
 import io.gpuberth.report.RouteHook;
 import io.gpuberth.report.ui.Ui;
 import io.gpuberth.scheduler.upkeep.ControllerHook;
-import io.gpuberth.server.http.StatusRoutes;
+import io.gpuberth.server.http.RequestBody;
 import io.gpuberth.server.http.Tls;
 import io.gpuberth.server.http.VerbRoutes;
 import io.gpuberth.server.http.WebServer;
@@ -19,7 +20,7 @@ import io.gpuberth.server.metrics.ViewGauges;
 import io.gpuberth.settings.Address;
 import io.gpuberth.settings.Catalog;
 import io.gpuberth.settings.Settings;
-import java.nio.file.Path;
+import io.javalin.config.RoutesConfig;
 import java.security.SecureRandom;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -29,7 +30,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -69,17 +69,16 @@ public final class Server implements AutoCloseable {
             vendors.hooks(ControllerHook.class)
                     .forEach(hook -> parts.push(hook.start(replica.cache(), metrics.registry())));
         }
-        StatusRoutes status = new StatusRoutes(this::unready, metrics);
         settings.find(Catalog.STATUS_LISTEN)
-                .ifPresent(address -> parts.push(WebServer.start(address, null, status::addTo)));
+                .ifPresent(address -> parts.push(WebServer.start(address, null, this::addStatusRoutes)));
         settings.find(Catalog.UI_LISTEN)
                 .map(this::servePage)
                 .ifPresent(url -> LOG.atInfo().addKeyValue("url", url).log("Serving the page"));
-        WebhookListener.start(settings, vendors, metrics).ifPresent(parts::push);
+        serveWebhook(vendors);
         verbs = WebServer.start(listen, tls, routes -> {
             Wiring.VERB_PREFIXES.forEach(prefix -> new VerbRoutes(replica.verbs(), metrics).addTo(routes, prefix));
             vendors.hooks(RouteHook.class).forEach(hook -> hook.addRoutes(replica.cache(), routes));
-            status.addTo(routes);
+            addStatusRoutes(routes);
         });
         parts.push(verbs);
     }
@@ -125,22 +124,42 @@ public final class Server implements AutoCloseable {
         }
     }
 
-    private Optional<String> unready() {
-        return stopping
-                ? Optional.of("this replica is shutting down")
-                : replica.cache().watches().unready();
+    private void addStatusRoutes(RoutesConfig routes) {
+        routes.get("/healthz", context -> context.result("ok"));
+        routes.get("/readyz", context -> {
+            Optional<String> unready = stopping
+                    ? Optional.of("this replica is shutting down")
+                    : replica.cache().watches().unready();
+            context.status(unready.isPresent() ? 503 : 200).result(unready.orElse("ok"));
+        });
+        routes.get(
+                "/metrics",
+                context ->
+                        metrics.scrape(context.contentType(Metrics.CONTENT_TYPE).outputStream()));
+    }
+
+    /** It has a port of its own, because the API server shows no client certificate. */
+    private void serveWebhook(Vendors vendors) {
+        if (!settings.givenTogether(Catalog.WEBHOOK_LISTEN, Catalog.WEBHOOK_TLS_CERT, Catalog.WEBHOOK_TLS_KEY)) {
+            return;
+        }
+        Webhook webhook = new Webhook(vendors, settings.get(Catalog.WEBHOOK_SCHEDULERS), metrics.registry());
+        Tls tls = new Tls(settings.get(Catalog.WEBHOOK_TLS_CERT), settings.get(Catalog.WEBHOOK_TLS_KEY), null);
+        parts.push(WebServer.start(settings.get(Catalog.WEBHOOK_LISTEN), tls, routes -> {
+            routes.post(
+                    "/admit",
+                    context -> context.json(
+                            RequestBody.parse(context, webhook::answer).toString()));
+            routes.exception(
+                    BadInput.class, (fault, context) -> context.status(400).result(fault.getMessage()));
+        }));
     }
 
     /** Whoever reaches bind can place pods with Berth's rights. */
     public static @Nullable Tls verbTls(Settings settings, Address listen) {
-        List<Path> files = Stream.of(Catalog.TLS_CERT, Catalog.TLS_KEY, Catalog.TLS_CLIENT_CA)
-                .flatMap(each -> settings.find(each).stream())
-                .toList();
-        if (files.size() == 3) {
-            return new Tls(files.get(0), files.get(1), files.get(2));
-        }
-        if (!files.isEmpty()) {
-            throw new BadInput("tls-cert, tls-key and tls-client-ca go together: give all three, or none");
+        if (settings.givenTogether(Catalog.TLS_CERT, Catalog.TLS_KEY, Catalog.TLS_CLIENT_CA)) {
+            return new Tls(
+                    settings.get(Catalog.TLS_CERT), settings.get(Catalog.TLS_KEY), settings.get(Catalog.TLS_CLIENT_CA));
         }
         if (!listen.isLoopback() && !settings.get(Catalog.INSECURE_PLAIN_HTTP)) {
             throw new BadInput(

@@ -68,7 +68,17 @@ public final class Settings {
         return fewer;
     }
 
-    /** For a setting that has a default. */
+    /** Whether the three are given. It is bad input if only some are. */
+    public boolean givenTogether(Setting<?> a, Setting<?> b, Setting<?> c) {
+        long given = Stream.of(a, b, c).filter(values::containsKey).count();
+        if (given == 1 || given == 2) {
+            throw new BadInput(
+                    a.name() + ", " + b.name() + " and " + c.name() + " go together: give all three, or none");
+        }
+        return given == 3;
+    }
+
+    /** For a setting that has a default, or is known to be given. */
     public <T> T get(Setting<T> setting) {
         return find(setting).orElseThrow();
     }

@@ -12,6 +12,12 @@ import org.jspecify.annotations.Nullable;
 
 /** Starts the bind protocol. It is the only verb that writes to the cluster. */
 final class BindVerb {
+    record ExtenderBindingArgs(
+            @Nullable String podNamespace,
+            @Nullable String podName,
+            @Nullable String podUID,
+            @Nullable String node) {}
+
     private static final VerbResponse BOUND = VerbResponse.ok(Map.of("Error", ""));
 
     private final Binder binder;

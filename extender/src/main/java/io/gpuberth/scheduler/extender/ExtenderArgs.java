@@ -1,5 +1,8 @@
 package io.gpuberth.scheduler.extender;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
+import com.fasterxml.jackson.annotation.JsonSetter;
+import com.fasterxml.jackson.annotation.Nulls;
 import io.gpuberth.input.BadInput;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -9,6 +12,10 @@ record ExtenderArgs(
         @Nullable RawObject pod,
         @Nullable NodeList nodes,
         @Nullable List<String> nodeNames) {
+    record NodeList(
+            @JsonProperty("items") @JsonSetter(nulls = Nulls.AS_EMPTY)
+            List<RawObject> items) {}
+
     /** For a request without names. */
     List<RawObject> nodeObjects() {
         if (nodes == null) {

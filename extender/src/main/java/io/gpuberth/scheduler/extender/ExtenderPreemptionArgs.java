@@ -1,10 +1,10 @@
 package io.gpuberth.scheduler.extender;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonSetter;
 import com.fasterxml.jackson.annotation.Nulls;
 import io.gpuberth.input.BadInput;
 import io.gpuberth.input.Limits;
-import io.gpuberth.scheduler.extender.ExtenderPreemptionResult.MetaPod;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Objects;
@@ -18,6 +18,8 @@ record ExtenderPreemptionArgs(
 
     record ProposedVictims(
             @JsonSetter(nulls = Nulls.AS_EMPTY) List<ProposedVictim> pods) {}
+
+    record MetaPod(@JsonProperty("UID") @Nullable String uid) {}
 
     /** Either form. Of a whole Pod, only the UID in its metadata is read. */
     record ProposedVictim(@Nullable String uid, @Nullable MetaPod metadata) {

@@ -13,6 +13,7 @@ import io.gpuberth.scheduler.cache.ClusterCache;
 import io.gpuberth.scheduler.cache.Telemetry;
 import io.gpuberth.scheduler.evaluate.NodeEvaluator;
 import io.gpuberth.scheduler.evaluate.PodEvaluation;
+import io.gpuberth.scheduler.extender.ExtenderArgs.NodeList;
 import io.gpuberth.scheduler.upkeep.PodRequeuer;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -25,6 +26,14 @@ import tools.jackson.databind.JsonNode;
 
 /** Returns every offered node that a pod fits, and a reason for each of the others. */
 final class FilterVerb {
+    /** The nodes that fit, in the request's form. {@code failedNodes} are those where an eviction could help. */
+    record ExtenderFilterResult(
+            @Nullable NodeList nodes,
+            @Nullable List<String> nodeNames,
+            Map<String, String> failedNodes,
+            Map<String, String> failedAndUnresolvableNodes,
+            String error) {}
+
     private final ClusterCache cache;
     private final NodeEvaluator evaluator;
     private final ExpectedBinds expectedBinds;

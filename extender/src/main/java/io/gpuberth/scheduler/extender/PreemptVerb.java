@@ -6,17 +6,21 @@ import io.gpuberth.model.Preemption;
 import io.gpuberth.scheduler.cache.ClusterCache;
 import io.gpuberth.scheduler.evaluate.NodeEvaluator;
 import io.gpuberth.scheduler.evaluate.VictimSearch;
+import io.gpuberth.scheduler.extender.ExtenderPreemptionArgs.MetaPod;
 import io.gpuberth.scheduler.extender.ExtenderPreemptionArgs.ProposedVictims;
-import io.gpuberth.scheduler.extender.ExtenderPreemptionResult.MetaPod;
-import io.gpuberth.scheduler.extender.ExtenderPreemptionResult.MetaVictims;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
 /** Corrects the scheduler's victims. A node is left out when no eviction helps there, or none is needed. */
 final class PreemptVerb {
+    record ExtenderPreemptionResult(Map<String, MetaVictims> nodeNameToMetaVictims) {}
+
+    record MetaVictims(int numPDBViolations, List<MetaPod> pods) {}
+
     private final ClusterCache cache;
     private final NodeEvaluator evaluator;
 

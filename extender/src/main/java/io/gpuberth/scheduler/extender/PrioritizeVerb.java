@@ -13,6 +13,8 @@ import java.util.function.IntFunction;
 
 /** Scores the few nodes on which a pod would cost least. */
 final class PrioritizeVerb {
+    record HostPriority(String host, int score) {}
+
     private final ClusterCache cache;
     private final NodeEvaluator evaluator;
     private final ExpectedBinds expectedBinds;

@@ -51,7 +51,7 @@ public final class Verbs {
             if (body.length > Limits.BIND_BODY_BYTES) {
                 throw new BadInput("a bind request holds four names, and this one has " + body.length + " bytes");
             }
-            return bind.answer(WireFormat.read(body, ExtenderBindingArgs.class));
+            return bind.answer(WireFormat.read(body, BindVerb.ExtenderBindingArgs.class));
         } catch (BadInput e) {
             return CompletableFuture.completedFuture(VerbResponse.error(400, e.getMessage()));
         }

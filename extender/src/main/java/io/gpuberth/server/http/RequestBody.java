@@ -19,7 +19,7 @@ import org.eclipse.jetty.util.BufferUtil;
 import org.jspecify.annotations.Nullable;
 
 /** One POST's body. Its memory follows what has come and not what was announced, until it has its turn as a large one. */
-final class RequestBody {
+public final class RequestBody {
     static final String ATTRIBUTE = RequestBody.class.getName();
 
     private static final int LARGE_BYTES = 1 << 20;
@@ -47,7 +47,7 @@ final class RequestBody {
      *
      * @throws HttpResponseException if it is too large, or there is no memory for it in time
      */
-    static <T> T parse(Context context, Function<byte[], T> parser) throws IOException, InterruptedException {
+    public static <T> T parse(Context context, Function<byte[], T> parser) throws IOException, InterruptedException {
         RequestBody body = requireNonNull(context.attribute(ATTRIBUTE));
         return body.memory.parse(body.take(), parser);
     }

@@ -3,26 +3,31 @@ package io.gpuberth.server.http;
 import io.gpuberth.input.BadInput;
 import io.gpuberth.input.YamlFile;
 import io.gpuberth.kube.ThreadLoop;
-import java.io.IOException;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
-import java.security.KeyStore;
 import java.security.PrivateKey;
+import java.security.Signature;
 import java.security.cert.Certificate;
 import java.security.cert.CertificateException;
 import java.security.cert.X509Certificate;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
-import javax.net.ssl.KeyManagerFactory;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLPeerUnverifiedException;
 import javax.net.ssl.SSLSession;
-import javax.net.ssl.TrustManagerFactory;
+import javax.net.ssl.X509KeyManager;
 import javax.net.ssl.X509TrustManager;
+import nl.altindag.ssl.pem.exception.CertificateParseException;
+import nl.altindag.ssl.pem.exception.PemParseException;
+import nl.altindag.ssl.pem.util.PemUtils;
+import nl.altindag.ssl.util.KeyManagerUtils;
+import nl.altindag.ssl.util.SSLContextUtils;
+import nl.altindag.ssl.util.TrustManagerUtils;
 import org.eclipse.jetty.util.ssl.SslContextFactory;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -34,7 +39,6 @@ public final class Tls implements AutoCloseable {
     /** Polled, because a mounted Secret changes by a swap of links that file watchers miss. */
     private static final Duration POLL = Duration.ofSeconds(1);
 
-    private static final char[] NO_PASSWORD = {};
     private static final String CHECKED_BY = "io.gpuberth.checked-by";
 
     private record Material(SSLContext context, X509TrustManager trust) {}
@@ -112,48 +116,53 @@ public final class Tls implements AutoCloseable {
         return Stream.of(certificate, key, clientAuthority)
                 .filter(Objects::nonNull)
                 .map(file -> naming(file, () -> YamlFile.text(file)))
+                // "openssl ecparam -genkey" puts the curve before the key, in a block that the library refuses.
+                .map(text -> text.replaceAll("(?s)-----BEGIN EC PARAMETERS.*?END EC PARAMETERS-----", ""))
                 .toList();
     }
 
     private Material material(List<String> texts) {
-        List<? extends Certificate> chain = naming(certificate, () -> Pem.certificates(texts.get(0)));
-        PrivateKey privateKey = naming(key, () -> Pem.privateKey(texts.get(1)));
+        List<X509Certificate> chain = certificates(certificate, texts.get(0));
+        PrivateKey privateKey = naming(key, () -> PemUtils.parsePrivateKey(texts.get(1)));
+        // Halfway through a rotation one file is new and the other old.
+        if (!isPair(privateKey, chain.get(0))) {
+            throw new BadInput(key + " is not the key of " + certificate);
+        }
+        // Without an authority no client is asked for a certificate, so any trust will do.
+        X509TrustManager trust = TrustManagerUtils.createTrustManager(
+                clientAuthority == null ? chain : certificates(clientAuthority, texts.get(2)));
+        X509KeyManager own = KeyManagerUtils.createKeyManager(privateKey, chain.toArray(Certificate[]::new));
+        return new Material(SSLContextUtils.createSslContext(List.of(own), List.of(trust)), trust);
+    }
+
+    private List<X509Certificate> certificates(Path file, String text) {
+        return naming(file, () -> PemUtils.parseCertificate(text));
+    }
+
+    private static boolean isPair(PrivateKey key, Certificate certificate) {
+        String algorithm = certificate.getPublicKey().getAlgorithm();
         try {
-            // Halfway through a rotation one file is new and the other old.
-            if (!Pem.isPair(privateKey, chain.get(0).getPublicKey())) {
-                throw new BadInput(key + " is not the key of " + certificate);
-            }
-            KeyStore own = emptyStore();
-            own.setKeyEntry("berth", privateKey, NO_PASSWORD, chain.toArray(Certificate[]::new));
-            KeyManagerFactory keys = KeyManagerFactory.getInstance(KeyManagerFactory.getDefaultAlgorithm());
-            keys.init(own, NO_PASSWORD);
-            KeyStore trusted = emptyStore();
-            if (clientAuthority != null) {
-                for (Certificate authority : naming(clientAuthority, () -> Pem.certificates(texts.get(2)))) {
-                    trusted.setCertificateEntry("authority-" + trusted.size(), authority);
-                }
-            }
-            TrustManagerFactory trust = TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
-            trust.init(trusted);
-            SSLContext context = SSLContext.getInstance("TLS");
-            context.init(keys.getKeyManagers(), trust.getTrustManagers(), null);
-            return new Material(context, (X509TrustManager) trust.getTrustManagers()[0]);
-        } catch (GeneralSecurityException | IOException e) {
-            throw new BadInput(certificate + " and " + key + " cannot be used: " + e.getMessage());
+            Signature signature = Signature.getInstance(
+                    Map.of("RSA", "SHA256withRSA", "EC", "SHA256withECDSA").getOrDefault(algorithm, algorithm));
+            signature.initSign(key);
+            byte[] signed = signature.sign();
+            signature.initVerify(certificate.getPublicKey());
+            return signature.verify(signed);
+        } catch (GeneralSecurityException ofAnotherKind) {
+            return false;
         }
     }
 
-    private static KeyStore emptyStore() throws GeneralSecurityException, IOException {
-        KeyStore store = KeyStore.getInstance("JKS");
-        store.load(null, null);
-        return store;
-    }
-
-    private static <T> T naming(Path file, Supplier<T> reading) {
+    private <T> T naming(Path file, Supplier<T> reading) {
         try {
             return reading.get();
         } catch (BadInput e) {
             throw e.in(file.toString());
+        } catch (CertificateParseException e) {
+            throw new BadInput(file + ": holds no certificate in PEM");
+        } catch (PemParseException | IllegalStateException | IllegalArgumentException e) {
+            throw new BadInput(
+                    file + (file.equals(key) ? ": holds no unencrypted private key in PEM" : ": is not valid PEM"));
         }
     }
 }

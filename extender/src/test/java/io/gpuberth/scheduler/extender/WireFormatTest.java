@@ -7,9 +7,13 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.gpuberth.input.BadInput;
 import io.gpuberth.input.Limits;
+import io.gpuberth.scheduler.extender.BindVerb.ExtenderBindingArgs;
+import io.gpuberth.scheduler.extender.ExtenderPreemptionArgs.MetaPod;
 import io.gpuberth.scheduler.extender.ExtenderPreemptionArgs.ProposedVictim;
-import io.gpuberth.scheduler.extender.ExtenderPreemptionResult.MetaPod;
-import io.gpuberth.scheduler.extender.ExtenderPreemptionResult.MetaVictims;
+import io.gpuberth.scheduler.extender.FilterVerb.ExtenderFilterResult;
+import io.gpuberth.scheduler.extender.PreemptVerb.ExtenderPreemptionResult;
+import io.gpuberth.scheduler.extender.PreemptVerb.MetaVictims;
+import io.gpuberth.scheduler.extender.PrioritizeVerb.HostPriority;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;

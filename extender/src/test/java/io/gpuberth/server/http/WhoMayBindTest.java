@@ -24,6 +24,7 @@ import java.util.Optional;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLSocket;
 import org.bouncycastle.openssl.jcajce.JcaPKCS8Generator;
+import org.bouncycastle.openssl.jcajce.JceOpenSSLPKCS8EncryptorBuilder;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -79,6 +80,19 @@ class WhoMayBindTest {
         try (Served served = new Served(flags)) {
             assertThat(call(served, authority.context(authority.issue(algorithm))))
                     .contains(own.certificate());
+        }
+    }
+
+    @Test
+    void oneFileMayHoldTheKeyItsCurveAndTheCertificate() throws Exception {
+        Identity own = authority.issue("EC");
+        Map<String, String> flags = files(own, authority);
+        String curve = "-----BEGIN EC PARAMETERS-----\nBggqhkjOPQMBBw==\n-----END EC PARAMETERS-----\n";
+        String all = curve + Identity.traditionalPem(own.keys().getPrivate()) + Identity.pem(own.certificate());
+        flags.put("tls-key", write("tls-cert", "\uFEFF" + all.replace("\n", "\r\n")));
+
+        try (Served served = new Served(flags)) {
+            assertThat(call(served, authority.context(authority.issue("EC")))).contains(own.certificate());
         }
     }
 
@@ -148,16 +162,23 @@ class WhoMayBindTest {
             tls-cert      | nothing     | holds no certificate in PEM
             tls-client-ca | another key | holds no certificate in PEM
             tls-key       | nothing     | holds no unencrypted private key in PEM
+            tls-key       | encrypted   | holds no unencrypted private key in PEM
             tls-key       | another key | is not the key of
             tls-cert      | damaged     | is not valid PEM
             """)
-    void aBadFileStopsTheStart(String setting, String content, String cause) throws IOException {
+    void aBadFileStopsTheStart(String setting, String content, String cause) throws Exception {
         Map<String, String> flags = files(authority.issue("EC"), authority);
         write(
                 setting,
                 switch (content) {
                     case "another key" ->
                         Identity.pem(new JcaPKCS8Generator(other.keys().getPrivate(), null));
+                    case "encrypted" ->
+                        Identity.pem(new JcaPKCS8Generator(
+                                other.keys().getPrivate(),
+                                new JceOpenSSLPKCS8EncryptorBuilder(JcaPKCS8Generator.PBE_SHA1_3DES)
+                                        .setPassword("x".toCharArray())
+                                        .build()));
                     case "damaged" -> "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n";
                     default -> "";
                 });

@@ -1,4 +1,0 @@
-package io.gpuberth.scheduler.extender;
-
-/** One entry of prioritize's reply. */
-record HostPriority(String host, int score) {}
