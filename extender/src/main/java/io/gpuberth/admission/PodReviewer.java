@@ -17,6 +17,14 @@ final class PodReviewer {
     private static final List<String> OPT_OUT_LABELS = List.of("gpuberth.io/webhook", "hami.io/webhook");
     private static final Set<String> UNCHOSEN = Set.of("", PodSpec.DEFAULT_SCHEDULER);
 
+    /**
+     * What becomes of a pod that is being created.
+     *
+     * @param pod as it is to be stored
+     * @param refusal why it is rejected and how to mend it, or empty
+     */
+    record AdmissionResult(JsonNode pod, String refusal, List<String> warnings) {}
+
     private final Vendors vendors;
     private final List<String> schedulers;
     private final List<AdmissionHook> hooks;

@@ -57,7 +57,7 @@ public final class Webhook {
     }
 
     private AdmissionResponse respond(String uid, ObjectNode pod) {
-        AdmissionResult result = reviewer.review(pod);
+        PodReviewer.AdmissionResult result = reviewer.review(pod);
         if (!result.refusal().isEmpty()) {
             rejected.increment();
             return new AdmissionResponse(uid, false, List.of(), new DenialStatus(400, result.refusal()), "", "");

@@ -1,6 +1,9 @@
 package io.gpuberth.device;
 
-import io.gpuberth.device.OverlapHook.Overlap;
+import io.gpuberth.device.Hook.ContradictionHook;
+import io.gpuberth.device.Hook.HalfWrittenHook;
+import io.gpuberth.device.Hook.OverlapHook;
+import io.gpuberth.device.Hook.OverlapHook.Overlap;
 import io.gpuberth.input.Text;
 import io.gpuberth.kube.NodeFacts;
 import io.gpuberth.model.NodeState;

@@ -1,5 +1,7 @@
 package io.gpuberth.device;
 
+import io.gpuberth.device.Hook.HandOffHook;
+import io.gpuberth.device.Hook.RenumberingHook;
 import io.gpuberth.input.Text;
 import io.gpuberth.kube.PodFacts;
 import io.gpuberth.model.DeviceLocator;

@@ -3,6 +3,7 @@ package io.gpuberth.device;
 import static java.util.Objects.requireNonNull;
 
 import com.github.benmanes.caffeine.cache.Interner;
+import io.gpuberth.device.Hook.NodeLockHook;
 import io.gpuberth.input.BadInput;
 import io.gpuberth.input.Limits;
 import io.gpuberth.input.Text;

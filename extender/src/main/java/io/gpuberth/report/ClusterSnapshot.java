@@ -1,8 +1,8 @@
 package io.gpuberth.report;
 
+import io.gpuberth.device.Hook.WatchHook;
 import io.gpuberth.device.Vendor;
 import io.gpuberth.device.Vendors;
-import io.gpuberth.device.WatchHook;
 import io.gpuberth.input.Text;
 import io.gpuberth.kube.ApiException;
 import io.gpuberth.kube.Cluster;

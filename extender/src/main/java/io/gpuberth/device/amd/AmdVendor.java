@@ -1,12 +1,12 @@
 package io.gpuberth.device.amd;
 
 import io.gpuberth.device.ContainerLimits;
+import io.gpuberth.device.Hook.OverlapHook;
+import io.gpuberth.device.Hook.RecheckHook;
+import io.gpuberth.device.Hook.WatchHook;
 import io.gpuberth.device.ManagedResource;
-import io.gpuberth.device.OverlapHook;
 import io.gpuberth.device.Pools;
-import io.gpuberth.device.RecheckHook;
 import io.gpuberth.device.Vendor;
-import io.gpuberth.device.WatchHook;
 import io.gpuberth.input.BadInput;
 import io.gpuberth.input.Limits;
 import io.gpuberth.input.Text;

@@ -4,6 +4,8 @@ import static io.gpuberth.device.gpushare.GpuShareVendor.CARDS;
 import static io.gpuberth.device.gpushare.GpuShareVendor.MEMORY;
 
 import io.gpuberth.device.Disagreement;
+import io.gpuberth.device.Hook.ContradictionHook;
+import io.gpuberth.device.Hook.HalfWrittenHook;
 import io.gpuberth.device.PodInfo;
 import io.gpuberth.kube.NodeFacts;
 import io.gpuberth.model.Device;
@@ -15,12 +17,10 @@ import java.util.Optional;
  * Whether a node's count of cards goes with its memory. The plugin writes the count at once and the kubelet the memory
  * up to 10 s later, so in between the size of a card comes out wrong.
  */
-final class CardCountCheck {
+final class CardCountCheck implements HalfWrittenHook, ContradictionHook {
     private static final String DISAGREE =
             "the node's " + CARDS + " and " + MEMORY + " disagree, so a card may be gone";
     private static final int MOST_CARDS = 64;
-
-    private CardCountCheck() {}
 
     /** What the node shows by itself. */
     static Optional<Disagreement> check(NodeFacts node, Pool pool) {
@@ -41,7 +41,8 @@ final class CardCountCheck {
     }
 
     /** A node that had nothing allocatable has just heard from its plugin, which writes the count first. */
-    static Optional<Disagreement> halfWritten(NodeFacts before, NodeFacts node) {
+    @Override
+    public Optional<Disagreement> halfWritten(NodeFacts before, NodeFacts node) {
         long cards = before.capacity(CARDS);
         long total = before.capacity(MEMORY);
         if (cards == 0 || before.allocatable(MEMORY) == 0 || node.allocatable(MEMORY) == 0 || total < cards) {
@@ -59,7 +60,8 @@ final class CardCountCheck {
     }
 
     /** Pods carry their card's size. Owners can edit that, so it counts only where no other pod bears the node out. */
-    static Optional<Disagreement> contradiction(NodeFacts node, Collection<PodInfo> bound) {
+    @Override
+    public Optional<Disagreement> contradiction(Pool pool, NodeFacts node, Collection<PodInfo> bound) {
         long total = node.capacity(MEMORY);
         long size = total / Math.max(1, node.capacity(CARDS));
         Disagreement found = null;

@@ -1,18 +1,14 @@
 package io.gpuberth.device.gpushare;
 
 import io.gpuberth.device.ContainerLimits;
-import io.gpuberth.device.ContradictionHook;
-import io.gpuberth.device.Disagreement;
-import io.gpuberth.device.HalfWrittenHook;
 import io.gpuberth.device.HandOff;
-import io.gpuberth.device.HandOffHook;
+import io.gpuberth.device.Hook.HandOffHook;
+import io.gpuberth.device.Hook.OverlapHook;
+import io.gpuberth.device.Hook.RenumberingHook;
+import io.gpuberth.device.Hook.WatchHook;
 import io.gpuberth.device.ManagedResource;
-import io.gpuberth.device.OverlapHook;
-import io.gpuberth.device.PodInfo;
 import io.gpuberth.device.Pools;
-import io.gpuberth.device.RenumberingHook;
 import io.gpuberth.device.Vendor;
-import io.gpuberth.device.WatchHook;
 import io.gpuberth.input.BadInput;
 import io.gpuberth.input.Json;
 import io.gpuberth.input.Limits;
@@ -36,10 +32,8 @@ import io.gpuberth.report.doctor.InventoryHook;
 import io.gpuberth.report.doctor.OtherSchedulerHook;
 import io.gpuberth.scheduler.cache.NodeView;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.List;
 import java.util.Locale;
-import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
@@ -49,15 +43,8 @@ import tools.jackson.databind.JsonNode;
 
 /** The plugin publishes only a node's totals, so a card is its index and all are taken to be the same size. */
 public final class GpuShareVendor
-        implements Vendor,
-                InventoryHook,
-                WatchHook,
-                HandOffHook,
-                OverlapHook,
-                HalfWrittenHook,
-                ContradictionHook,
-                RenumberingHook,
-                OtherSchedulerHook {
+        implements Vendor, InventoryHook, WatchHook, HandOffHook, OverlapHook, RenumberingHook, OtherSchedulerHook {
+
     public static final String MEMORY = "aliyun.com/gpu-mem";
     static final String CARDS = "aliyun.com/gpu-count";
 
@@ -68,6 +55,7 @@ public final class GpuShareVendor
     private static final long SURELY_MIB = 1_024;
 
     private final HandOff handOff = new GpuShareHandOff();
+    private final List<Object> hookProviders = List.of(this, new CardCountCheck());
     private final Predicate<String> isNvidiaResource;
 
     /** The cards are NVIDIA's, so it must know the resource names under which other plugins hand those out. */
@@ -99,6 +87,11 @@ public final class GpuShareVendor
     @Override
     public List<WatchSource> sources(WatchedObjects documents) {
         return List.of(UNHEALTHY);
+    }
+
+    @Override
+    public List<Object> hookProviders() {
+        return hookProviders;
     }
 
     @Override
@@ -148,16 +141,6 @@ public final class GpuShareVendor
     @Override
     public Device renumbered(String id, Pool pool) {
         return pool.devices().get(pool.devices().size() - 1);
-    }
-
-    @Override
-    public Optional<Disagreement> halfWritten(NodeFacts before, NodeFacts node) {
-        return CardCountCheck.halfWritten(before, node);
-    }
-
-    @Override
-    public Optional<Disagreement> contradiction(Pool pool, NodeFacts node, Collection<PodInfo> bound) {
-        return CardCountCheck.contradiction(node, bound);
     }
 
     @Override

@@ -1,10 +1,10 @@
 package io.gpuberth.device.hami;
 
-import io.gpuberth.device.AdmissionTimeHook;
-import io.gpuberth.device.FollowUpHook;
 import io.gpuberth.device.HandOff;
+import io.gpuberth.device.Hook.AdmissionTimeHook;
+import io.gpuberth.device.Hook.FollowUpHook;
+import io.gpuberth.device.Hook.NodeLockHook;
 import io.gpuberth.device.NodeLock;
-import io.gpuberth.device.NodeLockHook;
 import io.gpuberth.kube.MetadataPatch;
 import io.gpuberth.kube.PodFacts;
 import io.gpuberth.model.Grant;

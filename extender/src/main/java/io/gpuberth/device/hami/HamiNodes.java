@@ -5,8 +5,8 @@ import static java.util.Objects.requireNonNull;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.LoadingCache;
 import io.gpuberth.device.Disagreement;
+import io.gpuberth.device.Hook.RecallHook;
 import io.gpuberth.device.Pools;
-import io.gpuberth.device.RecallHook.Recollection;
 import io.gpuberth.device.RefusalMessages;
 import io.gpuberth.input.BadInput;
 import io.gpuberth.kube.NodeFacts;
@@ -22,7 +22,7 @@ import java.util.Optional;
 import java.util.function.Consumer;
 
 /** A node's annotations as pools. */
-final class HamiNodes {
+final class HamiNodes implements RecallHook {
     private static final Plugin HAMI = Plugin.of(Plugin.MIB, Plugin.Trait.STEERABLE, Plugin.Trait.SHARING);
     private static final Plugin WHOLE = Plugin.of(Plugin.MIB, Plugin.Trait.STEERABLE);
     private static final Plugin VENDORS_OWN = Plugin.of(Plugin.MIB);
@@ -69,7 +69,8 @@ final class HamiNodes {
         }
     }
 
-    Recollection recall(NodeFacts node, Map<String, String> seenBefore) {
+    @Override
+    public Recollection recall(NodeFacts node, Map<String, String> seenBefore) {
         if (declared.splits().size() == 1 || !node.annotations().containsKey(declared.register())) {
             return Recollection.NONE;
         }

@@ -1,13 +1,12 @@
 package io.gpuberth.device.hami;
 
-import io.gpuberth.device.ContradictionHook;
 import io.gpuberth.device.Disagreement;
 import io.gpuberth.device.HandOff;
-import io.gpuberth.device.HandOffHook;
+import io.gpuberth.device.Hook.ContradictionHook;
+import io.gpuberth.device.Hook.HandOffHook;
+import io.gpuberth.device.Hook.OverlapHook;
 import io.gpuberth.device.ManagedResource;
-import io.gpuberth.device.OverlapHook;
 import io.gpuberth.device.PodInfo;
-import io.gpuberth.device.RecallHook;
 import io.gpuberth.device.Vendor;
 import io.gpuberth.input.BadInput;
 import io.gpuberth.kube.NodeFacts;
@@ -27,7 +26,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** A declared vendor. */
-final class HamiVendor implements Vendor, RecallHook, HandOffHook, OverlapHook, ContradictionHook {
+final class HamiVendor implements Vendor, HandOffHook, OverlapHook, ContradictionHook {
     private final Declaration declared;
     private final HamiNodes nodes;
     private final HandOff handOff;
@@ -37,7 +36,7 @@ final class HamiVendor implements Vendor, RecallHook, HandOffHook, OverlapHook, 
         this.declared = declared;
         this.nodes = new HamiNodes(declared);
         this.handOff = new HamiHandOff(declared);
-        this.hookProviders = List.of(this, handOff, new HamiInventoryCheck(this), HamiSchedulerCheck.INSTANCE);
+        this.hookProviders = List.of(this, nodes, handOff, new HamiInventoryCheck(this), HamiSchedulerCheck.INSTANCE);
     }
 
     Declaration declaration() {
@@ -122,11 +121,6 @@ final class HamiVendor implements Vendor, RecallHook, HandOffHook, OverlapHook, 
     /** The registered devices of one resource by id; empty when the node has no readable list. */
     Map<String, RegisteredDevice> registered(NodeFacts node, String resource) {
         return nodes.devices(node, resource).stream().collect(Collectors.toMap(RegisteredDevice::id, device -> device));
-    }
-
-    @Override
-    public Recollection recall(NodeFacts node, Map<String, String> seenBefore) {
-        return nodes.recall(node, seenBefore);
     }
 
     @Override

@@ -1,6 +1,6 @@
 package io.gpuberth.device.hami;
 
-import io.gpuberth.device.RecallHook.Recollection;
+import io.gpuberth.device.Hook.RecallHook.Recollection;
 import io.gpuberth.input.BadInput;
 import io.gpuberth.input.Json;
 import io.gpuberth.kube.NodeFacts;

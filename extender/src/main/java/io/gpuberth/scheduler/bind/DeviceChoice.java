@@ -1,8 +1,8 @@
 package io.gpuberth.scheduler.bind;
 
 import io.gpuberth.device.HandOff;
+import io.gpuberth.device.Hook.NodeLockHook;
 import io.gpuberth.device.NodeLock;
-import io.gpuberth.device.NodeLockHook;
 import io.gpuberth.device.PodInfo;
 import io.gpuberth.device.Vendor;
 import io.gpuberth.device.Vendors;

@@ -1,6 +1,6 @@
 package io.gpuberth.scheduler.bind;
 
-import io.gpuberth.device.RecheckHook;
+import io.gpuberth.device.Hook.RecheckHook;
 import io.gpuberth.kube.ApiException;
 import io.gpuberth.kube.ObjectRef;
 import io.gpuberth.model.Demand;

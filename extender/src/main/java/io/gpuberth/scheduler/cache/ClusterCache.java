@@ -1,8 +1,8 @@
 package io.gpuberth.scheduler.cache;
 
+import io.gpuberth.device.Hook.WatchHook;
 import io.gpuberth.device.PodInfo;
 import io.gpuberth.device.Vendors;
-import io.gpuberth.device.WatchHook;
 import io.gpuberth.kube.DisruptionBudget;
 import io.gpuberth.kube.EventLoop;
 import io.gpuberth.kube.NodeFacts;

@@ -3,10 +3,10 @@ package io.gpuberth.scheduler.cache;
 import static java.util.Objects.requireNonNull;
 
 import io.gpuberth.device.CrossCheck;
+import io.gpuberth.device.Hook.RecallHook;
+import io.gpuberth.device.Hook.RecallHook.Recollection;
 import io.gpuberth.device.PodInfo;
 import io.gpuberth.device.Pools;
-import io.gpuberth.device.RecallHook;
-import io.gpuberth.device.RecallHook.Recollection;
 import io.gpuberth.device.Vendor;
 import io.gpuberth.device.Vendors;
 import io.gpuberth.kube.NodeFacts;

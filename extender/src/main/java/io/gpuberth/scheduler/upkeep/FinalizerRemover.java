@@ -1,6 +1,6 @@
 package io.gpuberth.scheduler.upkeep;
 
-import io.gpuberth.device.AdmissionTimeHook;
+import io.gpuberth.device.Hook.AdmissionTimeHook;
 import io.gpuberth.kube.ApiException;
 import io.gpuberth.kube.Cluster;
 import io.gpuberth.kube.EventLoop;

@@ -1,6 +1,6 @@
 package io.gpuberth.scheduler.upkeep;
 
-import io.gpuberth.device.FollowUpHook;
+import io.gpuberth.device.Hook.FollowUpHook;
 import io.gpuberth.device.NodeLock;
 import io.gpuberth.device.PodInfo;
 import io.gpuberth.kube.ApiException;

@@ -8,7 +8,8 @@ import static io.gpuberth.testkit.Keys.BIREN_REGISTER;
 import static io.gpuberth.testkit.NodeFixture.birenRegister;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.gpuberth.device.RecallHook.Recollection;
+import io.gpuberth.device.Hook.RecallHook;
+import io.gpuberth.device.Hook.RecallHook.Recollection;
 import io.gpuberth.kube.NodeFacts;
 import io.gpuberth.model.Device;
 import io.gpuberth.testkit.NodeFixture;
@@ -116,7 +117,8 @@ class KeptInventoryTest {
 
     /** Does what a replica does with a node event, and describes the pools. */
     private String observe() {
-        Recollection recalled = ((HamiVendor) VENDORS.of(BIREN)).recall(facts(), seen);
+        Recollection recalled =
+                VENDORS.of(BIREN).hook(RecallHook.class).orElseThrow().recall(facts(), seen);
         seen = recalled.seen();
         recalled.annotations().forEach(node::annotate);
         return HamiFixtures.state(node).pools().stream()
