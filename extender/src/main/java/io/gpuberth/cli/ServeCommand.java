@@ -58,7 +58,7 @@ final class ServeCommand implements Callable<Integer> {
             Jit.focus();
         }
         LOG.atInfo()
-                .addKeyValue("nodes", server.replica().cache().refs().size())
+                .addKeyValue("nodes", server.replica().cache().nodes().size())
                 .log("Ready");
         // A fresh replica reaches the same answers, so ending is the repair.
         return server.failsWithin(ChronoUnit.FOREVER.getDuration()) ? 1 : 0;

@@ -46,8 +46,8 @@ record AmdReports(AmdVendor amd) implements PartitioningHook, GaugeHook, RemedyH
 
     @Override
     public void addGauges(ClusterCache cache, Gauges gauges) {
-        List<AmdNode> nodes = cache.refs().stream()
-                .flatMap(ref -> amd.read(ref.view().facts(), cache.documents()).stream())
+        List<AmdNode> nodes = cache.nodes().stream()
+                .flatMap(node -> amd.read(node.facts(), cache.documents()).stream())
                 .toList();
         for (State state : State.values()) {
             long count = nodes.stream().filter(node -> node.state() == state).count();

@@ -7,7 +7,7 @@ import io.gpuberth.model.Demand;
 import io.gpuberth.model.Reason;
 import io.gpuberth.model.Refusal;
 import io.gpuberth.scheduler.cache.ClusterCache;
-import io.gpuberth.scheduler.cache.NodeViewRef;
+import io.gpuberth.scheduler.cache.NodeView;
 import io.gpuberth.scheduler.evaluate.NodeEvaluator;
 import io.gpuberth.scheduler.evaluate.PodEvaluation;
 import java.util.Comparator;
@@ -49,8 +49,8 @@ public record PendingPod(String namespace, String name, List<Explanation.Contain
         }
         PodEvaluation evaluation = evaluator.evaluate(pod);
         Refusal nearest = null;
-        for (NodeViewRef ref : cache.refs()) {
-            Refusal refusal = evaluation.refusal(ref.view());
+        for (NodeView node : cache.nodes()) {
+            Refusal refusal = evaluation.refusal(node);
             if (refusal == null) {
                 return "a node has room on its devices, so the cause is outside Berth";
             }

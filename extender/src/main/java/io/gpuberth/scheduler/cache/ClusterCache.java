@@ -64,7 +64,7 @@ public final class ClusterCache {
     private final HandOffOutcomes outcomes;
     private final Quotas quotas;
     private final Reflector<PodInfo> podMirror;
-    private final Map<String, NodeViewRef> refs = new ConcurrentHashMap<>();
+    private final Map<String, NodeView> views = new ConcurrentHashMap<>();
     private final BitSet indexes = new BitSet();
     private final Map<String, DisruptionBudget> budgets = new ConcurrentHashMap<>();
     private final List<Listener> listeners = new CopyOnWriteArrayList<>();
@@ -74,7 +74,7 @@ public final class ClusterCache {
     private List<PodChange> untold = new ArrayList<>();
     private List<PodFacts> untoldFinalizers = new ArrayList<>();
     private boolean documentsChanged;
-    private long lastGeneration;
+    private long lastRevision;
     private volatile Policies policies;
     private volatile WatchedObjects documents = WatchedObjects.NONE;
     private volatile long revision;
@@ -142,28 +142,21 @@ public final class ClusterCache {
         return revision;
     }
 
-    public @Nullable NodeViewRef viewRef(String node) {
-        return refs.get(node);
-    }
-
-    public Collection<NodeViewRef> refs() {
-        return Collections.unmodifiableCollection(refs.values());
+    /** In no order, and changing as it is read. */
+    public Collection<NodeView> nodes() {
+        return Collections.unmodifiableCollection(views.values());
     }
 
     public @Nullable NodeView view(String node) {
-        NodeViewRef ref = refs.get(node);
-        return ref == null ? null : ref.view();
+        return views.get(node);
     }
 
     /** Sorted by name. */
     public List<NodeView> views() {
-        return refs.values().stream()
-                .map(NodeViewRef::view)
-                .sorted(Comparator.comparing(NodeView::name))
-                .toList();
+        return nodes().stream().sorted(Comparator.comparing(NodeView::name)).toList();
     }
 
-    /** A Node object judged as it was sent, with the pods that are known on a node of its name. */
+    /** A Node object taken as it was sent, with the pods that are known on a node of its name. */
     public NodeView viewOf(NodeFacts sent) {
         NodeView known = view(sent.name());
         if (known != null && known.facts().equals(sent)) {
@@ -299,7 +292,7 @@ public final class ClusterCache {
         podIndex.drainChanged((name, entry) -> publish(name, entry).ifPresent(published::add));
         adoptMix();
         // The revision moves only once the views show, so a reader never takes an old view for a new one.
-        revision = ++lastGeneration;
+        revision = ++lastRevision;
         List<PodChange> changes = untold;
         untold = new ArrayList<>();
         List<PodFacts> finalizers = untoldFinalizers;
@@ -317,20 +310,11 @@ public final class ClusterCache {
     }
 
     private Optional<NodeView> publish(String name, NodeEntry entry) {
-        NodeViewRef ref = refs.get(name);
-        NodeView before = ref == null ? null : ref.view();
-        long next = ++lastGeneration;
+        NodeView before = views.get(name);
         int index = before == null ? indexes.nextClearBit(0) : before.index();
-        NodeView after = entry.hasNode() ? entry.build(before, policies(), loop.nanos(), index, next) : null;
-        if (after != null && ref != null) {
-            ref.publish(after, next);
-        } else if (after != null) {
-            indexes.set(index);
-            refs.put(name, new NodeViewRef(after, next));
-        } else if (ref != null) {
-            indexes.clear(index);
-            refs.remove(name);
-        }
+        NodeView after = entry.hasNode() ? entry.build(before, policies(), loop.nanos(), index, ++lastRevision) : null;
+        indexes.set(index, after != null);
+        views.compute(name, (unused, old) -> after);
         quotas.nodeChanged(name, after, entry.bound.values());
         census.replaceNode(before == null ? null : before.idle(), after == null ? null : after.idle());
         if (entry.changesWithTime(loop.nanos())) {

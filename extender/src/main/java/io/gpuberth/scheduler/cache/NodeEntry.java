@@ -150,17 +150,17 @@ final class NodeEntry {
         return idle;
     }
 
-    NodeView build(@Nullable NodeView before, Policies policies, long now, int index, long generation) {
+    NodeView build(@Nullable NodeView before, Policies policies, long now, int index, long revision) {
         try {
             return unreadable == null
-                    ? view(before, policies, now, index, generation)
-                    : closedView(unreadable, index, generation);
+                    ? view(before, policies, now, index, revision)
+                    : closedView(unreadable, before, index, revision);
         } catch (RuntimeException e) {
-            return closedView(e, index, generation);
+            return closedView(e, before, index, revision);
         }
     }
 
-    private NodeView view(@Nullable NodeView before, Policies policies, long now, int index, long generation) {
+    private NodeView view(@Nullable NodeView before, Policies policies, long now, int index, long revision) {
         List<BoundPod> boundPods = new ArrayList<>(bound.size());
         Map<String, BoundPod> nowLocated = new HashMap<>();
         CrossCheck.CheckedInventory checked =
@@ -187,7 +187,9 @@ final class NodeEntry {
                 withAssumed.assumedPods().isEmpty() ? offered : state,
                 offered,
                 index,
-                before != null && same ? before.generation() : generation,
+                before == null ? revision : before.createdAt(),
+                revision,
+                before != null && same ? before.generation() : revision,
                 List.copyOf(boundPods),
                 withAssumed.assumedPods(),
                 AssumedPods.reservations(
@@ -215,7 +217,7 @@ final class NodeEntry {
     }
 
     /** In place of a view that a fault of Berth's own kept from being built. It offers nothing. */
-    private NodeView closedView(RuntimeException cause, int index, long generation) {
+    private NodeView closedView(RuntimeException cause, @Nullable NodeView before, int index, long revision) {
         NodeFacts node = requireNonNull(facts);
         LOG.error("Internal fault on {}, which is closed for it", node.ref(), cause);
         String sentence = "Berth met an internal fault on the node, and gives out nothing there";
@@ -231,7 +233,9 @@ final class NodeEntry {
                 state,
                 state,
                 index,
-                generation,
+                before == null ? revision : before.createdAt(),
+                revision,
+                revision,
                 List.of(),
                 List.of(),
                 List.of(),

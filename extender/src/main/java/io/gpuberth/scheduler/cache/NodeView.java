@@ -16,9 +16,11 @@ import java.util.stream.Stream;
  * One node at one moment. Immutable.
  *
  * @param idle with no pods
- * @param bound with its tenants
- * @param offered with its tenants and claims
+ * @param bound with its bound pods
+ * @param offered with its bound and assumed pods
  * @param index small, and unique among the current nodes, for use in arrays and bit sets
+ * @param createdAt the cache's revision when the node appeared
+ * @param changedAt the cache's revision when this view was built
  * @param generation changes exactly when {@code offered} does, and is unique across nodes
  * @param assumedPods pods whose bind is under way
  * @param reservations pods that were nominated for the node after a preemption
@@ -31,6 +33,8 @@ public record NodeView(
         NodeState bound,
         NodeState offered,
         int index,
+        long createdAt,
+        long changedAt,
         long generation,
         List<BoundPod> boundPods,
         List<AssumedPod> assumedPods,
@@ -51,14 +55,14 @@ public record NodeView(
         return assumedPods.isEmpty() && reservations.isEmpty() && handOffs.isClear();
     }
 
-    /** The node as offered to this pod, whose own claim is not in its way. */
+    /** The node as offered to this pod, which is not in its own way. */
     public NodeState offeredTo(PodInfo pod) {
         return !assumedPods.isEmpty() && assumedPods.stream().anyMatch(assumed -> isOf(assumed, pod))
                 ? withClaims(bound, pod)
                 : offered;
     }
 
-    /** The state with every other pod's claim added. */
+    /** The state with every other assumed pod added. */
     public NodeState withClaims(NodeState state, PodInfo except) {
         return add(state, assumedPods.stream().filter(assumed -> !isOf(assumed, except)));
     }

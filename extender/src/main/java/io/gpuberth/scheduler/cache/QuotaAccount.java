@@ -2,6 +2,16 @@ package io.gpuberth.scheduler.cache;
 
 import io.gpuberth.device.ManagedResource;
 import io.gpuberth.device.PodInfo;
+import io.gpuberth.input.BadInput;
+import io.gpuberth.model.Allocation;
+import io.gpuberth.model.Need;
+import io.gpuberth.model.NodeState;
+import io.gpuberth.model.Plugin;
+import io.gpuberth.model.Pool;
+import io.gpuberth.model.Shortfall;
+import io.gpuberth.model.quota.QuotaHeadroom;
+import io.gpuberth.model.quota.QuotaResource;
+import io.gpuberth.scheduler.bind.stored.AllocationRecord;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -24,7 +34,7 @@ final class QuotaAccount {
     private record AssumedCharge(AssumedPod assumed, long amount) {}
 
     final ShareQuota quota;
-    final ManagedResource resource;
+    final QuotaResource resource;
     /** By node and UID. Only the loop uses it. */
     private final Map<String, Map<String, Long>> boundByNode = new HashMap<>();
 
@@ -33,7 +43,10 @@ final class QuotaAccount {
 
     QuotaAccount(ShareQuota quota, ManagedResource resource) {
         this.quota = quota;
-        this.resource = resource;
+        this.resource = new QuotaResource(
+                resource.name(),
+                resource.pool(),
+                resource.role() == ManagedResource.Role.MEMORY ? Shortfall.Unit.MEMORY : Shortfall.Unit.CORES);
     }
 
     boolean limits(PodInfo pod) {
@@ -65,26 +78,50 @@ final class QuotaAccount {
         if (view != null) {
             for (BoundPod boundPod : view.boundPods()) {
                 if (limits(boundPod.pod())) {
-                    held.put(boundPod.pod().uid(), QuotaCharges.held(boundPod, resource, view.idle()));
+                    held.put(boundPod.pod().uid(), held(boundPod, view.idle()));
                 }
             }
             for (AssumedPod assumed : view.assumedPods()) {
                 if (limits(assumed.pod())) {
-                    assumedCharges.add(new AssumedCharge(assumed, QuotaCharges.of(assumed.plan(), resource)));
+                    assumedCharges.add(new AssumedCharge(assumed, resource.charge(assumed.plan())));
                 }
             }
         }
         for (PodInfo pod : pods.strays()) {
             if (limits(pod)) {
-                held.put(pod.uid(), QuotaCharges.recorded(pod, resource));
+                held.put(pod.uid(), recorded(pod));
             }
         }
         // A pod that took a percentage of a card holds no less while the card's size is unknown.
-        if (view == null || QuotaCharges.devices(view.idle(), resource).isEmpty()) {
+        if (view == null || resource.devicesOn(view.idle()).isEmpty()) {
             held.replaceAll((uid, amount) -> Math.max(amount, before.getOrDefault(uid, 0L)));
         }
         boundByNode.compute(name, (unused, old) -> held.isEmpty() ? null : Map.copyOf(held));
         replace(name, sum(held) - sum(before), assumedCharges);
+    }
+
+    private long held(BoundPod boundPod, NodeState node) {
+        Pool pool = node.pool(resource.pool());
+        long held = resource.charge(boundPod.allocation());
+        for (Need need : boundPod.unlocated()) {
+            held += pool != null && need.resource().equals(resource.pool()) ? resource.worstCharge(need, pool) : 0;
+        }
+        boolean listed =
+                pool != null && !pool.devices().isEmpty() && pool.plugin().is(Plugin.Trait.STEERABLE);
+        return Math.max(held, listed ? resource.leastCharge(boundPod.pod().demand(), node) : recorded(boundPod.pod()));
+    }
+
+    /** With no list of devices to check it against, the record is taken at its word, unless the limits say more. */
+    private long recorded(PodInfo pod) {
+        String record = pod.facts().annotation(AllocationRecord.KEY);
+        long least = resource.leastCharge(pod.demand(), null);
+        try {
+            return record.isEmpty()
+                    ? least
+                    : Math.max(least, resource.charge(new Allocation(AllocationRecord.read(record, pod.uid()))));
+        } catch (BadInput reportedOnceTheDevicesAreKnown) {
+            return least;
+        }
     }
 
     private static long sum(Map<String, Long> amounts) {

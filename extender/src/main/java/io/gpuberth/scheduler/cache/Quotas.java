@@ -3,6 +3,8 @@ package io.gpuberth.scheduler.cache;
 import io.gpuberth.device.ManagedResource;
 import io.gpuberth.device.PodInfo;
 import io.gpuberth.model.NodeState;
+import io.gpuberth.model.quota.QuotaHeadroom;
+import io.gpuberth.model.quota.QuotaResource;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -45,7 +47,7 @@ public final class Quotas {
 
     /** With {@code countAssumed}, other pods' binds that are under way count as used. */
     public QuotaHeadroom headroom(PodInfo pod, boolean countAssumed) {
-        Map<ManagedResource, QuotaHeadroom.Balance> tightest = new LinkedHashMap<>();
+        Map<QuotaResource, QuotaHeadroom.Balance> tightest = new LinkedHashMap<>();
         for (QuotaAccount account : accounts(pod.facts().namespace())) {
             if (account.limits(pod)) {
                 tightest.merge(
@@ -60,7 +62,8 @@ public final class Quotas {
 
     public long used(ShareQuota quota, ManagedResource resource, Predicate<AssumedPod> counted) {
         return accounts(quota.namespace()).stream()
-                .filter(account -> account.quota.name().equals(quota.name()) && account.resource.equals(resource))
+                .filter(account -> account.quota.name().equals(quota.name())
+                        && account.resource.name().equals(resource.name()))
                 .mapToLong(account -> account.used(counted))
                 .sum();
     }
@@ -81,8 +84,8 @@ public final class Quotas {
             PodInfo oldest = null;
             for (PodInfo pod : binds) {
                 if (account.limits(pod)) {
-                    left -= QuotaCharges.most(
-                            pod.demand(), account.resource, nodeOf.apply(pod).orElse(null));
+                    left -= account.resource.mostCharge(
+                            pod.demand(), nodeOf.apply(pod).orElse(null));
                     if (oldest == null) {
                         oldest = pod;
                     } else if (left < 0) {

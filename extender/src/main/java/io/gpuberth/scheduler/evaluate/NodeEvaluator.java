@@ -7,10 +7,12 @@ import com.github.benmanes.caffeine.cache.LoadingCache;
 import io.gpuberth.device.PodInfo;
 import io.gpuberth.kube.EventLoop;
 import io.gpuberth.model.Demand;
+import io.gpuberth.model.NodeState;
 import io.gpuberth.model.Refusal;
 import io.gpuberth.model.policy.NodeCosts;
 import io.gpuberth.model.policy.Policies;
 import io.gpuberth.scheduler.cache.ClusterCache;
+import io.gpuberth.scheduler.cache.NodeView;
 import java.time.Duration;
 import java.util.Optional;
 
@@ -57,13 +59,14 @@ public final class NodeEvaluator {
     }
 
     /** These serve pods of every size, until the cluster's mix of pods changes. */
-    NodeMemo<NodeCosts> nodeCostsMemo(Policies policies) {
+    @SuppressWarnings("ReferenceEquality") // the policies are the same object until then
+    NodeCosts nodeCosts(Policies policies, NodeView node, NodeState state) {
         PreparedNodes known = prepared;
-        if (!known.policies().equals(policies)) {
+        if (known.policies() != policies) {
             known = new PreparedNodes(policies, new NodeMemo<>());
             prepared = known;
         }
-        return known.memo();
+        return known.memo().get(node, state, () -> new NodeCosts(policies, state));
     }
 
     private static <K, T> LoadingCache<K, NodeMemo<T>> memos() {

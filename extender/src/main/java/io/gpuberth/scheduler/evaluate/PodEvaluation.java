@@ -8,10 +8,9 @@ import io.gpuberth.model.Reason;
 import io.gpuberth.model.Refusal;
 import io.gpuberth.model.policy.NodeCosts;
 import io.gpuberth.model.policy.Policies;
+import io.gpuberth.model.quota.QuotaHeadroom;
 import io.gpuberth.scheduler.cache.NodeView;
-import io.gpuberth.scheduler.cache.QuotaHeadroom;
 import java.util.List;
-import java.util.function.ToDoubleBiFunction;
 import org.jspecify.annotations.Nullable;
 
 /** One pod against any number of nodes: whether it fits each, and at what cost. For one thread. */
@@ -85,34 +84,26 @@ public final class PodEvaluation {
 
     /** Lower is better. A node that is not known, or whose devices have no room, costs infinitely much. */
     public double[] costs(List<? extends @Nullable NodeView> nodes) {
-        ToDoubleBiFunction<NodeView, NodeState> policyCost = policyCost();
-        long now = evaluator.loop.nanos();
-        double[] costs = new double[nodes.size()];
-        for (int i = 0; i < costs.length; i++) {
-            NodeView node = nodes.get(i);
-            costs[i] = node == null ? Double.POSITIVE_INFINITY : cost(node, policyCost, now);
-        }
-        return costs;
+        NodeMemo<Double> memo = evaluator.costMemo(pod.demand(), policies);
+        return nodes.stream()
+                .mapToDouble(node -> node == null ? Double.POSITIVE_INFINITY : cost(node, memo))
+                .toArray();
     }
 
-    private double cost(NodeView node, ToDoubleBiFunction<NodeView, NodeState> policyCost, long now) {
+    private double cost(NodeView node, NodeMemo<Double> memo) {
         // A packing policy would otherwise queue more pods behind a slow kubelet than it admits in time.
-        long wait = node.handOffs().waitNanos(pod.demand(), now);
+        long wait = node.handOffs().isClear()
+                ? node.handOffs().waitNanos()
+                : node.handOffs().waitNanos(pod.demand(), evaluator.loop.nanos());
         if (wait > evaluator.longestHandOffWait.toNanos()) {
             return SLOW_NODE_COST + wait;
         }
-        return policyCost.applyAsDouble(node, node.withReservations(node.offeredTo(pod), pod));
-    }
-
-    private ToDoubleBiFunction<NodeView, NodeState> policyCost() {
-        Demand demand = pod.demand();
-        if (NodeCosts.speedsUp(policies, demand)) {
-            NodeMemo<NodeCosts> forAnyPod = evaluator.nodeCostsMemo(policies);
-            return (node, state) -> forAnyPod
-                    .get(node, state, () -> new NodeCosts(policies, state))
-                    .of(demand);
-        }
-        NodeMemo<Double> forThisDemand = evaluator.costMemo(demand, policies);
-        return (node, state) -> forThisDemand.get(node, state, () -> policies.cost(state, demand));
+        NodeState state = node.withReservations(node.offeredTo(pod), pod);
+        return memo.get(
+                node,
+                state,
+                () -> NodeCosts.speedsUp(policies, pod.demand())
+                        ? evaluator.nodeCosts(policies, node, state).of(pod.demand())
+                        : policies.cost(state, pod.demand()));
     }
 }

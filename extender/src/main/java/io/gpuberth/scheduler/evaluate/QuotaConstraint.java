@@ -5,8 +5,8 @@ import io.gpuberth.model.Allocation;
 import io.gpuberth.model.NodeState;
 import io.gpuberth.model.Refusal;
 import io.gpuberth.model.policy.Policies;
+import io.gpuberth.model.quota.QuotaHeadroom;
 import io.gpuberth.scheduler.cache.NodeView;
-import io.gpuberth.scheduler.cache.QuotaHeadroom;
 import org.jspecify.annotations.Nullable;
 
 /** The namespace's quota covers what the pod would be charged on this node, which can depend on its cards' sizes. */

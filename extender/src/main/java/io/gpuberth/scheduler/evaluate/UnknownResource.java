@@ -13,8 +13,8 @@ public record UnknownResource(String name, List<String> managed) {
     public static Stream<UnknownResource> namedBy(PodInfo pod, ClusterCache cache) {
         return pod.facts().spec().extendedResources().stream()
                 .filter(name -> !cache.vendors().manages(name)
-                        && cache.refs().stream()
-                                .noneMatch(ref -> ref.view().facts().capacity().containsKey(name)))
+                        && cache.nodes().stream()
+                                .noneMatch(node -> node.facts().capacity().containsKey(name)))
                 .map(name -> new UnknownResource(
                         name,
                         cache.vendors().resources().stream()

@@ -129,9 +129,9 @@ final class FilterVerb {
         BitSet indexes = new BitSet();
         refused.values().stream()
                 .flatMap(List::stream)
-                .map(cache::viewRef)
+                .map(cache::view)
                 .filter(Objects::nonNull)
-                .forEach(ref -> indexes.set(ref.index()));
+                .forEach(node -> indexes.set(node.index()));
         return indexes;
     }
 }

@@ -6,10 +6,10 @@ import io.gpuberth.kube.Cluster;
 import io.gpuberth.kube.EventLoop;
 import io.gpuberth.kube.MetadataPatch;
 import io.gpuberth.kube.ObjectRef;
+import io.gpuberth.model.quota.QuotaHeadroom;
 import io.gpuberth.scheduler.bind.stored.Intent;
 import io.gpuberth.scheduler.cache.ClusterCache;
-import io.gpuberth.scheduler.cache.NodeViewRef;
-import io.gpuberth.scheduler.cache.QuotaHeadroom;
+import io.gpuberth.scheduler.cache.NodeView;
 import io.gpuberth.scheduler.cache.Telemetry;
 import io.gpuberth.scheduler.evaluate.NodeEvaluator;
 import io.gpuberth.scheduler.evaluate.PodEvaluation;
@@ -58,8 +58,8 @@ public final class PodRequeuer implements ClusterCache.Listener {
             this.checkedAt = at;
         }
 
-        boolean concerns(NodeViewRef ref) {
-            return nodes.get(ref.index()) || ref.createdAt() > at;
+        boolean concerns(NodeView node) {
+            return nodes.get(node.index()) || node.createdAt() > at;
         }
     }
 
@@ -120,13 +120,13 @@ public final class PodRequeuer implements ClusterCache.Listener {
         if (checking || oldest == revision || !cache.settled()) {
             return;
         }
-        List<NodeViewRef> changed =
-                cache.refs().stream().filter(ref -> ref.changedAt() > oldest).toList();
+        List<NodeView> changed =
+                cache.nodes().stream().filter(node -> node.changedAt() > oldest).toList();
         checkSome(new ArrayDeque<>(new LinkedHashMap<>(byUid).entrySet()), changed, revision);
     }
 
     /** A little at a time, so that however many pods wait, binds get the loop in between. */
-    private void checkSome(Queue<Map.Entry<String, RefusedPod>> due, List<NodeViewRef> changed, long revision) {
+    private void checkSome(Queue<Map.Entry<String, RefusedPod>> due, List<NodeView> changed, long revision) {
         int work = 0;
         while (work < NODES_PER_TURN && !due.isEmpty()) {
             Map.Entry<String, RefusedPod> next = due.remove();
@@ -142,7 +142,7 @@ public final class PodRequeuer implements ClusterCache.Listener {
     }
 
     /** Returns how many nodes it looked at. */
-    private int check(String uid, RefusedPod refused, List<NodeViewRef> changed, long revision) {
+    private int check(String uid, RefusedPod refused, List<NodeView> changed, long revision) {
         refused.checkedAt = revision;
         PodInfo pod = cache.pod(refused.pod, uid);
         if (pod == null) {
@@ -156,11 +156,11 @@ public final class PodRequeuer implements ClusterCache.Listener {
         if (evaluation.overQuota()) {
             return 0;
         }
-        Collection<NodeViewRef> refs = everywhere ? cache.refs() : changed;
-        if (fitsAny(evaluation, refused, refs)) {
+        Collection<NodeView> nodes = everywhere ? cache.nodes() : changed;
+        if (fitsAny(evaluation, refused, nodes)) {
             workQueue.add(refused, HEAD_START, () -> touch(uid, refused));
         }
-        return refs.size();
+        return nodes.size();
     }
 
     private Optional<CompletableFuture<?>> touch(String uid, RefusedPod refused) {
@@ -174,11 +174,11 @@ public final class PodRequeuer implements ClusterCache.Listener {
         }
         PodEvaluation evaluation = evaluator.evaluate(pod);
         refused.headroom = evaluation.headroom();
-        if (evaluation.overQuota() || !fitsAny(evaluation, refused, cache.refs())) {
+        if (evaluation.overQuota() || !fitsAny(evaluation, refused, cache.nodes())) {
             return Optional.empty();
         }
         BitSet stillRefusing = new BitSet();
-        cache.refs().forEach(ref -> stillRefusing.set(ref.index(), !evaluation.fits(ref.view())));
+        cache.nodes().forEach(node -> stillRefusing.set(node.index(), !evaluation.fits(node)));
         RefusedPod next = new RefusedPod(refused.pod, stillRefusing, evaluation.headroom(), cache.revision());
         MetadataPatch touch = pod.facts()
                 .patch()
@@ -193,7 +193,7 @@ public final class PodRequeuer implements ClusterCache.Listener {
                         loop));
     }
 
-    private static boolean fitsAny(PodEvaluation evaluation, RefusedPod refused, Collection<NodeViewRef> refs) {
-        return refs.stream().anyMatch(ref -> refused.concerns(ref) && evaluation.fits(ref.view()));
+    private static boolean fitsAny(PodEvaluation evaluation, RefusedPod refused, Collection<NodeView> nodes) {
+        return nodes.stream().anyMatch(node -> refused.concerns(node) && evaluation.fits(node));
     }
 }

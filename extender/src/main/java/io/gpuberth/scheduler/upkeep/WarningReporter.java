@@ -16,7 +16,6 @@ import io.gpuberth.model.Refusal;
 import io.gpuberth.scheduler.cache.BoundPod;
 import io.gpuberth.scheduler.cache.ClusterCache;
 import io.gpuberth.scheduler.cache.NodeView;
-import io.gpuberth.scheduler.cache.NodeViewRef;
 import io.gpuberth.scheduler.evaluate.UnknownResource;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -95,8 +94,8 @@ public final class WarningReporter implements ClusterCache.Listener {
 
     private Optional<String> tooLargeEverywhere(PodInfo pod) {
         Refusal found = null;
-        for (NodeViewRef ref : cache.refs()) {
-            Refusal refusal = Fit.check(ref.view().idle(), pod.demand());
+        for (NodeView node : cache.nodes()) {
+            Refusal refusal = Fit.check(node.idle(), pod.demand());
             if (refusal != null
                     && (refusal.reason() == Reason.LARGER_THAN_DEVICE || refusal.reason() == Reason.TOO_FEW_DEVICES)) {
                 found = refusal;

@@ -92,8 +92,8 @@ final class Checks {
         NodeEvaluator evaluator = new NodeEvaluator(fresh, loop, World.TUNING.schedulerTimeout());
         return fresh.pods().stream()
                 .filter(pod -> !pod.facts().bound())
-                .filter(pod -> fresh.refs().stream()
-                        .anyMatch(ref -> evaluator.evaluate(pod).refusal(ref.view()) == null))
+                .filter(pod -> fresh.nodes().stream()
+                        .anyMatch(node -> evaluator.evaluate(pod).refusal(node) == null))
                 .map(pod -> pod.facts().ref() + " fits, and is not bound")
                 .findFirst();
     }

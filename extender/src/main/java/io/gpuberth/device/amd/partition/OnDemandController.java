@@ -16,7 +16,6 @@ import io.gpuberth.model.amd.Run;
 import io.gpuberth.model.amd.Tenant;
 import io.gpuberth.scheduler.cache.ClusterCache;
 import io.gpuberth.scheduler.cache.NodeView;
-import io.gpuberth.scheduler.cache.NodeViewRef;
 import io.gpuberth.settings.Catalog;
 import io.gpuberth.settings.Settings;
 import io.micrometer.core.instrument.Counter;
@@ -190,8 +189,7 @@ public final class OnDemandController implements AutoCloseable {
 
     private Map<String, CachedAmdNode> amdNodes(Predicate<NodeFacts> wanted) {
         Map<String, CachedAmdNode> nodes = new TreeMap<>();
-        for (NodeViewRef ref : cache.refs()) {
-            NodeView view = ref.view();
+        for (NodeView view : cache.nodes()) {
             if (wanted.test(view.facts())) {
                 amd.read(view.facts(), cache.documents())
                         .ifPresent(node -> nodes.put(view.name(), new CachedAmdNode(view, node)));

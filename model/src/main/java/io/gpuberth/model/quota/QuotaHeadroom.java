@@ -1,6 +1,5 @@
-package io.gpuberth.scheduler.cache;
+package io.gpuberth.model.quota;
 
-import io.gpuberth.device.ManagedResource;
 import io.gpuberth.model.Allocation;
 import io.gpuberth.model.Demand;
 import io.gpuberth.model.NodeState;
@@ -14,23 +13,24 @@ import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /** What a pod may still take under the tightest quota on each memory or cores resource. */
-public record QuotaHeadroom(Map<ManagedResource, Balance> balances) {
+public record QuotaHeadroom(Map<QuotaResource, Balance> balances) {
     public static final QuotaHeadroom UNLIMITED = new QuotaHeadroom(Map.of());
 
-    record Balance(long used, long left) {}
+    /** @param left below zero for a quota that is already exceeded */
+    public record Balance(long used, long left) {}
 
     public @Nullable Refusal check(Allocation allocation) {
-        return refusal(resource -> QuotaCharges.of(allocation, resource));
+        return refusal(resource -> resource.charge(allocation));
     }
 
     /** The refusal that holds whichever devices the pod gets on the node, or with null on any node. */
     public @Nullable Refusal checkLeast(Demand demand, @Nullable NodeState node) {
-        return refusal(resource -> QuotaCharges.least(demand, resource, node));
+        return refusal(resource -> resource.leastCharge(demand, node));
     }
 
     /** Whether it is enough whichever devices the pod gets on the node, or with null on any node. */
     public boolean covers(Demand demand, @Nullable NodeState node) {
-        return refusal(resource -> QuotaCharges.most(demand, resource, node)) == null;
+        return refusal(resource -> resource.mostCharge(demand, node)) == null;
     }
 
     /** Whether it leaves more of some resource than the other did. */
@@ -41,14 +41,12 @@ public record QuotaHeadroom(Map<ManagedResource, Balance> balances) {
         });
     }
 
-    private @Nullable Refusal refusal(ToLongFunction<ManagedResource> charge) {
+    private @Nullable Refusal refusal(ToLongFunction<QuotaResource> charge) {
         List<Shortfall> shortfalls = new ArrayList<>();
         balances.forEach((resource, balance) -> {
             long asked = charge.applyAsLong(resource);
             if (asked > Math.max(0, balance.left())) {
-                Shortfall.Unit unit =
-                        resource.role() == ManagedResource.Role.MEMORY ? Shortfall.Unit.MEMORY : Shortfall.Unit.CORES;
-                shortfalls.add(new Shortfall(resource.name(), unit, asked, balance.used(), balance.left()));
+                shortfalls.add(new Shortfall(resource.name(), resource.unit(), asked, balance.used(), balance.left()));
             }
         });
         return shortfalls.isEmpty()
