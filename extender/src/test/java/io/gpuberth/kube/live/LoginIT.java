@@ -8,6 +8,7 @@ import io.gpuberth.cli.CommandRun;
 import io.gpuberth.input.Json;
 import io.gpuberth.testkit.BerthProcess;
 import io.gpuberth.testkit.ControlPlane;
+import io.gpuberth.testkit.StubApi;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -111,6 +112,34 @@ class LoginIT {
                     .until(() -> berth.process().log().contains("Cannot watch pods"));
 
             assertThat(berth.process().log()).contains("login failed").doesNotContain(SECRET, "right");
+        }
+    }
+
+    @Test
+    void serveLogsNothingThatAnOpenIdProviderAnswers() throws IOException {
+        try (StubApi provider = new StubApi()) {
+            String issuer = "http://127.0.0.1:" + provider.port();
+            provider.handler = exchange -> StubApi.reply(
+                    exchange,
+                    exchange.getRequestMethod().equals("GET") ? 200 : 400,
+                    "{\"token_endpoint\": \"%s/token\", \"error\": \"%s\"}".formatted(issuer, SECRET));
+            file.user
+                    .removeAll()
+                    .putObject("auth-provider")
+                    .put("name", "oidc")
+                    .putObject("config")
+                    .put("idp-issuer-url", issuer)
+                    .put("client-id", "berth")
+                    .put("id-token", "e30." + KubeconfigFixture.base64("{\"exp\":1}") + ".e30")
+                    .put("refresh-token", SECRET);
+
+            try (BerthProcess berth = BerthProcess.launch(file.write(), "--log-level", "debug")) {
+                await().atMost(Duration.ofMinutes(2))
+                        .until(() -> berth.process().log().contains("login failed"));
+
+                assertThat(provider.seen).extracting(StubApi.Seen::path).contains("/token");
+                assertThat(berth.process().log()).doesNotContain(SECRET);
+            }
         }
     }
 
