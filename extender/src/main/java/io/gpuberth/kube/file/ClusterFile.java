@@ -9,14 +9,12 @@ import io.gpuberth.kube.FactsReader;
 import io.gpuberth.kube.ObjectRef;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
@@ -54,10 +52,15 @@ public final class ClusterFile {
         Map<ObjectRef, JsonNode> objects = new LinkedHashMap<>();
         for (ObjectNode object : found) {
             JsonNode metadata = object.path("metadata");
-            if (!WORKLOADS.contains(kind(object))) {
-                add(object, objects, checker);
-            } else if (!(hasOwnedPods && metadata.has("uid")) && !metadata.has("ownerReferences")) {
-                pods(object).forEach(pod -> add(pod, objects, checker));
+            boolean hasItsPods = (hasOwnedPods && metadata.has("uid")) || metadata.has("ownerReferences");
+            if (WORKLOADS.contains(kind(object)) && hasItsPods) {
+                continue;
+            }
+            for (ObjectNode each : expand(object, true)) {
+                ObjectRef ref = ObjectRef.of(kind(each), each);
+                if (objects.put(ref, checked(each, checker)) != null) {
+                    throw new BadInput(ref + " is given twice");
+                }
             }
         }
         return List.copyOf(objects.values());
@@ -67,13 +70,9 @@ public final class ClusterFile {
     public static List<JsonNode> templates(List<JsonNode> documents, FactsReader checker) {
         List<ObjectNode> found = new ArrayList<>();
         documents.forEach(document -> collect(document, "", found));
-        List<JsonNode> objects = new ArrayList<>();
-        for (ObjectNode object : found) {
-            Map<ObjectRef, JsonNode> checked = new HashMap<>();
-            add(WORKLOADS.contains(kind(object)) ? pod(object, "") : object, checked, checker);
-            objects.addAll(checked.values());
-        }
-        return objects;
+        return found.stream()
+                .map(object -> checked(expand(object, false).get(0), checker))
+                .toList();
     }
 
     public static String kind(JsonNode object) {
@@ -137,50 +136,40 @@ public final class ClusterFile {
         return object;
     }
 
-    private static JsonNode workloadSpec(ObjectNode workload) {
-        ObjectRef ref = ObjectRef.of(kind(workload), workload);
-        JsonNode spec = ref.kind().equals("CronJob") ? workload.at("/spec/jobTemplate/spec") : workload.path("spec");
-        if (!spec.path("template").isObject()) {
+    /** The pods of a workload, or any other object as it is. */
+    private static List<ObjectNode> expand(ObjectNode object, boolean allReplicas) {
+        ObjectRef ref = ObjectRef.of(kind(object), object);
+        if (!WORKLOADS.contains(ref.kind())) {
+            return List.of(object);
+        }
+        JsonNode spec = ref.kind().equals("CronJob") ? object.at("/spec/jobTemplate/spec") : object.path("spec");
+        if (!(spec.path("template") instanceof ObjectNode template)) {
             throw new BadInput(ref + " has no pod template");
         }
-        return spec;
-    }
-
-    private static ObjectNode pod(ObjectNode workload, String suffix) {
-        ObjectRef ref = ObjectRef.of(kind(workload), workload);
-        ObjectNode template = (ObjectNode) workloadSpec(workload).path("template");
-        ObjectNode pod = template.deepCopy().put("kind", "Pod");
+        List<ObjectNode> pods = new ArrayList<>();
         try {
-            mapping(pod, "metadata").put("name", ref.name() + suffix).put("namespace", ref.namespace());
+            int count = allReplicas ? replicas(ref.kind(), new Fields(spec)) : 1;
+            for (int i = 0; i < count; i++) {
+                ObjectNode pod = template.deepCopy().put("kind", "Pod");
+                String name = allReplicas ? ref.name() + "-" + i : ref.name();
+                mapping(pod, "metadata").put("name", name).put("namespace", ref.namespace());
+                pods.add(pod);
+            }
         } catch (BadInput e) {
             throw e.in(ref.toString());
         }
-        return pod;
+        return pods;
     }
 
-    private static List<ObjectNode> pods(ObjectNode workload) {
-        return IntStream.range(0, replicas(workload))
-                .mapToObj(i -> pod(workload, "-" + i))
-                .toList();
-    }
-
-    private static int replicas(ObjectNode workload) {
-        ObjectRef ref = ObjectRef.of(kind(workload), workload);
-        JsonNode spec = workloadSpec(workload);
-        try {
-            Fields fields = new Fields(spec);
-            return ref.kind().endsWith("Job")
-                    ? Math.min(
-                            fields.number("parallelism", 1, MAX_REPLICAS),
-                            fields.number("completions", MAX_REPLICAS, 999_999_999))
-                    : fields.number("replicas", 1, MAX_REPLICAS);
-
-        } catch (BadInput e) {
-            throw e.in(ref.toString());
+    private static int replicas(String kind, Fields spec) {
+        if (!kind.endsWith("Job")) {
+            return spec.number("replicas", 1, MAX_REPLICAS);
         }
+        int parallelism = spec.number("parallelism", 1, MAX_REPLICAS);
+        return Math.min(parallelism, spec.number("completions", MAX_REPLICAS, 999_999_999));
     }
 
-    private static void add(ObjectNode object, Map<ObjectRef, JsonNode> objects, FactsReader checker) {
+    private static JsonNode checked(ObjectNode object, FactsReader checker) {
         ObjectRef ref = ObjectRef.of(kind(object), object);
         try {
             mapping(mapping(object, "metadata"), "annotations");
@@ -199,9 +188,7 @@ public final class ClusterFile {
         } else if (ref.kind().equals("Node")) {
             checker.node(object);
         }
-        if (objects.put(ref, object) != null) {
-            throw new BadInput(ref + " is given twice");
-        }
+        return object;
     }
 
     /** Limits that are indented wrongly would otherwise pass for a pod that asks for nothing. */

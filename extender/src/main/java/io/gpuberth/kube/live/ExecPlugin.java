@@ -29,16 +29,10 @@ final class ExecPlugin {
 
     private static final int MAX_OUTPUT_BYTES = 1 << 20;
 
-    record ExecStatus(String token, String certificate, String key, Instant expiry) {
-        @Override
-        public String toString() {
-            return "credentials until " + expiry;
-        }
-    }
-
     private ExecPlugin() {}
 
-    static ExecStatus run(ExecConfig exec, Config config, Cluster cluster, Duration timeout) {
+    /** Puts the token, certificate and key into the configuration, and returns when they expire. */
+    static Instant run(ExecConfig exec, Config config, Cluster cluster, Duration timeout) {
         if (isNullOrEmpty(exec.getCommand()) || isNullOrEmpty(exec.getApiVersion())) {
             throw new BadInput("exec needs a command and an apiVersion");
         }
@@ -51,7 +45,7 @@ final class ExecPlugin {
                     timeout);
             return Login.quietly(
                     "printed no ExecCredential of its apiVersion with a token, or a certificate and key",
-                    () -> status(Json.MAPPER.readTree(output), exec.getApiVersion()));
+                    () -> apply(Json.MAPPER.readTree(output), exec.getApiVersion(), config));
         } catch (BadInput e) {
             // Only the first word, in case the arguments were written into the command.
             throw new BadInput("login failed: the exec plugin "
@@ -119,7 +113,7 @@ final class ExecPlugin {
         }
     }
 
-    private static ExecStatus status(JsonNode credential, String apiVersion) throws IOException {
+    private static Instant apply(JsonNode credential, String apiVersion, Config config) throws IOException {
         JsonNode status = credential.path("status");
         String token = Json.text(status.path("token"));
         String certificate = Json.text(status.path("clientCertificateData"));
@@ -130,6 +124,9 @@ final class ExecPlugin {
                 || (token.isBlank() && key.isEmpty())) {
             throw new IOException();
         }
-        return new ExecStatus(token, certificate, key, expiry.isEmpty() ? Instant.MAX : Instant.parse(expiry));
+        config.setAutoOAuthToken(token);
+        config.setClientCertData(certificate);
+        config.setClientKeyData(key);
+        return expiry.isEmpty() ? Instant.MAX : Instant.parse(expiry);
     }
 }

@@ -56,18 +56,13 @@ final class Login {
                 quietly("server is not an http or https URL without a password", () -> url(config.getMasterUrl()));
         this.proxy = ProxyRules.proxyFor(server, cluster.getProxyUrl(), environment);
         impersonate(user);
-        String found = storedToken(user);
+        String stored = storedToken(user);
         boolean hasPassword = isNotNullOrEmpty(config.getUsername()) && isNotNullOrEmpty(config.getPassword());
-        if (user.getExec() != null && found.isEmpty() && !hasPassword && !hasCertificate()) {
-            ExecPlugin.ExecStatus status = ExecPlugin.run(user.getExec(), config, cluster, ExecPlugin.TIMEOUT);
-            found = status.token();
-            config.setClientCertData(status.certificate());
-            config.setClientKeyData(status.key());
-            this.expiry = status.expiry();
-        } else {
-            this.expiry = Instant.now().plus(REREAD_AFTER);
-        }
-        this.token = found.strip();
+        boolean usesPlugin = user.getExec() != null && stored.isEmpty() && !hasPassword && !hasCertificate();
+        this.expiry = usesPlugin
+                ? ExecPlugin.run(user.getExec(), config, cluster, ExecPlugin.TIMEOUT)
+                : Instant.now().plus(REREAD_AFTER);
+        this.token = (usesPlugin ? config.getAutoOAuthToken() : stored).strip();
         if (hasPassword) {
             header("Authorization", HttpClientUtils.basicCredentials(config.getUsername(), config.getPassword()));
         } else if (!token.isEmpty()) {

@@ -43,9 +43,8 @@ final class WatchStream {
         String path = source.query() + "&watch=true&allowWatchBookmarks=true&timeoutSeconds=" + timeout.toSeconds()
                 + "&resourceVersion=" + version;
         try {
-            if (api.stream(path, timeout.plus(GRACE), this::setAbort, this::read)
-                            .compareTo(MIN_DURATION)
-                    < 0) {
+            Duration lasted = api.stream(path, timeout.plus(GRACE), this::setAbort, this::read);
+            if (lasted.compareTo(MIN_DURATION) < 0) {
                 throw new ApiException(ApiException.NO_REPLY, "the watch ended at once");
             }
         } catch (ApiException e) {
