@@ -78,7 +78,8 @@ public final class RefusalMessages {
                 "a share of " + resource
                         + " must fit one card, and the pod asks for more memory or cores than one card has";
             case UNSUPPORTED_MODE ->
-                "the " + resource + " cards that would fit are in a mode that Berth does not schedule";
+                "the " + resource + " cards that would fit are in " + refusal.evidence()
+                        + " mode, which Berth does not schedule";
             case UNHEALTHY -> "the " + resource + " devices that would fit are marked unhealthy";
             case CORDONED -> "the " + resource + " devices that would fit are closed by " + Vendors.CORDON;
             case DEVICES_TAKEN -> "too few of the " + resource + " devices that the pod accepts are free";

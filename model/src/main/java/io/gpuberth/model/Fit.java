@@ -2,6 +2,7 @@ package io.gpuberth.model;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** The one fit algorithm, for every vendor. It leaves the node's CPU and memory to the scheduler. */
@@ -117,20 +118,17 @@ public final class Fit {
         Refusal refusal = whenEmpty == null || whenEmpty == Reason.SEARCH_LIMIT
                 ? Refusal.busy(now, need.resource())
                 : Refusal.never(whenEmpty, need.resource());
-        if (refusal.reason() == Reason.UNSUPPORTED_MODE) {
-            return new Refusal(refusal.reason(), need.resource(), refusal.resolvable(), unsupportedModes(pool));
-        }
-        return refusal.shortOf(Shortfall.of(pool, need, refusal.reason()));
+        return refusal.reason() == Reason.UNSUPPORTED_MODE
+                ? refusal.withEvidence(unsupportedModes(pool))
+                : refusal.shortOf(Shortfall.of(pool, need, refusal.reason()));
     }
 
     private static String unsupportedModes(Pool pool) {
-        List<String> modes = pool.devices().stream()
+        return pool.devices().stream()
                 .filter(device -> device.status() == Device.Status.UNSUPPORTED)
                 .map(Device::mode)
                 .distinct()
-                .toList();
-        return "the " + pool.resource() + " cards that would fit are in " + String.join(" or ", modes)
-                + " mode, which Berth does not schedule";
+                .collect(Collectors.joining(" or "));
     }
 
     private static @Nullable Refusal barred(Pool pool, Need need) {

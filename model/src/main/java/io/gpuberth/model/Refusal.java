@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * @param resolvable whether evicting pods from the node could help
  * @param detail a vendor's own sentence, or empty; it holds no numbers that differ from node to node
  * @param advice what to do about {@code detail}, or empty
- * @param evidence the node's own numbers or names behind {@code detail}, which the node reports as a fault; or empty
+ * @param evidence the node's own numbers or names behind the reason, such as its devices' mode; or empty
  * @param shortfalls what is asked, used and available; empty where the cause is not an amount
  */
 public record Refusal(
