@@ -105,12 +105,6 @@
         <plugin>
           <artifactId>maven-compiler-plugin</artifactId>
           <version>3.16.0</version>
-          <configuration>
-            <compilerArgs>
-              <!-- Method handles are slow until C2 compiles them, and most of the serving code is left to C1. -->
-              <arg>-XDstringConcat=inline</arg>
-            </compilerArgs>
-          </configuration>
         </plugin>
         <plugin>
           <artifactId>maven-surefire-plugin</artifactId>

@@ -1,7 +1,6 @@
 package io.gpuberth.cli;
 
 import io.gpuberth.device.Vendors;
-import io.gpuberth.server.Jit;
 import io.gpuberth.server.Logging;
 import io.gpuberth.server.Server;
 import io.gpuberth.server.Version;
@@ -52,10 +51,6 @@ final class ServeCommand implements Callable<Integer> {
             if (server.failsWithin(Duration.ofMillis(20))) {
                 return 1;
             }
-        }
-        // Not sooner, since reading a large cluster does gain from all that the compiler can do.
-        if (settings.get(Catalog.FOCUS_JIT)) {
-            Jit.focus();
         }
         LOG.atInfo()
                 .addKeyValue("nodes", server.replica().cache().nodes().size())

@@ -17,7 +17,7 @@ import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.random.RandomGenerator;
 
-/** One replica without its HTTP: the inventory, the verbs and the background work, on any cluster and loop. */
+/** One replica without its HTTP: the cache, the verbs and the background work, on any cluster and loop. */
 public record Replica(
         EventLoop loop,
         ClusterCache cache,

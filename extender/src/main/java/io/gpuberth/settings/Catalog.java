@@ -66,11 +66,8 @@ public final class Catalog {
             "audit-interval", Kind.duration(1), "5m", "How often the view is compared with a fresh list.");
     public static final Setting<Duration> SHUTDOWN_GRACE = new Setting<>(
             "shutdown-grace", Kind.duration(0), "15s", "How long binds in flight may go on after SIGTERM.");
-    public static final Setting<Boolean> FOCUS_JIT = new Setting<>(
-            "focus-jit",
-            Kind.SWITCH,
-            "true",
-            "Keep the JVM's optimizing compiler to the hottest code, which leaves more CPU for binds.");
+    public static final Setting<Boolean> FOCUS_JIT =
+            new Setting<>("focus-jit", Kind.SWITCH, "true", "Has no effect. Older settings may still name it.");
     public static final Setting<Boolean> POD_METRICS =
             new Setting<>("pod-metrics", Kind.SWITCH, "false", "Add a series for each pod on each device.");
     public static final Setting<Boolean> HAMI_METRICS = new Setting<>(

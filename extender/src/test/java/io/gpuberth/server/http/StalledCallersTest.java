@@ -24,6 +24,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import javax.net.SocketFactory;
 import javax.net.ssl.SSLContext;
@@ -122,6 +123,18 @@ class StalledCallersTest {
         assertThat(post("/filter", FILTER + " ".repeat(700_000))).contains(FITS);
         assertThat(callers.subList(60, 70)).as("served while they stall").anyMatch(caller -> !isClosed(caller));
         assertThat(post("/filter", FILTER + " ".repeat(8 << 20))).contains(FITS);
+    }
+
+    @Test
+    void aLargeCallThatGetsNoTurnIsToldWhy() throws IOException {
+        // More than the sockets can buffer, so it has its turn once this is sent.
+        Socket slow = call("/filter", head("/filter", Limits.BODY_BYTES) + " ".repeat(48 << 20));
+        CompletableFuture<String> reply =
+                CompletableFuture.supplyAsync(() -> post("/filter", FILTER + " ".repeat(2 << 20)));
+
+        await().atMost(PATIENCE).until(() -> send(slow, " ".repeat(100_000)) && reply.isDone());
+
+        assertThat(reply.join()).contains("too many large requests at once");
     }
 
     @Test
