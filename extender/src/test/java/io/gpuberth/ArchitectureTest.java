@@ -19,7 +19,6 @@ import com.tngtech.archunit.core.importer.ImportOption;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
-import org.junit.jupiter.api.Disabled;
 import org.junit.jupiter.api.Test;
 
 class ArchitectureTest {
@@ -94,7 +93,6 @@ class ArchitectureTest {
     }
 
     @Test
-    @Disabled("until the vendors' hooks exist")
     void eachLayerUsesOnlyThoseBelowIt() {
         for (int i = 0; i < LAYERS.size() - 1; i++) {
             noClasses()
@@ -121,7 +119,6 @@ class ArchitectureTest {
     }
 
     @Test
-    @Disabled("until the vendors' hooks exist")
     void onlyTheWiringUsesAVendorsClasses() {
         noClasses()
                 .that(ARE_NEUTRAL)
@@ -143,7 +140,6 @@ class ArchitectureTest {
     }
 
     @Test
-    @Disabled("until the renames are done")
     void noTwoTypesShareAName() {
         Map<String, List<JavaClass>> byName = BERTH.stream()
                 .filter(type -> !type.isAnonymousClass() && !type.getName().endsWith("package-info"))

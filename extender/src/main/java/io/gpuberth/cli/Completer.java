@@ -8,9 +8,9 @@ import io.gpuberth.kube.WatchSource;
 import io.gpuberth.kube.live.KubeConfigs;
 import io.gpuberth.model.Strategy;
 import io.gpuberth.settings.Catalog;
-import io.gpuberth.settings.Kind;
 import io.gpuberth.settings.Setting;
 import io.gpuberth.settings.Settings;
+import io.gpuberth.settings.ValueType;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -106,7 +106,7 @@ final class Completer {
         if (label.contains("|")) {
             return Arrays.stream(label.split("\\|", -1));
         }
-        if (label.equals(Kind.POLICY.label())) {
+        if (label.equals(ValueType.POLICY.label())) {
             return Strategy.labels().stream();
         }
         String kind =

@@ -89,7 +89,7 @@ final class DemoCommand implements Callable<Integer> {
                     .orElse(0);
             for (JsonNode pod : pending) {
                 ObjectRef ref = ObjectRef.of("Pod", pod);
-                DemoScheduler.Result result = scheduler.schedule(pod);
+                DemoScheduler.PodPlacement result = scheduler.schedule(pod);
                 out.println(
                         "  " + ref.key() + " ".repeat(width - ref.key().length() + 2) + describe(ref, result, cache));
                 result.refusals()
@@ -147,10 +147,10 @@ final class DemoCommand implements Callable<Integer> {
     }
 
     private static boolean isPending(PodFacts pod) {
-        return !pod.bound() && pod.phase() != PodFacts.Phase.FINISHED;
+        return !pod.bound() && pod.phase() != PodFacts.PodPhase.FINISHED;
     }
 
-    private static String describe(ObjectRef pod, DemoScheduler.Result result, ClusterCache cache) {
+    private static String describe(ObjectRef pod, DemoScheduler.PodPlacement result, ClusterCache cache) {
         NodeView node = cache.view(result.node());
         if (node == null) {
             return "Pending";

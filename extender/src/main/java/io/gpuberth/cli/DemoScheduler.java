@@ -24,7 +24,7 @@ import tools.jackson.databind.node.ObjectNode;
 /** Stands in for kube-scheduler: it narrows the nodes as that would, then calls the verbs over HTTP. */
 final class DemoScheduler {
     /** The node, or else how many nodes refused for each reason. */
-    record Result(String node, Map<String, Integer> refusals) {}
+    record PodPlacement(String node, Map<String, Integer> refusals) {}
 
     private final HttpClient http = HttpClient.newBuilder()
             .version(HttpClient.Version.HTTP_1_1)
@@ -38,7 +38,7 @@ final class DemoScheduler {
         this.cache = cache;
     }
 
-    Result schedule(JsonNode manifest) throws IOException, InterruptedException {
+    PodPlacement schedule(JsonNode manifest) throws IOException, InterruptedException {
         PodInfo pod = cache.vendors().pod(manifest);
         Map<String, Integer> refusals = new TreeMap<>();
         ObjectNode request = Json.object().set("Pod", manifest);
@@ -57,7 +57,7 @@ final class DemoScheduler {
             filtered.path(map).forEach(reason -> refusals.merge(unsigned(reason), 1, Integer::sum));
         }
         if (filtered.path("NodeNames").isEmpty()) {
-            return new Result("", refusals);
+            return new PodPlacement("", refusals);
         }
         JsonNode scores = call("prioritize", request.set("NodeNames", filtered.path("NodeNames")));
         String node = scores.valueStream()
@@ -73,7 +73,7 @@ final class DemoScheduler {
                                 .put("PodUID", facts.uid())
                                 .put("Node", node))
                 .path("Error"));
-        return error.isEmpty() ? new Result(node, Map.of()) : new Result("", Map.of(error, 1));
+        return error.isEmpty() ? new PodPlacement(node, Map.of()) : new PodPlacement("", Map.of(error, 1));
     }
 
     private JsonNode call(String verb, JsonNode body) throws IOException, InterruptedException {

@@ -102,7 +102,7 @@ final class ReportFlags {
                 installation,
                 settings,
                 Wiring.vendors(settings),
-                Wiring.tuning(settings).policies(),
+                Wiring.replicaOptions(settings).policies(),
                 this::warn);
     }
 

@@ -10,8 +10,8 @@ import io.gpuberth.kube.ObjectRef;
 import io.gpuberth.kube.PodSpec;
 import io.gpuberth.server.Wiring;
 import io.gpuberth.settings.Catalog;
-import io.gpuberth.settings.Kind;
 import io.gpuberth.settings.Settings;
+import io.gpuberth.settings.ValueType;
 import java.io.PrintWriter;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -72,7 +72,8 @@ final class SchedulerConfigCommand implements Runnable {
     @Override
     public void run() {
         if (!ObjectRef.isName(schedulerName)) {
-            throw new BadInput("--scheduler-name: " + Text.quote(schedulerName) + " is not " + Kind.NAME.allowed());
+            throw new BadInput(
+                    "--scheduler-name: " + Text.quote(schedulerName) + " is not " + ValueType.NAME.allowed());
         }
         ObjectNode config = Json.object()
                 .put("apiVersion", "kubescheduler.config.k8s.io/v1")

@@ -23,7 +23,7 @@ public interface Vendor {
     Set<String> annotationPrefixes();
 
     /** The node's idle devices. A pool that cannot be trusted comes back closed. */
-    List<Pool> pools(NodeFacts node, WatchedObjects documents, Consumer<String> faults);
+    List<Pool> pools(NodeFacts node, WatchedObjects watchedObjects, Consumer<String> faults);
 
     /**
      * What the pod's limits take, even if it has faults: a pod that is already bound holds it regardless. Asked only for

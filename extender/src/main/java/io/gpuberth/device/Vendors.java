@@ -146,11 +146,11 @@ public final class Vendors {
     }
 
     /** The node with no pods on it. */
-    public NodeState node(NodeFacts node, WatchedObjects documents, Consumer<String> faults) {
+    public NodeState node(NodeFacts node, WatchedObjects watchedObjects, Consumer<String> faults) {
         Set<String> cordoned = Text.list(node.annotation(CORDON));
         List<Pool> pools = new ArrayList<>();
         for (Vendor vendor : all) {
-            for (Pool pool : vendor.pools(node, documents, faults)) {
+            for (Pool pool : vendor.pools(node, watchedObjects, faults)) {
                 pools.add(
                         cordoned.isEmpty() || !pool.plugin().is(Plugin.Trait.STEERABLE)
                                 ? pool

@@ -59,7 +59,7 @@ public final class FactsReader {
         PodSpec spec = share(spec(pod.path("spec"), faults::add));
         boolean extended =
                 spec.containers().stream().anyMatch(each -> !each.limits().isEmpty());
-        PodFacts.Phase phase = PodFacts.Phase.of(pod);
+        PodFacts.PodPhase phase = PodFacts.PodPhase.of(pod);
         boolean failed = extended && Json.text(status.path("phase")).equals("Failed");
         return new PodFacts(
                 shareText(metadata.path("namespace")),
@@ -71,7 +71,7 @@ public final class FactsReader {
                 spec,
                 shareText(pod.path("spec").path("nodeName")),
                 phase,
-                phase != PodFacts.Phase.PENDING || status.hasNonNull("startTime"),
+                phase != PodFacts.PodPhase.PENDING || status.hasNonNull("startTime"),
                 metadata.hasNonNull("deletionTimestamp"),
                 shareText(status.path("nominatedNodeName")),
                 extended ? unschedulable(status) : "",

@@ -24,7 +24,7 @@ public record PodFacts(
         Map<String, String> annotations,
         PodSpec spec,
         String node,
-        Phase phase,
+        PodPhase phase,
         boolean reported,
         boolean deleting,
         String nominatedNode,
@@ -36,12 +36,12 @@ public record PodFacts(
 
     public static final String FINALIZER = "gpuberth.io/hand-off";
 
-    public enum Phase {
+    public enum PodPhase {
         PENDING,
         RUNNING,
         FINISHED;
 
-        public static Phase of(JsonNode pod) {
+        public static PodPhase of(JsonNode pod) {
             return switch (Json.text(pod.path("status").path("phase"))) {
                 case "", "Pending" -> PENDING;
                 case "Succeeded", "Failed" -> FINISHED;

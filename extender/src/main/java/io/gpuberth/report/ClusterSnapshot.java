@@ -72,7 +72,7 @@ public record ClusterSnapshot(
         return cache.vendors().all().stream()
                 .filter(vendor -> !present.contains(vendor))
                 .flatMap(vendor -> vendor.hook(WatchHook.class).stream())
-                .flatMap(hook -> hook.sources(cache.documents()).stream())
+                .flatMap(hook -> hook.sources(cache.watchedObjects()).stream())
                 .filter(WatchSource::optional)
                 .collect(Collectors.toSet());
     }
@@ -86,7 +86,7 @@ public record ClusterSnapshot(
             watcher.listing();
             try {
                 reader.list(source, object -> {
-                    if (source.equals(WatchSource.PODS) && PodFacts.Phase.of(object) != PodFacts.Phase.FINISHED) {
+                    if (source.equals(WatchSource.PODS) && PodFacts.PodPhase.of(object) != PodFacts.PodPhase.FINISHED) {
                         eachPod.accept(object);
                     }
                     watcher.put(object);

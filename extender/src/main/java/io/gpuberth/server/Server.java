@@ -59,7 +59,7 @@ public final class Server implements AutoCloseable {
                 cluster,
                 loop,
                 vendors,
-                Wiring.tuning(settings),
+                Wiring.replicaOptions(settings),
                 metrics,
                 new SplittableRandom(new SecureRandom().nextLong()));
         metrics.add(new ViewGauges(replica, Version.number(), settings.get(Catalog.POD_METRICS)));

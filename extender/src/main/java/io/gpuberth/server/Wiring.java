@@ -57,7 +57,7 @@ public final class Wiring {
         return new AmdVendor(settings.section(Catalog.AMD_MODELS), settings.find(Catalog.AMD_PROFILES));
     }
 
-    public static ReplicaOptions tuning(Settings settings) {
+    public static ReplicaOptions replicaOptions(Settings settings) {
         return new ReplicaOptions(
                 new Policies(settings.get(Catalog.NODE_POLICY), settings.get(Catalog.DEVICE_POLICY)),
                 settings.get(Catalog.SCHEDULER_TIMEOUT),

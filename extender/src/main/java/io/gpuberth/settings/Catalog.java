@@ -10,116 +10,127 @@ import java.util.stream.Stream;
 
 /** Every setting. A test keeps docs/settings.md complete. */
 public final class Catalog {
-    public static final Setting<Path> CONFIG = new Setting<>("config", Kind.FILE, "", "The settings file, in YAML.");
+    public static final Setting<Path> CONFIG =
+            new Setting<>("config", ValueType.FILE, "", "The settings file, in YAML.");
     public static final Setting<Path> KUBECONFIG = new Setting<>(
             "kubeconfig",
-            Kind.FILE,
+            ValueType.FILE,
             "",
             "Credentials. Without it: KUBECONFIG, ~/.kube/config, then the pod's service account.");
     public static final Setting<String> CONTEXT =
-            new Setting<>("context", Kind.TEXT, "", "The kubeconfig context, if not the current one.");
+            new Setting<>("context", ValueType.TEXT, "", "The kubeconfig context, if not the current one.");
     public static final Setting<Strategy> NODE_POLICY =
-            new Setting<>("node-policy", Kind.POLICY, "least-waste", "The default policy among nodes.");
-    public static final Setting<Strategy> DEVICE_POLICY =
-            new Setting<>("device-policy", Kind.POLICY, "least-waste", "The default policy among a node's devices.");
+            new Setting<>("node-policy", ValueType.POLICY, "least-waste", "The default policy among nodes.");
+    public static final Setting<Strategy> DEVICE_POLICY = new Setting<>(
+            "device-policy", ValueType.POLICY, "least-waste", "The default policy among a node's devices.");
     public static final Setting<Duration> SCHEDULER_TIMEOUT = new Setting<>(
             "scheduler-timeout",
-            Kind.duration(5),
+            ValueType.duration(5),
             "30s",
             "The scheduler's httpTimeout. A bind gives up shortly before it.");
 
     public static final Setting<Path> CLUSTER_FILE = new Setting<>(
-            "cluster-file", Kind.FILE, "", "Take the nodes and pods of this file, instead of a cluster's.");
+            "cluster-file", ValueType.FILE, "", "Take the nodes and pods of this file, instead of a cluster's.");
     public static final Setting<Address> LISTEN = new Setting<>(
             "listen",
-            Kind.ADDRESS,
+            ValueType.ADDRESS,
             "127.0.0.1:8765",
             "Where the verbs listen. Beyond loopback they need TLS or insecure-plain-http.");
     public static final Setting<Address> STATUS_LISTEN =
-            new Setting<>("status-listen", Kind.ADDRESS, "", "A second, plain port with probes and metrics only.");
+            new Setting<>("status-listen", ValueType.ADDRESS, "", "A second, plain port with probes and metrics only.");
     public static final Setting<Address> UI_LISTEN = new Setting<>(
             "ui-listen",
-            Kind.ADDRESS,
+            ValueType.ADDRESS,
             "",
             "Where the web page listens; off when empty. Beyond loopback it needs insecure-plain-http.");
     public static final Setting<String> UI_HOSTS = new Setting<>(
             "ui-hosts",
-            Kind.TEXT,
+            ValueType.TEXT,
             "",
             "Host names, with commas, under which the page is served besides localhost and IP addresses.");
     public static final Setting<Path> TLS_CERT =
-            new Setting<>("tls-cert", Kind.FILE, "", "The verbs' certificate chain, in PEM.");
-    public static final Setting<Path> TLS_KEY = new Setting<>("tls-key", Kind.FILE, "", "Its private key, in PEM.");
+            new Setting<>("tls-cert", ValueType.FILE, "", "The verbs' certificate chain, in PEM.");
+    public static final Setting<Path> TLS_KEY =
+            new Setting<>("tls-key", ValueType.FILE, "", "Its private key, in PEM.");
     public static final Setting<Path> TLS_CLIENT_CA = new Setting<>(
-            "tls-client-ca", Kind.FILE, "", "The authority whose client certificates may call the verbs.");
+            "tls-client-ca", ValueType.FILE, "", "The authority whose client certificates may call the verbs.");
     public static final Setting<Boolean> INSECURE_PLAIN_HTTP = new Setting<>(
             "insecure-plain-http",
-            Kind.SWITCH,
+            ValueType.SWITCH,
             "false",
             "Serve the verbs beyond loopback without TLS. Whoever reaches them can place pods.");
     public static final Setting<Duration> STALE_AFTER = new Setting<>(
             "stale-after",
-            Kind.duration(15),
+            ValueType.duration(15),
             "30s",
             "With no word from a watch for this long, the replica is not ready and binds nothing.");
     public static final Setting<Duration> AUDIT_INTERVAL = new Setting<>(
-            "audit-interval", Kind.duration(1), "5m", "How often the view is compared with a fresh list.");
+            "audit-interval", ValueType.duration(1), "5m", "How often the view is compared with a fresh list.");
     public static final Setting<Duration> SHUTDOWN_GRACE = new Setting<>(
-            "shutdown-grace", Kind.duration(0), "15s", "How long binds in flight may go on after SIGTERM.");
+            "shutdown-grace", ValueType.duration(0), "15s", "How long binds in flight may go on after SIGTERM.");
     public static final Setting<Boolean> FOCUS_JIT =
-            new Setting<>("focus-jit", Kind.SWITCH, "true", "Has no effect. Older settings may still name it.");
+            new Setting<>("focus-jit", ValueType.SWITCH, "true", "Has no effect. Older settings may still name it.");
     public static final Setting<Boolean> POD_METRICS =
-            new Setting<>("pod-metrics", Kind.SWITCH, "false", "Add a series for each pod on each device.");
+            new Setting<>("pod-metrics", ValueType.SWITCH, "false", "Add a series for each pod on each device.");
     public static final Setting<Boolean> HAMI_METRICS = new Setting<>(
-            "hami-metrics", Kind.SWITCH, "false", "Also publish HAMi's scheduler metrics under their own names.");
+            "hami-metrics", ValueType.SWITCH, "false", "Also publish HAMi's scheduler metrics under their own names.");
     public static final Setting<String> LOG_FORMAT =
-            new Setting<>("log-format", Kind.oneOf("text", "json"), "text", "The form of log lines.");
+            new Setting<>("log-format", ValueType.oneOf("text", "json"), "text", "The form of log lines.");
     public static final Setting<String> LOG_LEVEL = new Setting<>(
-            "log-level", Kind.oneOf("debug", "info", "warn", "error"), "info", "The least level that is logged.");
+            "log-level", ValueType.oneOf("debug", "info", "warn", "error"), "info", "The least level that is logged.");
 
     public static final Setting<Address> WEBHOOK_LISTEN =
-            new Setting<>("webhook-listen", Kind.ADDRESS, "", "Where the admission webhook listens, with TLS.");
+            new Setting<>("webhook-listen", ValueType.ADDRESS, "", "Where the admission webhook listens, with TLS.");
     public static final Setting<Path> WEBHOOK_TLS_CERT =
-            new Setting<>("webhook-tls-cert", Kind.FILE, "", "The webhook's certificate chain, in PEM.");
+            new Setting<>("webhook-tls-cert", ValueType.FILE, "", "The webhook's certificate chain, in PEM.");
     public static final Setting<Path> WEBHOOK_TLS_KEY =
-            new Setting<>("webhook-tls-key", Kind.FILE, "", "Its private key, in PEM.");
+            new Setting<>("webhook-tls-key", ValueType.FILE, "", "Its private key, in PEM.");
     public static final Setting<List<String>> WEBHOOK_SCHEDULERS = new Setting<>(
             "webhook-schedulers",
-            Kind.NAMES,
+            ValueType.NAMES,
             PodSpec.DEFAULT_SCHEDULER,
             "The schedulers that call Berth. The webhook routes pods to the first.");
     public static final Setting<String> NVIDIA_RUNTIME_CLASS = new Setting<>(
             "nvidia-runtime-class",
-            Kind.NAME,
+            ValueType.NAME,
             "",
             "The RuntimeClass that the webhook gives NVIDIA pods that name none.");
     public static final Setting<String> NVIDIA_CORE_POLICY = new Setting<>(
             "nvidia-core-policy",
-            Kind.oneOf("default", "force", "disable"),
+            ValueType.oneOf("default", "force", "disable"),
             "default",
             "Whether HAMi's library holds containers to their cores. The webhook passes it on.");
     public static final Setting<Boolean> NVIDIA_OVERWRITE_ENV = new Setting<>(
             "nvidia-overwrite-env",
-            Kind.SWITCH,
+            ValueType.SWITCH,
             "false",
             "The webhook hides NVIDIA cards from a device pod's containers that ask for none.");
 
     public static final Setting<ObjectRef> AMD_PROFILES = new Setting<>(
             "amd-profiles",
-            Kind.CONFIG_MAP,
+            ValueType.CONFIG_MAP,
             "",
             "The ConfigMap of AMD partition profiles, where no DeviceConfig names one.");
     public static final Setting<Boolean> REPARTITION_ON_DEMAND = new Setting<>(
-            "repartition-on-demand", Kind.SWITCH, "false", "Repartition idle, labelled AMD nodes for pods that wait.");
+            "repartition-on-demand",
+            ValueType.SWITCH,
+            "false",
+            "Repartition idle, labelled AMD nodes for pods that wait.");
     public static final Setting<Duration> REPARTITION_AFTER = new Setting<>(
-            "repartition-after", Kind.duration(1), "2m", "How long a pod waits before a node is repartitioned for it.");
+            "repartition-after",
+            ValueType.duration(1),
+            "2m",
+            "How long a pod waits before a node is repartitioned for it.");
     public static final Setting<Duration> REPARTITION_COOL_DOWN = new Setting<>(
-            "repartition-cool-down", Kind.duration(1), "30m", "How long a node is left alone after a repartition.");
+            "repartition-cool-down",
+            ValueType.duration(1),
+            "30m",
+            "How long a node is left alone after a repartition.");
     public static final Setting<Integer> REPARTITION_MAX_NODES = new Setting<>(
-            "repartition-max-nodes", Kind.number(1, 1_000), "1", "The most nodes in flight, over all replicas.");
+            "repartition-max-nodes", ValueType.number(1, 1_000), "1", "The most nodes in flight, over all replicas.");
     public static final Setting<Duration> REPARTITION_TIMEOUT = new Setting<>(
             "repartition-timeout",
-            Kind.duration(1),
+            ValueType.duration(1),
             "35m",
             "The longest wait in each step of a repartition on demand.");
 

@@ -9,7 +9,7 @@ import java.util.Locale;
  *
  * @param fallback the default, as it would be written; empty for none
  */
-public record Setting<T>(String name, Kind<T> kind, String fallback, String help) {
+public record Setting<T>(String name, ValueType<T> kind, String fallback, String help) {
     public String variable() {
         return Settings.VARIABLE_PREFIX + name.toUpperCase(Locale.ROOT).replace('-', '_');
     }

@@ -1,9 +1,9 @@
 package io.gpuberth.benchmark;
 
-import io.gpuberth.testkit.Api;
-import io.gpuberth.testkit.Child;
+import io.gpuberth.testkit.ChildProcess;
 import io.gpuberth.testkit.Keys;
 import io.gpuberth.testkit.Manifests;
+import io.gpuberth.testkit.RestApi;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
@@ -17,7 +17,7 @@ final class BenchmarkRun {
     private final BenchmarkCase benchmarkCase;
     private final ExtenderKind extenderKind;
     private final BenchmarkOptions options;
-    private final Api api;
+    private final RestApi api;
     private final PodSizes sizes;
     private final String namespace;
     private final String podsPath;
@@ -108,7 +108,7 @@ final class BenchmarkRun {
     private double schedule(List<JsonNode> queue, RunningExtender extender) {
         var binds = new BindClock(queue.stream().map(Manifests::name).toList(), System::nanoTime);
         cluster.kubelets.onArrival(pod -> binds.bound(Manifests.name(pod)));
-        try (Child scheduler =
+        try (ChildProcess scheduler =
                 cluster.plane.startScheduler(extender.schedulerConfig().toString())) {
             binds.awaitAll(() -> {
                 scheduler.requireAlive();

@@ -2,7 +2,7 @@ package io.gpuberth.benchmark;
 
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.gpuberth.testkit.Share;
+import io.gpuberth.testkit.GivenDevice;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -17,7 +17,8 @@ class CardUsageTest {
         assertThatThrownBy(() -> usage.add("a", share("3", 1))).hasMessageContaining("card 3 of a is overfilled");
     }
 
-    private static Share share(String card, int mebibytes) {
-        return new Share(card, new Share.Amount(0, mebibytes, 0), new Share.Amount(0, NodeKind.CARD_MIB, 0));
+    private static GivenDevice share(String card, int mebibytes) {
+        return new GivenDevice(
+                card, new GivenDevice.Amount(0, mebibytes, 0), new GivenDevice.Amount(0, NodeKind.CARD_MIB, 0));
     }
 }

@@ -1,7 +1,7 @@
 package io.gpuberth.benchmark;
 
 import io.gpuberth.testkit.BerthProcess;
-import io.gpuberth.testkit.Child;
+import io.gpuberth.testkit.ChildProcess;
 import io.gpuberth.testkit.ControlPlane;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -50,13 +50,13 @@ final class Extenders {
                 url, options.peerConfig.map(YAMLMapper.shared()::readTree).orElse(BERTH_CONFIG));
         Files.copy(plane.kubeconfig(), PEER_KUBECONFIG, StandardCopyOption.REPLACE_EXISTING);
         // With exec, the process whose memory is read is the peer and not a shell.
-        Optional<Child> process = options.peerCommand.map(command -> Child.start(
+        Optional<ChildProcess> process = options.peerCommand.map(command -> ChildProcess.start(
                 List.of("env", "KUBECONFIG=" + PEER_KUBECONFIG, "sh", "-c", "exec " + command),
                 plane.write("peer.log", "")));
         if (process.isEmpty()) {
             System.err.println("Waiting for the peer at " + url + ". Its kubeconfig is " + PEER_KUBECONFIG);
         }
-        return new RunningExtender(config, process, () -> process.ifPresent(Child::close));
+        return new RunningExtender(config, process, () -> process.ifPresent(ChildProcess::close));
     }
 
     private static JsonNode pointedAt(String url, JsonNode schedulerConfig) {

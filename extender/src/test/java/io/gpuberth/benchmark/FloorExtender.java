@@ -1,7 +1,7 @@
 package io.gpuberth.benchmark;
 
-import io.gpuberth.testkit.Api;
 import io.gpuberth.testkit.Manifests;
+import io.gpuberth.testkit.RestApi;
 import io.javalin.Javalin;
 import io.javalin.compression.CompressionStrategy;
 import io.javalin.http.Context;
@@ -14,10 +14,10 @@ import tools.jackson.databind.json.JsonMapper;
  * the benchmark's own JVM, which is warm.
  */
 final class FloorExtender implements AutoCloseable {
-    private final Api api;
+    private final RestApi api;
     private final Javalin server;
 
-    FloorExtender(Api api) {
+    FloorExtender(RestApi api) {
         this.api = api;
         server = Javalin.create(config -> {
                     config.startup.showOldJavalinVersionWarning = false;

@@ -1,6 +1,6 @@
 package io.gpuberth.benchmark;
 
-import io.gpuberth.testkit.Child;
+import io.gpuberth.testkit.ChildProcess;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -14,7 +14,8 @@ import tools.jackson.databind.JsonNode;
  * @param schedulerConfig a KubeSchedulerConfiguration whose first extender is this one
  * @param process empty unless the benchmark has started one
  */
-record RunningExtender(JsonNode schedulerConfig, Optional<Child> process, Runnable stop) implements AutoCloseable {
+record RunningExtender(JsonNode schedulerConfig, Optional<ChildProcess> process, Runnable stop)
+        implements AutoCloseable {
     /** Where the scheduler sends this verb, such as "filter"; empty if the extender lacks it. */
     Optional<String> url(String verb) {
         JsonNode entry = schedulerConfig.at("/extenders/0");
@@ -25,7 +26,7 @@ record RunningExtender(JsonNode schedulerConfig, Optional<Child> process, Runnab
     }
 
     void requireAlive() {
-        process.ifPresent(Child::requireAlive);
+        process.ifPresent(ChildProcess::requireAlive);
     }
 
     /** The largest that the process's resident set has been. Only Linux tells. */

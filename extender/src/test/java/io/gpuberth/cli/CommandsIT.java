@@ -7,12 +7,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.gpuberth.input.Json;
-import io.gpuberth.testkit.Api;
 import io.gpuberth.testkit.BerthProcess;
-import io.gpuberth.testkit.Child;
+import io.gpuberth.testkit.ChildProcess;
 import io.gpuberth.testkit.ControlPlane;
 import io.gpuberth.testkit.Keys;
 import io.gpuberth.testkit.NodeFixture;
+import io.gpuberth.testkit.RestApi;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Files;
@@ -47,7 +47,7 @@ class CommandsIT {
             install(schedulerConfig(settings, "http://127.0.0.1:8765").replace("ignorable: false", "ignorable: true"));
             doctorFindsEachFault();
             aRefusalNamesTheMissingRight();
-            int port = Child.freePort();
+            int port = ChildProcess.freePort();
             try (BerthProcess berth = BerthProcess.launch(
                     plane.kubeconfig(), "--config", settings.toString(), "--ui-listen", "127.0.0.1:" + port)) {
                 berth.awaitReady();
@@ -73,7 +73,7 @@ class CommandsIT {
     }
 
     private void install(String scheduler) {
-        Api api = plane.api();
+        RestApi api = plane.api();
         Stream.of(
                         NodeFixture.gpushare("share", 2, 16),
                         NodeFixture.plain("mislabelled").label("biren", "on"),
@@ -190,7 +190,7 @@ class CommandsIT {
         BerthProcess.run("kubectl-plugin", folder.toString());
         String credentials = "KUBECONFIG=" + plane.kubeconfig();
 
-        assertThat(Child.run(
+        assertThat(ChildProcess.run(
                         List.of(
                                 "env",
                                 credentials,
@@ -202,7 +202,8 @@ class CommandsIT {
         String completer = folder.resolve("kubectl_complete-berth").toString();
         List<String> tab = List.of("env", credentials, completer, "explain", "-n", "default", "w");
         // Completion gives up after some seconds, which a busy machine can use up.
-        await().atMost(Duration.ofMinutes(2)).until(() -> Child.run(tab, "").equals("wide\n:4\n"));
+        await().atMost(Duration.ofMinutes(2))
+                .until(() -> ChildProcess.run(tab, "").equals("wide\n:4\n"));
     }
 
     private JsonNode explain(String pod) {

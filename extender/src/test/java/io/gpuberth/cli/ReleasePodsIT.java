@@ -5,12 +5,12 @@ import static io.gpuberth.testkit.PodFixture.pod;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.gpuberth.testkit.Api;
 import io.gpuberth.testkit.ApiProxy;
 import io.gpuberth.testkit.ControlPlane;
 import io.gpuberth.testkit.Keys;
 import io.gpuberth.testkit.Manifests;
 import io.gpuberth.testkit.PodFixture;
+import io.gpuberth.testkit.RestApi;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -41,7 +41,7 @@ class ReleasePodsIT {
             "theirs", List.of(THEIRS));
 
     private ControlPlane plane;
-    private Api api;
+    private RestApi api;
 
     @BeforeAll
     void start() {

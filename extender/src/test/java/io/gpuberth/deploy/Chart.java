@@ -1,7 +1,7 @@
 package io.gpuberth.deploy;
 
-import io.gpuberth.testkit.Child;
-import io.gpuberth.testkit.Tool;
+import io.gpuberth.testkit.ChildProcess;
+import io.gpuberth.testkit.ExternalTool;
 import java.util.List;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.dataformat.yaml.YAMLMapper;
@@ -12,7 +12,7 @@ record Chart(List<JsonNode> objects) {
 
     /** The values are YAML, laid over a made-up image and a certificate that takes no time to make. */
     static Chart render(String values, String... flags) {
-        List<String> command = Tool.HELM.command(
+        List<String> command = ExternalTool.HELM.command(
                 "template",
                 "berth",
                 PATH,
@@ -24,7 +24,7 @@ record Chart(List<JsonNode> objects) {
         command.addAll(List.of(flags));
         return new Chart(YAMLMapper.shared()
                 .readerFor(JsonNode.class)
-                .<JsonNode>readValues(Child.run(command, values))
+                .<JsonNode>readValues(ChildProcess.run(command, values))
                 .readAll());
     }
 

@@ -6,17 +6,17 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
-import io.gpuberth.testkit.Api;
 import io.gpuberth.testkit.BerthProcess;
 import io.gpuberth.testkit.ChartRuntime;
-import io.gpuberth.testkit.Child;
+import io.gpuberth.testkit.ChildProcess;
 import io.gpuberth.testkit.ControlPlane;
+import io.gpuberth.testkit.ExternalTool;
 import io.gpuberth.testkit.Keys;
 import io.gpuberth.testkit.Kubelets;
 import io.gpuberth.testkit.Manifests;
 import io.gpuberth.testkit.NodeFixture;
 import io.gpuberth.testkit.PodFixture;
-import io.gpuberth.testkit.Tool;
+import io.gpuberth.testkit.RestApi;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -47,7 +47,7 @@ class ChartIT {
     private static final Duration PATIENCE = Duration.ofMinutes(4);
 
     private ControlPlane plane;
-    private Api api;
+    private RestApi api;
     private Kubelets kubelets;
     private ChartRuntime runtime;
 
@@ -346,9 +346,9 @@ class ChartIT {
     }
 
     private void helm(String... arguments) {
-        List<String> command = Tool.HELM.command(arguments);
+        List<String> command = ExternalTool.HELM.command(arguments);
         command.addAll(List.of("--namespace=berth", "--kubeconfig=" + plane.kubeconfig()));
-        Child.run(command, "");
+        ChildProcess.run(command, "");
     }
 
     private void namespace(String name, String label, String value) {

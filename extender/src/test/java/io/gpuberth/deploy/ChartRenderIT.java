@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.gpuberth.testkit.BerthProcess;
-import io.gpuberth.testkit.Tool;
+import io.gpuberth.testkit.ExternalTool;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -168,7 +168,7 @@ class ChartRenderIT {
 
     @Test
     void isOfThisRelease() {
-        JsonNode about = YAMLMapper.shared().readTree(Tool.HELM.run("show", "chart", Chart.PATH));
+        JsonNode about = YAMLMapper.shared().readTree(ExternalTool.HELM.run("show", "chart", Chart.PATH));
 
         assertThat(BerthProcess.run("--version").strip())
                 .isEqualTo("berth " + about.path("appVersion").asString());

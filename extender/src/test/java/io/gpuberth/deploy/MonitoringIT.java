@@ -6,13 +6,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.gpuberth.testkit.BerthProcess;
-import io.gpuberth.testkit.Child;
+import io.gpuberth.testkit.ChildProcess;
 import io.gpuberth.testkit.ControlPlane;
+import io.gpuberth.testkit.ExternalTool;
 import io.gpuberth.testkit.Keys;
 import io.gpuberth.testkit.Kubelets;
 import io.gpuberth.testkit.NodeFixture;
 import io.gpuberth.testkit.PodFixture;
-import io.gpuberth.testkit.Tool;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.URI;
@@ -48,7 +48,7 @@ class MonitoringIT {
 
     private final Deque<AutoCloseable> parts = new ArrayDeque<>();
     private final List<BerthProcess> replicas = new ArrayList<>();
-    private final String prometheus = "127.0.0.1:" + Child.freePort();
+    private final String prometheus = "127.0.0.1:" + ChildProcess.freePort();
     private final JsonNode dashboard = JsonMapper.shared().readTree(Path.of(Chart.PATH, "files/dashboard.json"));
 
     @BeforeAll
@@ -72,8 +72,8 @@ class MonitoringIT {
                   - {job_name: one, static_configs: [{targets: [%s]}]}
                   - {job_name: three, static_configs: [{targets: %s}]}
                 """.formatted(targets.get(0), targets));
-        started(Child.start(
-                Tool.PROMETHEUS.command(
+        started(ChildProcess.start(
+                ExternalTool.PROMETHEUS.command(
                         "--config.file=" + config,
                         "--storage.tsdb.path=" + storage,
                         "--web.listen-address=" + prometheus),
@@ -141,8 +141,8 @@ class MonitoringIT {
 
     @Test
     void promtoolPassesTheMetrics() {
-        assertThat(Child.run(
-                        Tool.PROMTOOL.command("check", "metrics"),
+        assertThat(ChildProcess.run(
+                        ExternalTool.PROMTOOL.command("check", "metrics"),
                         replicas.get(0).get("/metrics").body()))
                 .isEmpty();
     }
@@ -150,7 +150,7 @@ class MonitoringIT {
     @Test
     void everyAlertPassesItsUnitTestsUsesRealMetricsAndHasARunbookEntry() throws IOException {
         Path tests = Path.of("../deploy/alerts.test.yaml");
-        assertThat(Tool.PROMTOOL.run("test", "rules", tests.toString())).contains("SUCCESS");
+        assertThat(ExternalTool.PROMTOOL.run("test", "rules", tests.toString())).contains("SUCCESS");
 
         List<JsonNode> rules = YAMLMapper.shared().readTree(ALERTS).findParents("alert");
         assertThat(rules).isNotEmpty();

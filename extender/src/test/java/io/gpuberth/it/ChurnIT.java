@@ -3,14 +3,14 @@ package io.gpuberth.it;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.gpuberth.testkit.Api;
-import io.gpuberth.testkit.Balancer;
 import io.gpuberth.testkit.BerthProcess;
-import io.gpuberth.testkit.Child;
+import io.gpuberth.testkit.ChildProcess;
 import io.gpuberth.testkit.ControlPlane;
 import io.gpuberth.testkit.Keys;
 import io.gpuberth.testkit.Kubelets;
+import io.gpuberth.testkit.LoadBalancer;
 import io.gpuberth.testkit.Manifests;
+import io.gpuberth.testkit.RestApi;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -39,7 +39,8 @@ class ChurnIT {
                 var survivor = BerthProcess.launch(plane.kubeconfig());
                 var second = BerthProcess.launch(plane.kubeconfig());
                 var third = BerthProcess.launch(plane.kubeconfig());
-                var balancer = new Balancer(List.of(survivor.awaitReady(), second.awaitReady(), third.awaitReady()))) {
+                var balancer =
+                        new LoadBalancer(List.of(survivor.awaitReady(), second.awaitReady(), third.awaitReady()))) {
             var load = new ChurnLoad(plane.api(), kubelets);
             kubelets.setLag(Duration.ofMillis(200));
             plane.startScheduler(BerthProcess.schedulerConfig(balancer.url()));
@@ -91,7 +92,7 @@ class ChurnIT {
         }
     }
 
-    private static void assertSettled(Api api) {
+    private static void assertSettled(RestApi api) {
         assertThat(api.list(ChurnLoad.PODS)).isNotEmpty().allSatisfy(pod -> {
             assertThat(Manifests.phase(pod)).isEqualTo("Running");
             assertThat(pod.path("metadata").has("deletionTimestamp")).isFalse();
@@ -120,7 +121,7 @@ class ChurnIT {
     /** The histogram collects garbage first, and ends with the total of what is left. */
     private static double liveHeap(BerthProcess replica) {
         String jcmd = Path.of(System.getProperty("java.home"), "bin", "jcmd").toString();
-        String histogram = Child.run(
+        String histogram = ChildProcess.run(
                         List.of(jcmd, String.valueOf(replica.process().pid()), "GC.class_histogram"), "")
                 .strip();
         return Long.parseLong(histogram.substring(histogram.lastIndexOf(' ') + 1)) / MEBIBYTE;

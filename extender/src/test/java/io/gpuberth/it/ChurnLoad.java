@@ -2,12 +2,12 @@ package io.gpuberth.it;
 
 import static io.gpuberth.testkit.PodFixture.pod;
 
-import io.gpuberth.testkit.Api;
 import io.gpuberth.testkit.Keys;
 import io.gpuberth.testkit.Kubelets;
 import io.gpuberth.testkit.Manifests;
 import io.gpuberth.testkit.NodeFixture;
 import io.gpuberth.testkit.PodFixture;
+import io.gpuberth.testkit.RestApi;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
@@ -24,14 +24,14 @@ final class ChurnLoad {
     private static final int CARDS = 4;
     private static final int PODS_PER_VENDOR = 2 * NODES_PER_VENDOR * CARDS;
 
-    private final Api api;
+    private final RestApi api;
     private final Kubelets kubelets;
     private final Random random = new Random(1);
     private final List<List<JsonNode>> liveByVendor = List.of(new ArrayList<>(), new ArrayList<>(), new ArrayList<>());
     private int created;
     private int ran;
 
-    ChurnLoad(Api api, Kubelets kubelets) {
+    ChurnLoad(RestApi api, Kubelets kubelets) {
         this.api = api;
         this.kubelets = kubelets;
         for (int i = 0; i < NODES_PER_VENDOR; i++) {

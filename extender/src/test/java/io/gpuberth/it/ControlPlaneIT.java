@@ -3,14 +3,14 @@ package io.gpuberth.it;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.gpuberth.testkit.Api;
 import io.gpuberth.testkit.ControlPlane;
+import io.gpuberth.testkit.GivenDevice;
 import io.gpuberth.testkit.Keys;
 import io.gpuberth.testkit.Kubelets;
 import io.gpuberth.testkit.Manifests;
 import io.gpuberth.testkit.NodeFixture;
 import io.gpuberth.testkit.PodFixture;
-import io.gpuberth.testkit.Share;
+import io.gpuberth.testkit.RestApi;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
 import tools.jackson.databind.JsonNode;
@@ -20,7 +20,7 @@ class ControlPlaneIT {
     void theKubeletModelStartsAndDeletesPodsAlsoAfterARestart() {
         try (var plane = ControlPlane.start();
                 var kubelets = new Kubelets(plane)) {
-            Api api = plane.api();
+            RestApi api = plane.api();
             api.post(
                     "/api/v1/nodes",
                     NodeFixture.biren("n", 2)
@@ -35,7 +35,7 @@ class ControlPlaneIT {
                     .until(() ->
                             Manifests.phase(api.get(Manifests.podPath(pod))).equals("Running"));
             assertThat(kubelets.given(pod).orElseThrow().get("main"))
-                    .extracting(Share::device)
+                    .extracting(GivenDevice::device)
                     .containsExactly("card_1");
             assertThat(Manifests.annotation(api.get("/api/v1/nodes/n"), Keys.NODE_LOCK))
                     .isEmpty();

@@ -1,12 +1,12 @@
 package io.gpuberth.it;
 
-import static io.gpuberth.it.Plugin.BIREN;
-import static io.gpuberth.it.Plugin.GPUSHARE;
-import static io.gpuberth.it.Plugin.NVIDIA;
+import static io.gpuberth.it.PluginUnderTest.BIREN;
+import static io.gpuberth.it.PluginUnderTest.GPUSHARE;
+import static io.gpuberth.it.PluginUnderTest.NVIDIA;
 import static io.gpuberth.testkit.Keys.FINALIZER;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.gpuberth.testkit.Child;
+import io.gpuberth.testkit.ChildProcess;
 import io.gpuberth.testkit.Keys;
 import io.gpuberth.testkit.Manifests;
 import io.gpuberth.testkit.PodFixture;
@@ -30,7 +30,7 @@ class FinalizerIT {
 
     @ParameterizedTest
     @EnumSource
-    void aPodDeletedAtGraceZeroDuringItsHandOffHarmsNoOther(Plugin plugin) throws InterruptedException {
+    void aPodDeletedAtGraceZeroDuringItsHandOffHarmsNoOther(PluginUnderTest plugin) throws InterruptedException {
         String node = plugin.named("n");
         lab.add(plugin.node("n", 2));
         lab.kubelets().stall(node);
@@ -108,7 +108,7 @@ class FinalizerIT {
         assertThat(lab.pods()).map(Manifests::finalizers).containsExactly(List.of(FINALIZER), List.of(FINALIZER));
 
         lab.own(this::replaceDeadReplica);
-        Child replica = lab.berth().process();
+        ChildProcess replica = lab.berth().process();
         replica.signal("TERM");
         lab.patiently("the replica exits").until(() -> !replica.isAlive());
 

@@ -16,7 +16,7 @@ import tools.jackson.databind.JsonNode;
 /** Hand-offs that go wrong under the real scheduler, for the three plugins at once. */
 class HandOffIT {
     private static final int PODS = 6;
-    private static final int ALL_PODS = PODS * Plugin.values().length;
+    private static final int ALL_PODS = PODS * PluginUnderTest.values().length;
 
     @RegisterExtension
     final Lab lab = Lab.withScheduler();
@@ -25,11 +25,11 @@ class HandOffIT {
     void aBurstAtTheRealPaceSurvivesEveryThirdPodBeingDeletedJustAfterItsBind() {
         lab.kubelets().setRealPace(true);
         Set<String> doomed = new HashSet<>();
-        for (Plugin plugin : Plugin.values()) {
+        for (PluginUnderTest plugin : PluginUnderTest.values()) {
             lab.add(plugin.node("n", PODS));
         }
         for (int i = 0; i < PODS; i++) {
-            for (Plugin plugin : Plugin.values()) {
+            for (PluginUnderTest plugin : PluginUnderTest.values()) {
                 lab.submit(plugin.pod(i));
                 if (i % 3 == 1) {
                     doomed.add(plugin.named(i));
@@ -52,32 +52,32 @@ class HandOffIT {
     @Test
     void aDeadPluginDoesNotBurnAJob() {
         lab.needControllers();
-        for (Plugin plugin : Plugin.values()) {
+        for (PluginUnderTest plugin : PluginUnderTest.values()) {
             lab.kubelets().stopPlugins(plugin.named("dead"));
             lab.add(plugin.node("dead", PODS).label("preferred", "true"), plugin.node("sound", PODS));
         }
 
-        for (Plugin plugin : Plugin.values()) {
+        for (PluginUnderTest plugin : PluginUnderTest.values()) {
             lab.create("/apis/batch/v1/namespaces/" + lab.namespace() + "/jobs", job(plugin));
         }
 
         // The Job controller waits 10 s before it replaces a pod.
         lab.patiently("each Job runs, but for the pod that found the plugin dead")
                 .untilAsserted(() -> {
-                    for (Plugin plugin : Plugin.values()) {
+                    for (PluginUnderTest plugin : PluginUnderTest.values()) {
                         assertThat(phasesOn(plugin.named("dead"))).containsOnly("Failed");
                         assertThat(phasesOn(plugin.named("sound")))
                                 .hasSizeGreaterThanOrEqualTo(PODS - 1)
                                 .containsOnly("Running");
                     }
                 });
-        for (Plugin plugin : Plugin.values()) {
+        for (PluginUnderTest plugin : PluginUnderTest.values()) {
             assertThat(phasesOn(plugin.named("dead"))).hasSizeLessThanOrEqualTo(2);
             lab.kubelets().startPlugins(plugin.named("dead"));
             lab.submit(plugin.pod("later").onlyOn(plugin.named("dead")));
         }
 
-        for (Plugin plugin : Plugin.values()) {
+        for (PluginUnderTest plugin : PluginUnderTest.values()) {
             assertThat(lab.running(plugin.named("later"))).hasSize(1);
         }
         lab.patiently("every Job is whole, and no pod is held").untilAsserted(() -> {
@@ -93,7 +93,7 @@ class HandOffIT {
                 .toList();
     }
 
-    private static Map<String, Object> job(Plugin plugin) {
+    private static Map<String, Object> job(PluginUnderTest plugin) {
         Object preferred = Map.of("matchExpressions", List.of(Map.of("key", "preferred", "operator", "Exists")));
         PodFixture template = plugin.pod("job")
                 .spec("restartPolicy", "Never")

@@ -3,14 +3,14 @@ package io.gpuberth.it;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.gpuberth.testkit.Api;
 import io.gpuberth.testkit.BerthProcess;
 import io.gpuberth.testkit.ControlPlane;
+import io.gpuberth.testkit.GivenDevice;
 import io.gpuberth.testkit.Kubelets;
 import io.gpuberth.testkit.Manifests;
 import io.gpuberth.testkit.NodeFixture;
 import io.gpuberth.testkit.PodFixture;
-import io.gpuberth.testkit.Share;
+import io.gpuberth.testkit.RestApi;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -90,7 +90,7 @@ final class Lab implements BeforeEachCallback, AfterEachCallback {
         return cluster.plane;
     }
 
-    Api api() {
+    RestApi api() {
         return cluster.plane.api();
     }
 
@@ -169,7 +169,7 @@ final class Lab implements BeforeEachCallback, AfterEachCallback {
         });
         return kubelets().given(get(pod)).orElse(Map.of()).values().stream()
                 .flatMap(List::stream)
-                .map(Share::device)
+                .map(GivenDevice::device)
                 .collect(Collectors.toSet());
     }
 

@@ -6,7 +6,7 @@ import static org.awaitility.Awaitility.await;
 
 import com.sun.net.httpserver.HttpExchange;
 import io.gpuberth.testkit.BerthProcess;
-import io.gpuberth.testkit.Child;
+import io.gpuberth.testkit.ChildProcess;
 import io.gpuberth.testkit.Keys;
 import io.gpuberth.testkit.NodeFixture;
 import io.gpuberth.testkit.PodFixture;
@@ -60,9 +60,9 @@ class LargePodsIT {
     @Test
     void aReplicaListsWatchesListsAgainAndAudits() throws IOException {
         script.addAll(List.of("change all", "expire"));
-        String listen = "127.0.0.1:" + Child.freePort();
-        try (Child berth =
-                Child.start(command("serve --audit-interval=5s --listen " + listen), folder.resolve("berth.log"))) {
+        String listen = "127.0.0.1:" + ChildProcess.freePort();
+        try (ChildProcess berth = ChildProcess.start(
+                command("serve --audit-interval=5s --listen " + listen), folder.resolve("berth.log"))) {
             await().atMost(Duration.ofMinutes(3))
                     .pollInterval(Duration.ofMillis(500))
                     .failFast(() -> assertThat(berth.log()).doesNotContain("OutOfMemoryError"))
@@ -73,7 +73,7 @@ class LargePodsIT {
     @ParameterizedTest(name = "{0}")
     @CsvSource({"inspect, full", "explain -A, large-499", "doctor, 1 device on 1 node"})
     void aCommandReadsThem(String words, String shown) throws IOException {
-        try (Child berth = Child.start(command(words), folder.resolve("berth.log"))) {
+        try (ChildProcess berth = ChildProcess.start(command(words), folder.resolve("berth.log"))) {
             await().atMost(Duration.ofMinutes(3)).until(() -> !berth.isAlive());
 
             assertThat(berth.log()).doesNotContain("OutOfMemoryError").contains(shown);

@@ -7,11 +7,11 @@ import static io.gpuberth.testkit.PodFixture.pod;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.gpuberth.testkit.BerthProcess;
+import io.gpuberth.testkit.GivenDevice;
 import io.gpuberth.testkit.Keys;
 import io.gpuberth.testkit.Manifests;
 import io.gpuberth.testkit.NodeFixture;
 import io.gpuberth.testkit.PodFixture;
-import io.gpuberth.testkit.Share;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -38,7 +38,7 @@ class NvidiaIT {
                         .get("main")
                         .get(0)
                         .amount())
-                .containsExactly(new Share.Amount(1, 6000, 70), new Share.Amount(1, 12000, 0));
+                .containsExactly(new GivenDevice.Amount(1, 6000, 70), new GivenDevice.Amount(1, 12000, 0));
         lab.refused(share("memory", 6001), "memory");
         lab.refused(share("cores", 100).limit(NVIDIA_CORES, 31), "free cores");
         lab.patiently("both pods are labelled")

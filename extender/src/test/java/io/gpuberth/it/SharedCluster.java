@@ -1,7 +1,7 @@
 package io.gpuberth.it;
 
 import io.gpuberth.testkit.BerthProcess;
-import io.gpuberth.testkit.Child;
+import io.gpuberth.testkit.ChildProcess;
 import io.gpuberth.testkit.ControlPlane;
 import io.gpuberth.testkit.Kubelets;
 
@@ -10,8 +10,8 @@ final class SharedCluster implements AutoCloseable {
     final ControlPlane plane = ControlPlane.start();
     final BerthProcess berth = BerthProcess.launch(plane.kubeconfig());
     final Kubelets kubelets = new Kubelets(plane);
-    private Child scheduler;
-    private Child controllers;
+    private ChildProcess scheduler;
+    private ChildProcess controllers;
 
     void needScheduler() {
         if (scheduler == null) {

@@ -3,14 +3,14 @@ package io.gpuberth.it;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.gpuberth.testkit.Api;
-import io.gpuberth.testkit.Balancer;
 import io.gpuberth.testkit.BerthProcess;
 import io.gpuberth.testkit.ControlPlane;
 import io.gpuberth.testkit.Keys;
 import io.gpuberth.testkit.Kubelets;
+import io.gpuberth.testkit.LoadBalancer;
 import io.gpuberth.testkit.Manifests;
 import io.gpuberth.testkit.OlderRelease;
+import io.gpuberth.testkit.RestApi;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -31,7 +31,7 @@ class UpgradeIT {
     private static final int WITHIN_QUOTA = 5;
     private static final Map<String, Long> FULL = Map.of("biren", 8L, "gpushare", 8L, "nvidia", (long) WITHIN_QUOTA);
 
-    private Api api;
+    private RestApi api;
     private Kubelets kubelets;
 
     @Test
@@ -41,7 +41,7 @@ class UpgradeIT {
                 var nodes = new Kubelets(plane);
                 var older = BerthProcess.launchJar(olderJar, plane.kubeconfig());
                 var newer = BerthProcess.launch(plane.kubeconfig());
-                var balancer = new Balancer(List.of(older.awaitReady(), newer.awaitReady()))) {
+                var balancer = new LoadBalancer(List.of(older.awaitReady(), newer.awaitReady()))) {
             api = plane.api();
             kubelets = nodes;
             kubelets.setLag(Duration.ofMillis(150));
@@ -69,14 +69,15 @@ class UpgradeIT {
 
     /** The newer replica stops while it holds a pod whose kubelet is stalled, and while others are being bound. */
     private void rollBackDuringABurst(BerthProcess newer) {
-        String stalled = Plugin.BIREN.named("spare");
+        String stalled = PluginUnderTest.BIREN.named("spare");
         kubelets.stall(stalled);
-        JsonNode held = api.post(PODS, Plugin.BIREN.pod("held").unscheduled().build());
+        JsonNode held =
+                api.post(PODS, PluginUnderTest.BIREN.pod("held").unscheduled().build());
         assertThat(newer.bind(held, stalled).join()).isEmpty();
         assertThat(Manifests.finalizers(api.get(Manifests.podPath(held)))).containsExactly(Keys.FINALIZER);
 
         // The second node of each plugin keeps its pods, so the older release must go by the newer one's records.
-        for (Plugin plugin : Plugin.values()) {
+        for (PluginUnderTest plugin : PluginUnderTest.values()) {
             api.delete(PODS + "?fieldSelector=spec.nodeName=" + plugin.named(0), "{}");
         }
         submitBurst("second");
@@ -92,12 +93,13 @@ class UpgradeIT {
     private void createNodesAndQuota(BerthProcess... replicas) {
         api.post("/api/v1/namespaces/default/resourcequotas", """
                 {"metadata": {"name": "memory"}, "spec": {"hard": {"limits.nvidia.com/gpumem": %d}}}
-                """.formatted(WITHIN_QUOTA * Plugin.NVIDIA_SHARE));
-        for (Plugin plugin : Plugin.values()) {
+                """.formatted(
+                        WITHIN_QUOTA * PluginUnderTest.NVIDIA_SHARE));
+        for (PluginUnderTest plugin : PluginUnderTest.values()) {
             api.post("/api/v1/nodes", plugin.node(0, CARDS_PER_NODE).build());
             api.post("/api/v1/nodes", plugin.node(1, CARDS_PER_NODE).build());
         }
-        var spare = Plugin.BIREN.node("spare", 1).build();
+        var spare = PluginUnderTest.BIREN.node("spare", 1).build();
         spare.putObject("spec").put("unschedulable", true);
         api.post("/api/v1/nodes", spare);
         for (BerthProcess replica : replicas) {
@@ -108,7 +110,7 @@ class UpgradeIT {
 
     private void submitBurst(String name) {
         for (int i = 0; i < BURST; i++) {
-            for (Plugin plugin : Plugin.values()) {
+            for (PluginUnderTest plugin : PluginUnderTest.values()) {
                 api.post(PODS, plugin.pod(name + "-" + i).build());
             }
         }

@@ -10,7 +10,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.client.informers.ResourceEventHandler;
-import io.gpuberth.testkit.Api;
 import io.gpuberth.testkit.DevicePlugin;
 import io.gpuberth.testkit.Keys;
 import io.gpuberth.testkit.Manifests;
@@ -18,6 +17,7 @@ import io.gpuberth.testkit.NodeFixture;
 import io.gpuberth.testkit.NodeImages;
 import io.gpuberth.testkit.PodFixture;
 import io.gpuberth.testkit.RealNode;
+import io.gpuberth.testkit.RestApi;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -50,7 +50,7 @@ class RealNodeIT {
     private static final int BURST = 2 * Cards.COUNT;
 
     private RealNode node;
-    private Api api;
+    private RestApi api;
     private Cards cards;
     private DevicePlugin plugin;
 

@@ -9,7 +9,7 @@ import io.gpuberth.input.BadInput;
 import io.gpuberth.input.Json;
 import io.gpuberth.kube.WatchSource;
 import io.gpuberth.settings.Address;
-import io.gpuberth.testkit.Child;
+import io.gpuberth.testkit.ChildProcess;
 import io.gpuberth.testkit.Keys;
 import io.gpuberth.testkit.Manifests;
 import io.gpuberth.testkit.NodeFixture;
@@ -39,7 +39,7 @@ class ServerTest {
 
     @BeforeAll
     static void start() {
-        String address = "127.0.0.1:" + Child.freePort();
+        String address = "127.0.0.1:" + ChildProcess.freePort();
         served = new Served(Map.of("status-listen", address));
         statusUrl = "http://" + address;
     }

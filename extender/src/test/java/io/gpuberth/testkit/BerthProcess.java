@@ -26,16 +26,16 @@ public final class BerthProcess implements AutoCloseable {
 
     private final HttpClient http =
             HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
-    private final int port = Child.freePort();
+    private final int port = ChildProcess.freePort();
     private final List<String> command;
     private final Path log = Folders.create("berth").resolve("berth.log");
-    private volatile Child child;
+    private volatile ChildProcess child;
 
     private BerthProcess(List<String> jvmOptions, Path jar, Path kubeconfig, String... flags) {
         command = commandOf(
                 jvmOptions, jar, "serve", "--kubeconfig", kubeconfig.toString(), "--listen", "127.0.0.1:" + port);
         command.addAll(List.of(flags));
-        child = Child.start(command, log);
+        child = ChildProcess.start(command, log);
     }
 
     /** Starts {@code berth serve} and returns at once; see {@link #awaitReady}. */
@@ -55,14 +55,14 @@ public final class BerthProcess implements AutoCloseable {
 
     /** Runs any subcommand to its end and returns its output. */
     public static String run(String... arguments) {
-        return Child.run(command(arguments), "");
+        return ChildProcess.run(command(arguments), "");
     }
 
     /** What {@code berth scheduler-config} prints for this address, in JSON. */
     public static String schedulerConfig(String url, String... flags) {
         List<String> command = command("scheduler-config", "--url", url, "-o", "json");
         command.addAll(List.of(flags));
-        return Child.run(command, "");
+        return ChildProcess.run(command, "");
     }
 
     public BerthProcess awaitReady() {
@@ -142,14 +142,14 @@ public final class BerthProcess implements AutoCloseable {
     }
 
     /** The current process, for signals and its log. */
-    public Child process() {
+    public ChildProcess process() {
         return child;
     }
 
     /** Sends SIGKILL and starts again at the same address, without waiting. */
     public void restart() {
         child.close();
-        child = Child.start(command, log);
+        child = ChildProcess.start(command, log);
     }
 
     @Override

@@ -11,10 +11,10 @@ import tools.jackson.databind.JsonNode;
 record BirenPluginModel(String resource) implements PluginModel {
     static final List<String> RESOURCES = List.of(Keys.BIREN, Keys.BIREN_HALF, Keys.BIREN_QUARTER);
 
-    private static final Share.Amount ALL = new Share.Amount(1, 0, 0);
+    private static final GivenDevice.Amount ALL = new GivenDevice.Amount(1, 0, 0);
 
     @Override
-    public List<Share> allocate(PluginApi api, JsonNode node, long count) throws NoDevice {
+    public List<GivenDevice> allocate(PluginApi api, JsonNode node, long count) throws NoDevice {
         HamiAllocateCall call;
         try {
             call = HamiAllocateCall.begin(api, node, Set.of("allocating"));
@@ -32,7 +32,9 @@ record BirenPluginModel(String resource) implements PluginModel {
                 throw new NoDevice("unknown device for " + resource + " among " + lists.ids(0));
             }
             call.annotate(Keys.BIREN_ALLOCATED, lists.eraseNext());
-            return lists.ids(0).stream().map(id -> new Share(id, ALL, ALL)).toList();
+            return lists.ids(0).stream()
+                    .map(id -> new GivenDevice(id, ALL, ALL))
+                    .toList();
         } finally {
             if (call.isDone(Keys.BIREN_ALLOCATED)) {
                 call.unlock();

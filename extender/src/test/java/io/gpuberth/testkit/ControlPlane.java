@@ -32,13 +32,13 @@ public final class ControlPlane implements AutoCloseable {
             + " kube-controller-manager and kubectl on the PATH or in $KUBE_BIN.";
 
     private final Path folder;
-    private final Backend backend;
+    private final ApiServerBackend backend;
     private final Path kubeconfig;
     private final KubernetesClient client;
-    private final List<Child> children = new CopyOnWriteArrayList<>();
+    private final List<ChildProcess> children = new CopyOnWriteArrayList<>();
     private final AtomicInteger files = new AtomicInteger();
 
-    private ControlPlane(Path folder, Backend backend) {
+    private ControlPlane(Path folder, ApiServerBackend backend) {
         this.folder = folder;
         this.backend = backend;
         ObjectNode config = (ObjectNode) YAMLMapper.shared().readTree(backend.kubeconfig());
@@ -97,8 +97,8 @@ public final class ControlPlane implements AutoCloseable {
         return client;
     }
 
-    public Api api() {
-        return new Api(client);
+    public RestApi api() {
+        return new RestApi(client);
     }
 
     /** Runs kubectl as an administrator, in kube-system unless told otherwise, and returns its output. */
@@ -112,13 +112,13 @@ public final class ControlPlane implements AutoCloseable {
                 "--kubeconfig=" + kubeconfig,
                 "--cache-dir=" + folder.resolve("kubectl-cache")));
         command.addAll(List.of(arguments));
-        return Child.run(command, input);
+        return ChildProcess.run(command, input);
     }
 
     /** Runs a shell script in which kubectl is an administrator of this control plane, and returns its output. */
     public String shell(String script) {
         Path programs = Path.of(local("kubectl").programs().path("kubectl")).getParent();
-        return Child.run(
+        return ChildProcess.run(
                 List.of(
                         "env",
                         "PATH=" + programs + ":" + System.getenv("PATH"),
@@ -130,7 +130,7 @@ public final class ControlPlane implements AutoCloseable {
     }
 
     /** Runs kube-scheduler with a KubeSchedulerConfiguration in YAML or JSON; only connection and election change. */
-    public Child startScheduler(String configuration) {
+    public ChildProcess startScheduler(String configuration) {
         ObjectNode config = (ObjectNode) YAMLMapper.shared().readTree(configuration);
         config.withObject("/leaderElection").put("leaderElect", false);
         config.putObject("clientConnection")
@@ -141,7 +141,7 @@ public final class ControlPlane implements AutoCloseable {
     }
 
     /** Runs kube-controller-manager with only these controllers, such as "job" or "disruption". */
-    public Child startControllerManager(String... controllers) {
+    public ChildProcess startControllerManager(String... controllers) {
         return spawn(
                 "kube-controller-manager",
                 "--kubeconfig=" + kubeconfig,
@@ -171,15 +171,15 @@ public final class ControlPlane implements AutoCloseable {
 
     @Override
     public void close() {
-        children.forEach(Child::close);
+        children.forEach(ChildProcess::close);
         client.close();
         backend.close();
     }
 
-    private Child spawn(String program, String... arguments) {
+    private ChildProcess spawn(String program, String... arguments) {
         var command = new ArrayList<>(List.of(local(program).programs().path(program)));
         command.addAll(List.of(arguments));
-        Child child = Child.start(command, write(program + ".log", ""));
+        ChildProcess child = ChildProcess.start(command, write(program + ".log", ""));
         children.add(child);
         return child;
     }

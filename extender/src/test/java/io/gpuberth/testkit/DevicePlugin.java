@@ -90,9 +90,10 @@ public final class DevicePlugin {
             throw new PluginModel.Crash("killed");
         }
         try {
-            List<Share> shares = model.allocate(api, api.node(RealNode.NAME).orElseThrow(), count);
+            List<GivenDevice> shares =
+                    model.allocate(api, api.node(RealNode.NAME).orElseThrow(), count);
             return Map.of(
-                    DEVICES, shares.stream().map(Share::device).collect(Collectors.joining(",")),
+                    DEVICES, shares.stream().map(GivenDevice::device).collect(Collectors.joining(",")),
                     MEMORY, String.valueOf(shares.get(0).amount().memory()));
         } catch (PluginModel.NoDevice e) {
             refusals.add(e.getMessage());

@@ -12,7 +12,7 @@ import tools.jackson.databind.JsonNode;
 /** Alibaba's gpushare-device-plugin: serves the oldest unassigned pod whose total equals the count. */
 final class GpusharePluginModel implements PluginModel {
     @Override
-    public List<Share> allocate(PluginApi api, JsonNode node, long count) throws NoDevice {
+    public List<GivenDevice> allocate(PluginApi api, JsonNode node, long count) throws NoDevice {
         long cards = Manifests.capacity(node, Keys.GPU_COUNT);
         Optional<JsonNode> match = api.pendingPods(Manifests.name(node)).stream()
                 .filter(pod -> annotation(pod, Keys.SHARE_ASSIGNED).equals("false"))
@@ -25,7 +25,7 @@ final class GpusharePluginModel implements PluginModel {
         match.ifPresent(pod ->
                 api.annotatePod(Manifests.namespace(pod), Manifests.name(pod), Map.of(Keys.SHARE_ASSIGNED, "true")));
         long size = Manifests.capacity(node, Keys.GPU_MEM) / cards;
-        return List.of(new Share(card, new Share.Amount(0, count, 0), new Share.Amount(0, size, 0)));
+        return List.of(new GivenDevice(card, new GivenDevice.Amount(0, count, 0), new GivenDevice.Amount(0, size, 0)));
     }
 
     /** The real one takes 0.4 s for a pod. */

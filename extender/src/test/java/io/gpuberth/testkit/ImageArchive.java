@@ -43,7 +43,7 @@ final class ImageArchive {
     /** The loader and the shared libraries that these programs need, at their usual paths. */
     ImageArchive addLibrariesOf(Path... programs) {
         for (Path program : programs) {
-            LIBRARY.matcher(Child.run(List.of("ldd", program.toString()), ""))
+            LIBRARY.matcher(ChildProcess.run(List.of("ldd", program.toString()), ""))
                     .results()
                     .forEach(found -> add(Path.of(found.group(1)).normalize().toString(), Path.of(found.group(1))));
         }

@@ -6,7 +6,7 @@ import org.testcontainers.k3s.K3sContainer;
 import org.testcontainers.utility.DockerImageName;
 
 /** The API server of k3s in Docker. Its scheduler, controllers and kubelet are off: they would act on test objects. */
-final class K3sBackend implements Backend {
+final class K3sBackend implements ApiServerBackend {
     private final K3sContainer container = new K3sContainer(DockerImageName.parse("rancher/k3s:v1.34.3-k3s1"));
 
     K3sBackend() {

@@ -29,8 +29,8 @@ public final class Kubelets implements AutoCloseable {
 
     private static final long POLL_MILLIS = 50;
 
-    private final Api api;
-    private final Admission admission;
+    private final RestApi api;
+    private final KubeletAdmission admission;
     private final SharedIndexInformer<Pod> watch;
     private final ExecutorService threads = Executors.newCachedThreadPool();
     private final Map<String, Inbox> inboxByNode = new HashMap<>();
@@ -46,7 +46,7 @@ public final class Kubelets implements AutoCloseable {
 
     public Kubelets(ControlPlane plane) {
         api = plane.api();
-        admission = new Admission(new LivePluginApi(api));
+        admission = new KubeletAdmission(new LivePluginApi(api));
         Function<Pod, JsonNode> json = pod -> JsonMapper.shared()
                 .readTree(plane.client().getKubernetesSerialization().asJson(pod));
         watch = plane.client()
@@ -131,7 +131,7 @@ public final class Kubelets implements AutoCloseable {
     }
 
     /** By container, what a live pod really got; empty until it is admitted. */
-    public Optional<Map<String, List<Share>>> given(JsonNode pod) {
+    public Optional<Map<String, List<GivenDevice>>> given(JsonNode pod) {
         return admission.given(Manifests.uid(pod));
     }
 
@@ -180,7 +180,7 @@ public final class Kubelets implements AutoCloseable {
                     Thread.sleep(POLL_MILLIS);
                 }
                 Inbox batch = take(node);
-                Admission.inOrder(batch.arrived).forEach(pod -> recordingFaults(pod, this::start));
+                KubeletAdmission.inOrder(batch.arrived).forEach(pod -> recordingFaults(pod, this::start));
                 batch.leaving.forEach(pod -> recordingFaults(pod, this::finishDeletion));
             } while (!retire(node));
         } catch (InterruptedException closed) {

@@ -7,7 +7,7 @@ import java.util.Map;
 import java.util.Optional;
 import tools.jackson.databind.JsonNode;
 
-record LivePluginApi(Api api) implements PluginApi {
+record LivePluginApi(RestApi api) implements PluginApi {
     @Override
     public Optional<JsonNode> node(String name) {
         return api.find("/api/v1/nodes/" + name);

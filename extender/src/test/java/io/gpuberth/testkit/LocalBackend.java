@@ -11,22 +11,22 @@ import java.util.List;
 import java.util.UUID;
 
 /** etcd and kube-apiserver as child processes on loopback. */
-final class LocalBackend implements Backend {
+final class LocalBackend implements ApiServerBackend {
     private final Programs programs;
     private final Path folder;
     private final String token = UUID.randomUUID().toString();
-    private final String etcdUrl = "http://127.0.0.1:" + Child.freePort();
-    private final int port = Child.freePort();
-    private final Child etcd;
-    private Child apiServer;
+    private final String etcdUrl = "http://127.0.0.1:" + ChildProcess.freePort();
+    private final int port = ChildProcess.freePort();
+    private final ChildProcess etcd;
+    private ChildProcess apiServer;
 
     LocalBackend(Programs programs, Path folder) {
         this.programs = programs;
         this.folder = folder;
         Folders.write(folder.resolve("tokens.csv"), token + ",admin,1,system:masters\n");
         Folders.write(folder.resolve("service-account.key"), newKey());
-        String peer = "http://127.0.0.1:" + Child.freePort();
-        etcd = Child.start(
+        String peer = "http://127.0.0.1:" + ChildProcess.freePort();
+        etcd = ChildProcess.start(
                 List.of(
                         programs.path("etcd"),
                         "--data-dir=" + folder.resolve("etcd"),
@@ -46,7 +46,7 @@ final class LocalBackend implements Backend {
 
     void startApiServer() {
         Path key = folder.resolve("service-account.key");
-        apiServer = Child.start(
+        apiServer = ChildProcess.start(
                 List.of(
                         programs.path("kube-apiserver"),
                         "--etcd-servers=" + etcdUrl,

@@ -45,7 +45,7 @@ public final class NodeImages {
 
     /** Under the name that the chart chooses by default. */
     private static void scheduler(Path archive, Path program) throws IOException {
-        String version = Child.run(List.of(program.toString(), "--version"), "")
+        String version = ChildProcess.run(List.of(program.toString(), "--version"), "")
                 .replaceFirst("(?s).*?(v\\d+\\.\\d+\\.\\d+).*", "$1");
         new ImageArchive()
                 .add("/usr/local/bin/kube-scheduler", program)
@@ -66,7 +66,7 @@ public final class NodeImages {
             }
             Path base = copy.resolve("jre.tar");
             jre(base);
-            Child.run(
+            ChildProcess.run(
                     List.of(
                             System.getProperty("maven.home") + "/bin/mvn",
                             "--batch-mode",

@@ -63,7 +63,7 @@ record NodeRequirements(Programs programs, Path runtime) {
 
     private static Optional<String> lackOf(String need, String... trial) {
         try {
-            Child.run(List.of(trial), "");
+            ChildProcess.run(List.of(trial), "");
             return Optional.empty();
         } catch (IllegalStateException | UncheckedIOException failure) {
             return Optional.of(need + ", but " + failure.getMessage().strip());

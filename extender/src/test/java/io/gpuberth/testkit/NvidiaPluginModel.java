@@ -9,7 +9,7 @@ import tools.jackson.databind.JsonNode;
 /** HAMi's NVIDIA plugin, from 2.9. */
 final class NvidiaPluginModel implements PluginModel {
     @Override
-    public List<Share> allocate(PluginApi api, JsonNode node, long count) throws NoDevice {
+    public List<GivenDevice> allocate(PluginApi api, JsonNode node, long count) throws NoDevice {
         var call = HamiAllocateCall.begin(api, node, Set.of("allocating", "success"));
         HamiDeviceLists lists = HamiDeviceLists.of(call.pod(), Keys.NVIDIA_TO_ALLOCATE);
         Map<String, JsonNode> cards = HamiAllocateCall.register(node, Keys.NVIDIA_REGISTER);
@@ -45,12 +45,12 @@ final class NvidiaPluginModel implements PluginModel {
         call.unlock();
     }
 
-    private static Share share(HamiDeviceLists.ListedDevice entry, JsonNode card) {
-        var capacity = new Share.Amount(
+    private static GivenDevice share(HamiDeviceLists.ListedDevice entry, JsonNode card) {
+        var capacity = new GivenDevice.Amount(
                 card.path("count").asLong(0),
                 card.path("devmem").asLong(0),
                 card.path("devcore").asLong(0));
         long memory = entry.memory() == 0 ? capacity.memory() : entry.memory();
-        return new Share(entry.id(), new Share.Amount(1, memory, entry.cores()), capacity);
+        return new GivenDevice(entry.id(), new GivenDevice.Amount(1, memory, entry.cores()), capacity);
     }
 }

@@ -38,7 +38,7 @@ public final class OlderRelease {
 
     private static void requireCommit() {
         try {
-            Child.run(List.of("git", "cat-file", "-e", COMMIT + "^{commit}"), "");
+            ChildProcess.run(List.of("git", "cat-file", "-e", COMMIT + "^{commit}"), "");
         } catch (IllegalStateException | UncheckedIOException noCommitOrNoGit) {
             String reason = "This test needs an older release, and git finds no commit " + COMMIT
                     + " here. Fetch the whole history, or give that release's jar with -D" + PROPERTY + "=FILE.";
@@ -53,9 +53,9 @@ public final class OlderRelease {
         Path folder = Files.createTempDirectory(Files.createDirectories(jar.getParent()), "build-");
         try {
             String archive = folder.resolve("source.tar").toString();
-            Child.run(List.of("git", "-C", "..", "archive", "--output=" + archive, COMMIT), "");
-            Child.run(List.of("tar", "-xf", archive, "-C", folder.toString()), "");
-            Child.run(
+            ChildProcess.run(List.of("git", "-C", "..", "archive", "--output=" + archive, COMMIT), "");
+            ChildProcess.run(List.of("tar", "-xf", archive, "-C", folder.toString()), "");
+            ChildProcess.run(
                     List.of("mvn", "-B", "-q", "-f", folder.toString(), "-Dquick", "-Dmaven.test.skip", "package"), "");
             Files.move(folder.resolve("extender/target/berth.jar"), jar, StandardCopyOption.ATOMIC_MOVE);
         } finally {

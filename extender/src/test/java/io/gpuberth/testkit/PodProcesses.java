@@ -39,7 +39,7 @@ final class PodProcesses implements AutoCloseable {
     private final Path root;
     private final Path kubeconfig;
     private final List<JsonNode> containers;
-    private final List<Child> children = new CopyOnWriteArrayList<>();
+    private final List<ChildProcess> children = new CopyOnWriteArrayList<>();
 
     /** The subnet is the first three numbers of a loopback address. */
     PodProcesses(ControlPlane plane, JsonNode pod, String subnet) {
@@ -61,7 +61,7 @@ final class PodProcesses implements AutoCloseable {
     void start() {
         writeVolumes();
         for (JsonNode container : containers) {
-            Child child = Child.start(
+            ChildProcess child = ChildProcess.start(
                     command(container), root.resolve(container.path("name").asString() + ".log"));
             children.add(child);
             awaitProbe(child, container.path("startupProbe"));
@@ -74,7 +74,9 @@ final class PodProcesses implements AutoCloseable {
 
     /** For a Job's pod: runs each container to its end, and returns what they printed. Fails if one does. */
     String runToEnd() {
-        return containers.stream().map(each -> Child.run(command(each), "")).collect(Collectors.joining());
+        return containers.stream()
+                .map(each -> ChildProcess.run(command(each), ""))
+                .collect(Collectors.joining());
     }
 
     /** Every preStop hook begins at once, and a sidecar gets SIGTERM only when the containers after it have ended. */
@@ -83,7 +85,7 @@ final class PodProcesses implements AutoCloseable {
         for (int i = children.size() - 1; i >= 0; i--) {
             long hook = containers.get(i).at("/lifecycle/preStop/sleep/seconds").asLong(0);
             TimeUnit.NANOSECONDS.sleep(began + TimeUnit.SECONDS.toNanos(hook) - System.nanoTime());
-            Child child = children.get(i);
+            ChildProcess child = children.get(i);
             ProcessHandle.of(child.pid()).ifPresent(ProcessHandle::destroy);
             await("the container ends within the grace period")
                     .atMost(Duration.ofSeconds(
@@ -103,12 +105,12 @@ final class PodProcesses implements AutoCloseable {
     }
 
     String log() {
-        return children.stream().map(Child::log).collect(Collectors.joining());
+        return children.stream().map(ChildProcess::log).collect(Collectors.joining());
     }
 
     @Override
     public void close() {
-        children.forEach(Child::close);
+        children.forEach(ChildProcess::close);
     }
 
     private Map<String, String> files(JsonNode volumeName) {
@@ -172,7 +174,7 @@ final class PodProcesses implements AutoCloseable {
         return text.replace("127.0.0.1:", loopback + ":");
     }
 
-    private void awaitProbe(Child child, JsonNode probe) {
+    private void awaitProbe(ChildProcess child, JsonNode probe) {
         if (probe.isMissingNode()) {
             return;
         }

@@ -113,6 +113,6 @@ final class Programs {
                 "--override-channels",
                 "--channel=conda-forge"));
         command.addAll(packages);
-        Child.run(command, "");
+        ChildProcess.run(command, "");
     }
 }

@@ -56,7 +56,7 @@ public final class RealNode implements AutoCloseable {
         try {
             NodeImages.write(Files.createDirectory(work.resolve("images")), machine, checkout);
             String token = UUID.randomUUID().toString();
-            Child node = launch(machine, token);
+            ChildProcess node = launch(machine, token);
             awaitWhileAlive(node, "the kubelet is started", () -> Files.exists(work.resolve("started")));
             client = connect(node, token);
             awaitWhileAlive(node, "the node takes pods", this::takesPods);
@@ -71,14 +71,14 @@ public final class RealNode implements AutoCloseable {
         return client;
     }
 
-    public Api api() {
-        return new Api(client);
+    public RestApi api() {
+        return new RestApi(client);
     }
 
     public String helm(String... arguments) {
-        List<String> command = Tool.HELM.command(arguments);
+        List<String> command = ExternalTool.HELM.command(arguments);
         command.add("--kubeconfig=" + work.resolve("kubeconfig"));
-        return Child.run(command, "");
+        return ChildProcess.run(command, "");
     }
 
     public Path logs() {
@@ -123,7 +123,7 @@ public final class RealNode implements AutoCloseable {
         }
     }
 
-    private Child launch(NodeRequirements machine, String token) throws IOException {
+    private ChildProcess launch(NodeRequirements machine, String token) throws IOException {
         Folders.write(work.resolve("token"), token);
         Files.createDirectory(pluginSockets());
         Path bin = Files.createDirectory(work.resolve("bin"));
@@ -137,7 +137,7 @@ public final class RealNode implements AutoCloseable {
                 Files.copy(text, work.resolve(script));
             }
         }
-        Child node = Child.start(
+        ChildProcess node = ChildProcess.start(
                 List.of(
                         "sh",
                         work.resolve("isolate.sh").toString(),
@@ -149,7 +149,7 @@ public final class RealNode implements AutoCloseable {
         return node;
     }
 
-    private KubernetesClient connect(Child node, String token) throws IOException {
+    private KubernetesClient connect(ChildProcess node, String token) throws IOException {
         var tunnel = new Tunnel(List.of(
                 "nsenter",
                 "--target=" + node.pid(),
@@ -178,7 +178,7 @@ public final class RealNode implements AutoCloseable {
                         .isPresent();
     }
 
-    private void awaitWhileAlive(Child node, String what, Callable<Boolean> condition) {
+    private void awaitWhileAlive(ChildProcess node, String what, Callable<Boolean> condition) {
         await(what + " (see " + logs + ")")
                 .atMost(ControlPlane.START_LIMIT)
                 .pollInterval(Duration.ofMillis(200))

@@ -24,9 +24,9 @@ import javax.net.ssl.SSLContext;
 
 /** A server on loopback that answers as a test says, for what a real API server cannot be made to do. */
 public final class StubApi implements AutoCloseable {
-    public record Seen(String method, String path, List<String> authorization, int clientPort, long nanos) {}
+    public record ReceivedRequest(String method, String path, List<String> authorization, int clientPort, long nanos) {}
 
-    public final List<Seen> seen = new CopyOnWriteArrayList<>();
+    public final List<ReceivedRequest> seen = new CopyOnWriteArrayList<>();
     public volatile HttpHandler handler = exchange -> reply(exchange, 200, "{\"kind\":\"Pod\"}");
     public volatile boolean needsClientCertificate;
 
@@ -57,7 +57,7 @@ public final class StubApi implements AutoCloseable {
         server.setExecutor(threads);
         server.createContext("/", exchange -> {
             exchange.getRequestBody().readAllBytes();
-            seen.add(new Seen(
+            seen.add(new ReceivedRequest(
                     exchange.getRequestMethod(),
                     exchange.getRequestURI().toString(),
                     exchange.getRequestHeaders().getOrDefault("Authorization", List.of()),
@@ -99,7 +99,7 @@ public final class StubApi implements AutoCloseable {
 
     /** The time from each request whose path has this text to the next. */
     public List<Duration> gaps(String text) {
-        List<Seen> all =
+        List<ReceivedRequest> all =
                 seen.stream().filter(each -> each.path().contains(text)).toList();
         return IntStream.range(1, all.size())
                 .mapToObj(i ->

@@ -6,7 +6,7 @@
  *   <li>No API server: {@link StillCluster} holds objects in memory, and {@link StubApi} answers as a test says.
  *   <li>A real API server and scheduler: {@link ControlPlane}, with the built jar as a {@link BerthProcess}. An {@link
  *       ApiProxy} between the two causes faults.
- *   <li>No real nodes: {@link Kubelets} stands in for them, and calls the plugin models through {@link Admission}.
+ *   <li>No real nodes: {@link Kubelets} stands in for them, and calls the plugin models through {@link KubeletAdmission}.
  *   <li>A real kubelet: {@link RealNode}, which a {@link DevicePlugin} serves with the same models.
  * </ul>
  */

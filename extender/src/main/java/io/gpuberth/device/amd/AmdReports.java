@@ -33,8 +33,8 @@ import java.util.Optional;
 /** What AMD adds to the reports and the metrics. */
 record AmdReports(AmdVendor amd) implements PartitioningHook, GaugeHook, RemedyHook {
     @Override
-    public Optional<NodeReport.Partitioning> partitioning(NodeFacts facts, WatchedObjects documents) {
-        return amd.read(facts, documents).map(node -> {
+    public Optional<NodeReport.Partitioning> partitioning(NodeFacts facts, WatchedObjects watchedObjects) {
+        return amd.read(facts, watchedObjects).map(node -> {
             Run run = node.run();
             PartitioningState state = PartitioningState.valueOf(node.state().name());
             return run == null
@@ -47,7 +47,7 @@ record AmdReports(AmdVendor amd) implements PartitioningHook, GaugeHook, RemedyH
     @Override
     public void addGauges(ClusterCache cache, Gauges gauges) {
         List<AmdNode> nodes = cache.nodes().stream()
-                .flatMap(node -> amd.read(node.facts(), cache.documents()).stream())
+                .flatMap(node -> amd.read(node.facts(), cache.watchedObjects()).stream())
                 .toList();
         for (State state : State.values()) {
             long count = nodes.stream().filter(node -> node.state() == state).count();
@@ -66,7 +66,7 @@ record AmdReports(AmdVendor amd) implements PartitioningHook, GaugeHook, RemedyH
 
     /** Names the emptiest node on which another of its profiles would hold the pod. */
     @Override
-    public Optional<Remedy> remedy(PodInfo pod, List<NodeView> nodes, WatchedObjects documents) {
+    public Optional<Remedy> remedy(PodInfo pod, List<NodeView> nodes, WatchedObjects watchedObjects) {
         if (pod.demand().needs().stream().noneMatch(need -> AmdVendor.RESOURCES.contains(need.resource()))) {
             return Optional.empty();
         }
@@ -74,16 +74,18 @@ record AmdReports(AmdVendor amd) implements PartitioningHook, GaugeHook, RemedyH
                 .sorted(Comparator.comparingLong(
                         node -> NodeReports.devicePods(node).count()))
                 .flatMap(node ->
-                        profileThatFits(pod, node.facts(), documents).map(profile -> advice(node, profile)).stream())
+                        profileThatFits(pod, node.facts(), watchedObjects)
+                                .map(profile -> advice(node, profile))
+                                .stream())
                 .findFirst();
     }
 
-    private Optional<String> profileThatFits(PodInfo pod, NodeFacts facts, WatchedObjects documents) {
-        AmdNode node = amd.read(facts, documents).orElse(null);
+    private Optional<String> profileThatFits(PodInfo pod, NodeFacts facts, WatchedObjects watchedObjects) {
+        AmdNode node = amd.read(facts, watchedObjects).orElse(null);
         if (node == null || node.state() != State.READY) {
             return Optional.empty();
         }
-        return amd.profiles(facts, documents).stream()
+        return amd.profiles(facts, watchedObjects).stream()
                 .flatMap(profiles -> profiles.byName().values().stream())
                 .filter(profile -> !profile.name().equals(node.profileName())
                         && ProfileChoice.faults(profile, node).isEmpty())

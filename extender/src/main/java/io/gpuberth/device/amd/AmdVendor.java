@@ -97,25 +97,25 @@ public final class AmdVendor implements Vendor, InventoryHook, WatchHook, Overla
     }
 
     @Override
-    public List<WatchSource> sources(WatchedObjects documents) {
-        return finder.sources(documents);
+    public List<WatchSource> sources(WatchedObjects watchedObjects) {
+        return finder.sources(watchedObjects);
     }
 
-    public Optional<Profiles> profiles(NodeFacts node, WatchedObjects documents) {
-        return finder.find(node, documents);
+    public Optional<Profiles> profiles(NodeFacts node, WatchedObjects watchedObjects) {
+        return finder.find(node, watchedObjects);
     }
 
     /** The ConfigMaps in which the node's profiles are looked for. */
-    public List<ObjectRef> places(NodeFacts node, WatchedObjects documents) {
-        return finder.places(node, documents);
+    public List<ObjectRef> places(NodeFacts node, WatchedObjects watchedObjects) {
+        return finder.places(node, watchedObjects);
     }
 
     /** Empty for a node without AMD GPUs. */
-    public Optional<AmdNode> read(NodeFacts node, WatchedObjects documents) {
-        return read(node, documents, fault -> {});
+    public Optional<AmdNode> read(NodeFacts node, WatchedObjects watchedObjects) {
+        return read(node, watchedObjects, fault -> {});
     }
 
-    public Optional<AmdNode> read(NodeFacts node, WatchedObjects documents, Consumer<String> faults) {
+    public Optional<AmdNode> read(NodeFacts node, WatchedObjects watchedObjects, Consumer<String> faults) {
         if (RESOURCES.stream().noneMatch(node.capacity()::containsKey)
                 && Stream.of(AmdKeys.DEVICE_ID, AmdKeys.PROFILE, AmdKeys.REPARTITIONING)
                         .noneMatch(node.labels()::containsKey)) {
@@ -133,7 +133,7 @@ public final class AmdVendor implements Vendor, InventoryHook, WatchHook, Overla
         return Optional.of(new AmdNode(
                 node.name(),
                 models.of(node).orElse(null),
-                dcm(node, documents, faults),
+                dcm(node, watchedObjects, faults),
                 new AmdNode.Labeller(
                         Mode.named(node.label(AmdKeys.MODE)).orElse(null),
                         vram.matches() ? Integer.parseInt(vram.group(1)) : 0),
@@ -148,8 +148,8 @@ public final class AmdVendor implements Vendor, InventoryHook, WatchHook, Overla
     }
 
     @Override
-    public List<Pool> pools(NodeFacts node, WatchedObjects documents, Consumer<String> faults) {
-        AmdNode amd = read(node, documents, faults).orElse(null);
+    public List<Pool> pools(NodeFacts node, WatchedObjects watchedObjects, Consumer<String> faults) {
+        AmdNode amd = read(node, watchedObjects, faults).orElse(null);
         if (amd == null) {
             return List.of();
         }
@@ -242,9 +242,10 @@ public final class AmdVendor implements Vendor, InventoryHook, WatchHook, Overla
                         Text.list(pod.annotation("amd.com/nouse-gputype")));
     }
 
-    private AmdNode.Dcm dcm(NodeFacts node, WatchedObjects documents, Consumer<String> faults) {
+    private AmdNode.Dcm dcm(NodeFacts node, WatchedObjects watchedObjects, Consumer<String> faults) {
         String name = node.label(AmdKeys.PROFILE);
-        Profiles profiles = name.isEmpty() ? null : profiles(node, documents).orElse(null);
+        Profiles profiles =
+                name.isEmpty() ? null : profiles(node, watchedObjects).orElse(null);
         Profile profile = profiles == null ? null : profiles.byName().get(name);
         if (profiles != null && !profiles.fault().isEmpty()) {
             faults.accept(profiles.fault());

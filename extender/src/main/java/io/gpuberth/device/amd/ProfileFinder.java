@@ -41,9 +41,9 @@ final class ProfileFinder {
     }
 
     /** One watch for each namespace, narrowed to a name where there is only one. */
-    List<WatchSource> sources(WatchedObjects documents) {
+    List<WatchSource> sources(WatchedObjects watchedObjects) {
         Map<String, Set<String>> names = new TreeMap<>();
-        Stream.concat(fallbacks.stream(), managers(documents).map(ProfileFinder::configMap))
+        Stream.concat(fallbacks.stream(), managers(watchedObjects).map(ProfileFinder::configMap))
                 .filter(ref -> ObjectRef.isName(ref.namespace()))
                 .forEach(ref -> names.computeIfAbsent(ref.namespace(), any -> new TreeSet<>())
                         .add(ref.name()));
@@ -54,8 +54,8 @@ final class ProfileFinder {
     }
 
     /** Where the node's profiles would be, in order. */
-    List<ObjectRef> places(NodeFacts node, WatchedObjects documents) {
-        return managers(documents)
+    List<ObjectRef> places(NodeFacts node, WatchedObjects watchedObjects) {
+        return managers(watchedObjects)
                 .filter(config -> SelectorRequirement.allHold(selector(config), node.labels()))
                 .max(Comparator.comparingInt(config -> selector(config).size()))
                 .map(config -> List.of(configMap(config)))
@@ -63,9 +63,9 @@ final class ProfileFinder {
     }
 
     /** Of two usual ConfigMaps, the one that has the node's profile. */
-    Optional<Profiles> find(NodeFacts node, WatchedObjects documents) {
-        List<Profiles> found = places(node, documents).stream()
-                .flatMap(ref -> documents.get(ref.kind(), ref.namespace(), ref.name()).stream())
+    Optional<Profiles> find(NodeFacts node, WatchedObjects watchedObjects) {
+        List<Profiles> found = places(node, watchedObjects).stream()
+                .flatMap(ref -> watchedObjects.get(ref.kind(), ref.namespace(), ref.name()).stream())
                 .map(configMap -> parsed.get(configMap, ProfileFinder::read))
                 .toList();
         return found.stream()
@@ -74,8 +74,8 @@ final class ProfileFinder {
                 .or(() -> found.stream().findFirst());
     }
 
-    private static Stream<JsonNode> managers(WatchedObjects documents) {
-        return documents.all(DEVICE_CONFIGS.kind()).stream()
+    private static Stream<JsonNode> managers(WatchedObjects watchedObjects) {
+        return watchedObjects.all(DEVICE_CONFIGS.kind()).stream()
                 .filter(config -> config.at("/spec/configManager/enable").asBoolean(false));
     }
 

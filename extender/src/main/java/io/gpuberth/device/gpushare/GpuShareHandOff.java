@@ -50,7 +50,7 @@ final class GpuShareHandOff implements HandOff {
 
     @Override
     public Set<String> occupiedLanes(PodFacts pod, Need need, Pool pool) {
-        if (pool.devices().size() == 1 || pod.phase() != PodFacts.Phase.PENDING) {
+        if (pool.devices().size() == 1 || pod.phase() != PodFacts.PodPhase.PENDING) {
             return Set.of();
         }
         if (pod.annotation(ASSIGNED).equals("false")) {

@@ -63,7 +63,7 @@ public record GpuShareRoutes(String version) implements RouteHook {
                     .put("totalGPU", device.capacity().memory())
                     .put("usedGPU", pool.loads().get(i).memory())
                     .putArray("pods");
-            view.tenantsOn(pool, device)
+            view.podsOn(pool, device)
                     .forEach((pod, load) -> pods.addObject()
                             .put("name", pod.facts().name())
                             .put("namespace", pod.facts().namespace())

@@ -85,7 +85,7 @@ public final class GpuShareVendor
     }
 
     @Override
-    public List<WatchSource> sources(WatchedObjects documents) {
+    public List<WatchSource> sources(WatchedObjects watchedObjects) {
         return List.of(UNHEALTHY);
     }
 
@@ -100,7 +100,7 @@ public final class GpuShareVendor
     }
 
     @Override
-    public List<Pool> pools(NodeFacts node, WatchedObjects documents, Consumer<String> faults) {
+    public List<Pool> pools(NodeFacts node, WatchedObjects watchedObjects, Consumer<String> faults) {
         long total = node.capacity(MEMORY);
         long cards = node.capacity(CARDS);
         if (total == 0) {
@@ -120,7 +120,7 @@ public final class GpuShareVendor
                 .mapToObj(card -> new Device(Integer.toString(card), "", mode, 0, capacity, Device.Status.OPEN))
                 .toList();
         Pool pool = Pools.whileAlive(Pool.idle(MEMORY, plugin(size, cards), devices), node);
-        Pool marked = documents
+        Pool marked = watchedObjects
                 .get(UNHEALTHY.kind(), UNHEALTHY.namespace(), UNHEALTHY.namePrefix() + node.name())
                 .map(configMap -> withoutUnhealthy(pool, configMap, faults))
                 .orElse(pool);

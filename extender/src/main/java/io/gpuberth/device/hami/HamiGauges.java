@@ -72,13 +72,13 @@ public final class HamiGauges implements GaugeHook {
             for (Pool pool : node.bound().pools()) {
                 if (cache.vendors().of(pool.resource()) instanceof HamiVendor vendor) {
                     Map<String, RegisteredDevice> registered =
-                            vendor.registered(node.facts().annotated(node.notes()), pool.resource());
+                            vendor.registered(node.facts().annotated(node.annotationsToWrite()), pool.resource());
                     for (int at = 0; at < pool.devices().size(); at++) {
                         Device device = pool.devices().get(at);
                         RegisteredDevice listed = registered.get(device.id());
                         if (listed != null) {
                             device(gauges, node, device, listed, pool.loads().get(at));
-                            node.tenantsOn(pool, device).forEach((pod, held) -> pod(gauges, pod.facts(), device, held));
+                            node.podsOn(pool, device).forEach((pod, held) -> pod(gauges, pod.facts(), device, held));
                         }
                     }
                     charge(used, node, pool, vendor.resources());

@@ -70,7 +70,7 @@ final class HamiVendor implements Vendor, HandOffHook, OverlapHook, Contradictio
     }
 
     @Override
-    public List<Pool> pools(NodeFacts node, WatchedObjects documents, Consumer<String> faults) {
+    public List<Pool> pools(NodeFacts node, WatchedObjects watchedObjects, Consumer<String> faults) {
         return nodes.pools(node, faults);
     }
 

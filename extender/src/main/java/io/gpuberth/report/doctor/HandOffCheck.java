@@ -30,7 +30,7 @@ final class HandOffCheck implements DoctorCheck {
         for (NodeView node : context.cache().views()) {
             node.boundPods().stream()
                     .map(BoundPod::pod)
-                    .filter(pod -> pod.facts().phase() == PodFacts.Phase.PENDING
+                    .filter(pod -> pod.facts().phase() == PodFacts.PodPhase.PENDING
                             && !context.cache()
                                     .vendors()
                                     .occupiedLanes(pod, node.idle())

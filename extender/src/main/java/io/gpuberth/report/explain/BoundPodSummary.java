@@ -56,7 +56,7 @@ final class BoundPodSummary {
         if (!pod.facts().reported()) {
             text.append(
                     " The kubelet has not taken it up yet; if that lasts, check the kubelet and the device plugin there.");
-        } else if (pod.facts().phase() == PodFacts.Phase.PENDING) {
+        } else if (pod.facts().phase() == PodFacts.PodPhase.PENDING) {
             String reason = Stream.of("initContainerStatuses", "containerStatuses")
                     .flatMap(list -> status.path(list).valueStream())
                     .map(container -> Json.text(container.at("/state/waiting/reason")))

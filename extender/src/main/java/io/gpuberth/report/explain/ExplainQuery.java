@@ -91,7 +91,7 @@ public record ExplainQuery(
         } catch (BadInput reportedByTheCache) {
             return false;
         }
-        return facts.phase() == PodFacts.Phase.PENDING
+        return facts.phase() == PodFacts.PodPhase.PENDING
                 && !facts.spec().extendedResources().isEmpty();
     }
 

@@ -62,7 +62,7 @@ public final class Explainer {
         PodInfo pod = cache.vendors().pod(explained.pod());
         PodFacts facts = pod.facts();
         JsonNode status = explained.pod().path("status");
-        if (explained.exists() && facts.phase() == PodFacts.Phase.FINISHED) {
+        if (explained.exists() && facts.phase() == PodFacts.PodPhase.FINISHED) {
             return settled(pod, PodVerdict.FINISHED, BoundPodSummary.finished(status));
         }
         if (explained.exists() && facts.bound()) {

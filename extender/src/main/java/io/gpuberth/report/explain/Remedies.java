@@ -187,7 +187,7 @@ final class Remedies {
                 .map(NodeResult::node)
                 .toList();
         return cache.vendors().hooks(RemedyHook.class).stream()
-                .flatMap(hook -> hook.remedy(pod, nodes, cache.documents()).stream())
+                .flatMap(hook -> hook.remedy(pod, nodes, cache.watchedObjects()).stream())
                 .findFirst();
     }
 

@@ -72,7 +72,7 @@ public record NodeReport(
             if (!pod.bound()) {
                 return BINDING;
             }
-            return pod.deleting() ? TERMINATING : pod.phase() == PodFacts.Phase.PENDING ? STARTING : RUNNING;
+            return pod.deleting() ? TERMINATING : pod.phase() == PodFacts.PodPhase.PENDING ? STARTING : RUNNING;
         }
     }
 

@@ -80,7 +80,7 @@ public final class NodeReports {
 
     private Optional<NodeReport.Partitioning> partitioning(NodeView node) {
         return cache.vendors().hooks(PartitioningHook.class).stream()
-                .flatMap(hook -> hook.partitioning(node.facts(), cache.documents()).stream())
+                .flatMap(hook -> hook.partitioning(node.facts(), cache.watchedObjects()).stream())
                 .findFirst();
     }
 

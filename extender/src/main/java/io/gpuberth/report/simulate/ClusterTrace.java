@@ -44,7 +44,7 @@ record ClusterTrace(List<ReplayNode> nodes, List<Demand> pods) {
         for (JsonNode object : oldestFirst) {
             PodInfo pod = vendors.pod(object);
             ReplayNode replayNode = replayNodes.get(pod.facts().node());
-            if (pod.facts().phase() == PodFacts.Phase.FINISHED) {
+            if (pod.facts().phase() == PodFacts.PodPhase.FINISHED) {
                 continue;
             }
             if (!pod.fault().isEmpty()) {

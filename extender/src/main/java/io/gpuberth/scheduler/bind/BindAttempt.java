@@ -145,7 +145,7 @@ final class BindAttempt {
 
     private void readPod() {
         steps.send(
-                Telemetry.Wait.API,
+                Telemetry.WaitCause.API,
                 () -> cluster.get(request.pod()),
                 read -> startWith(cache.vendors().pod(read)),
                 this::retryOrFail);
@@ -157,7 +157,7 @@ final class BindAttempt {
         }
         if (!known.managed()) {
             steps.send(
-                    Telemetry.Wait.API,
+                    Telemetry.WaitCause.API,
                     () -> cluster.bind(known.facts().patch(), request.node()),
                     done -> succeed(),
                     this::afterBindingFailed);
@@ -182,7 +182,7 @@ final class BindAttempt {
                 Intent.fresh(request.node(), request.uid(), shared.random().nextLong());
         IntentWrite write = new IntentWrite(request, intent, needsFinalizer(known, cache.view(request.node())));
         steps.send(
-                Telemetry.Wait.API,
+                Telemetry.WaitCause.API,
                 () -> {
                     written.add(intent);
                     return cluster.patch(write.patch());
@@ -205,7 +205,7 @@ final class BindAttempt {
     /** Steps 2 to 6. Nothing is decided before the view shows every write up to R. */
     private void advance() {
         if (!cache.reached(mustSee)) {
-            cache.watches().unready().ifPresentOrElse(this::fail, () -> steps.waitFor(Telemetry.Wait.WATCH));
+            cache.watches().unready().ifPresentOrElse(this::fail, () -> steps.waitFor(Telemetry.WaitCause.WATCH));
             return;
         }
         PodInfo seen = cache.pod(request.pod(), request.uid());
@@ -243,7 +243,7 @@ final class BindAttempt {
         } else if (earlier.isPresent()) {
             waitFor(earlier.get());
         } else if (node.handOffs().occupied(lanes)) {
-            steps.waitFor(Telemetry.Wait.HAND_OFF);
+            steps.waitFor(Telemetry.WaitCause.HAND_OFF);
         } else {
             earlier = shared.intentQueue().underQuota(seen);
             waitsForQuota = earlier.isPresent();
@@ -252,7 +252,7 @@ final class BindAttempt {
     }
 
     private void waitFor(PodInfo earlier) {
-        steps.waitFor(Telemetry.Wait.RIVAL);
+        steps.waitFor(Telemetry.WaitCause.RIVAL);
         shared.intentQueue().fenceIfStalled(earlier);
     }
 
@@ -284,7 +284,14 @@ final class BindAttempt {
 
     private void commit(DeviceChoice choice) {
         if (choice.nodeLock() != null) {
-            new Locking(shared, steps, request, choice.nodeLock(), version, () -> postBinding(choice), this::readPod)
+            new NodeLockWrite(
+                            shared,
+                            steps,
+                            request,
+                            choice.nodeLock(),
+                            version,
+                            () -> postBinding(choice),
+                            this::readPod)
                     .run();
         } else {
             postBinding(choice);
@@ -297,7 +304,7 @@ final class BindAttempt {
         MetadataPatch binding =
                 MetadataPatch.of(request.pod(), request.uid()).at(version).annotate(choice.annotations());
         steps.send(
-                Telemetry.Wait.API,
+                Telemetry.WaitCause.API,
                 () -> cluster.bind(binding, request.node()),
                 done -> succeed(),
                 this::afterBindingFailed);
@@ -321,7 +328,7 @@ final class BindAttempt {
             succeed();
         } else if (facts.bound()) {
             fail(request.pod() + " is already bound to node " + facts.node());
-        } else if (facts.deleting() || facts.phase() == PodFacts.Phase.FINISHED) {
+        } else if (facts.deleting() || facts.phase() == PodFacts.PodPhase.FINISHED) {
             fail(request.pod() + " has ended or is being deleted");
         } else if (!seen.fault().isEmpty()) {
             refuse(Refusal.never(Reason.INVALID_POD, "", seen.fault()));

@@ -45,7 +45,7 @@ final class BindSteps {
     }
 
     <T> void send(
-            Telemetry.Wait cause,
+            Telemetry.WaitCause cause,
             Supplier<? extends CompletableFuture<T>> request,
             Consumer<? super T> done,
             Consumer<ApiException> failed) {
@@ -89,7 +89,7 @@ final class BindSteps {
         state = StepState.WATCHING;
     }
 
-    void waitFor(Telemetry.Wait cause) {
+    void waitFor(Telemetry.WaitCause cause) {
         waits.enter(cause);
     }
 

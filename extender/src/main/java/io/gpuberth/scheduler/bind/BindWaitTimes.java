@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 final class BindWaitTimes {
     private final EventLoop loop;
     private final Telemetry telemetry;
-    private Telemetry.@Nullable Wait cause;
+    private Telemetry.@Nullable WaitCause cause;
     private long since;
 
     BindWaitTimes(EventLoop loop, Telemetry telemetry) {
@@ -16,7 +16,7 @@ final class BindWaitTimes {
         this.telemetry = telemetry;
     }
 
-    void enter(Telemetry.Wait next) {
+    void enter(Telemetry.WaitCause next) {
         if (next != cause) {
             end();
             cause = next;
@@ -32,7 +32,7 @@ final class BindWaitTimes {
     }
 
     String describe() {
-        return switch (cause == null ? Telemetry.Wait.API : cause) {
+        return switch (cause == null ? Telemetry.WaitCause.API : cause) {
             case API -> "the API server";
             case WATCH -> "this replica's watch to catch up";
             case RIVAL -> "earlier binds to the node";

@@ -124,7 +124,7 @@ public final class Binder implements ClusterCache.Listener {
         }
         concerned.addAll(byNode.getOrDefault(pod.facts().node(), Set.of()));
         Intent.of(pod.facts()).ifPresent(intent -> concerned.addAll(byNode.getOrDefault(intent.node(), Set.of())));
-        if (cache.quotas().meter(pod)) {
+        if (cache.quotas().limits(pod)) {
             attempts.stream()
                     .filter(BindAttempt::waitsForQuota)
                     .filter(attempt -> attempt.request()
@@ -141,7 +141,7 @@ public final class Binder implements ClusterCache.Listener {
                     @Override
                     public void queued(BindAttempt queued, PodInfo pod) {
                         newestByUid.put(request.uid(), queued);
-                        cache.queue(pod, request.node());
+                        cache.setOwnBind(pod, request.node());
                         expectedBinds.arrived(request.uid());
                     }
 
@@ -152,7 +152,7 @@ public final class Binder implements ClusterCache.Listener {
                                 request.node(),
                                 (node, others) -> others.remove(ended) && others.isEmpty() ? null : others);
                         if (newestByUid.remove(request.uid(), ended) && pod != null) {
-                            cache.queue(pod, null);
+                            cache.setOwnBind(pod, null);
                         }
                         expectedBinds.arrived(request.uid());
                         log(ended, began, result);

@@ -30,7 +30,7 @@ record DeviceChoice(
     /** Only the bound pods and the nominated ones can refuse it. It keeps clear of later binds' plans where it can. */
     static Outcome choose(NodeEvaluator evaluator, NodeView node, PodInfo pod) {
         PodEvaluation evaluation = evaluator.evaluateForBind(pod);
-        Outcome clearOfLaterBinds = evaluation.place(node, node.withClaims(node.bound(), pod));
+        Outcome clearOfLaterBinds = evaluation.place(node, node.withAssumedPods(node.bound(), pod));
         return clearOfLaterBinds instanceof Allocation ? clearOfLaterBinds : evaluation.place(node, node.bound());
     }
 

@@ -56,7 +56,7 @@ final class IntentQueue implements ClusterCache.Listener {
 
     /** The oldest earlier intent under the pod's quota, unless that is sure to cover them all and the pod. */
     Optional<PodInfo> underQuota(PodInfo pod) {
-        if (!cache.quotas().meter(pod)) {
+        if (!cache.quotas().limits(pod)) {
             return Optional.empty();
         }
         if (turnsAt != cache.revision()) {
@@ -64,17 +64,17 @@ final class IntentQueue implements ClusterCache.Listener {
             turnsByNamespace.clear();
         }
         return Optional.ofNullable(turnsByNamespace
-                .computeIfAbsent(pod.facts().namespace(), this::turns)
+                .computeIfAbsent(pod.facts().namespace(), this::bindsThatMustWait)
                 .get(pod.uid()));
     }
 
-    private Map<String, PodInfo> turns(String namespace) {
+    private Map<String, PodInfo> bindsThatMustWait(String namespace) {
         List<PodInfo> binds = cache.intents()
                 .filter(pod -> pod.facts().namespace().equals(namespace))
                 .sorted(OLDEST_FIRST)
                 .toList();
         return cache.quotas()
-                .turns(
+                .bindsThatMustWait(
                         namespace,
                         binds,
                         pod -> Optional.ofNullable(cache.view(nodeOf(pod))).map(NodeView::idle));

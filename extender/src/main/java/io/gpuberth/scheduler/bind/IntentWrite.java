@@ -14,7 +14,7 @@ record IntentWrite(BindRequest request, Intent intent, boolean finalizer) {
         return finalizer ? patch.withFinalizer() : patch;
     }
 
-    /** Why the bind cannot go on from the pod as the API server stored it. Without the intent, no rival would wait. */
+    /** Why the bind cannot go on from the pod as the API server stored it. Without the intent, no later bind would wait. */
     Optional<String> fault(PodFacts stored) {
         if (!Intent.of(stored).equals(Optional.of(intent))) {
             return Optional.of(removed("annotation " + Intent.KEY));

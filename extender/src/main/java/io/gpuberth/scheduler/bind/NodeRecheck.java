@@ -26,7 +26,7 @@ record NodeRecheck(BindAttempt.Shared shared, BindSteps steps, NodeView node, De
             return;
         }
         steps.send(
-                Telemetry.Wait.API,
+                Telemetry.WaitCause.API,
                 () -> shared.cluster().get(ObjectRef.node(node.name())),
                 read -> {
                     Refusal refusal = Fit.check(idle(read), demand);
@@ -57,6 +57,6 @@ record NodeRecheck(BindAttempt.Shared shared, BindSteps steps, NodeView node, De
 
     private NodeState idle(JsonNode read) {
         ClusterCache cache = shared.cache();
-        return cache.vendors().node(cache.vendors().facts().node(read), cache.documents(), fault -> {});
+        return cache.vendors().node(cache.vendors().facts().node(read), cache.watchedObjects(), fault -> {});
     }
 }

@@ -59,7 +59,7 @@ final class AssumedPods {
         if (nominated.isEmpty()) {
             return List.of();
         }
-        NodeState state = NodeView.settle(
+        NodeState state = NodeView.withBoundPods(
                 idle,
                 boundPods.stream()
                         .filter(boundPod -> !boundPod.pod().facts().deleting())

@@ -63,20 +63,20 @@ public final class ClusterCache {
     private final PodIndex podIndex;
     private final HandOffOutcomes outcomes;
     private final Quotas quotas;
-    private final Reflector<PodInfo> podMirror;
+    private final Reflector<PodInfo> podReflector;
     private final Map<String, NodeView> views = new ConcurrentHashMap<>();
     private final BitSet indexes = new BitSet();
     private final Map<String, DisruptionBudget> budgets = new ConcurrentHashMap<>();
     private final List<Listener> listeners = new CopyOnWriteArrayList<>();
-    private final Map<ObjectRef, JsonNode> documentsByRef = new HashMap<>();
+    private final Map<ObjectRef, JsonNode> watchedByRef = new HashMap<>();
     private final Map<String, PodFacts> withFinalizer = new LinkedHashMap<>();
     private final Set<String> refreshing = new HashSet<>();
-    private List<PodChange> untold = new ArrayList<>();
-    private List<PodFacts> untoldFinalizers = new ArrayList<>();
-    private boolean documentsChanged;
+    private List<PodChange> unannounced = new ArrayList<>();
+    private List<PodFacts> unannouncedFinalizers = new ArrayList<>();
+    private boolean watchedChanged;
     private long lastRevision;
     private volatile Policies policies;
-    private volatile WatchedObjects documents = WatchedObjects.NONE;
+    private volatile WatchedObjects watchedObjects = WatchedObjects.NONE;
     private volatile long revision;
 
     public ClusterCache(WatchClient cluster, EventLoop loop, Vendors vendors, Policies policies, Duration staleAfter) {
@@ -87,7 +87,7 @@ public final class ClusterCache {
         this.podIndex = new PodIndex(vendors);
         this.outcomes = new HandOffOutcomes(loop, podIndex);
         this.quotas = new Quotas(vendors.resources());
-        this.podMirror =
+        this.podReflector =
                 new Reflector<>(WatchSource.PODS, loop, new PodReader(vendors)::read, this::setPod, this::publish);
     }
 
@@ -97,17 +97,17 @@ public final class ClusterCache {
 
     public void start() {
         loop.execute(() -> {
-            watches.add(WatchSource.PODS, podMirror);
+            watches.add(WatchSource.PODS, podReflector);
             watch(
                     WatchSource.NODES,
                     vendors.facts()::node,
-                    (name, node) -> podIndex.setNode(name, node, documents, loop.nanos()));
+                    (name, node) -> podIndex.setNode(name, node, watchedObjects, loop.nanos()));
             watch(WatchSource.QUOTAS, quotas::read, quotas::set);
             watch(
                     WatchSource.BUDGETS,
                     DisruptionBudget::read,
                     (key, budget) -> budgets.compute(key, (unused, old) -> budget));
-            watchDocuments();
+            watchVendorObjects();
             watches.markStarted();
         });
     }
@@ -133,8 +133,8 @@ public final class ClusterCache {
         return Collections.unmodifiableCollection(budgets.values());
     }
 
-    public WatchedObjects documents() {
-        return documents;
+    public WatchedObjects watchedObjects() {
+        return watchedObjects;
     }
 
     /** Grows with every change. */
@@ -163,7 +163,7 @@ public final class ClusterCache {
             return known;
         }
         NodeEntry entry = known == null ? new NodeEntry(vendors) : new NodeEntry(vendors).withPodsOf(known);
-        entry.setNode(sent, documents, loop.nanos());
+        entry.setNode(sent, watchedObjects, loop.nanos());
         return entry.build(null, policies(), loop.nanos(), NodeView.NOT_CACHED, 0);
     }
 
@@ -190,7 +190,7 @@ public final class ClusterCache {
     /** Whether the views show every write to a pod up to this version. On the loop only. */
     public boolean reached(long version) {
         loop.assertOnLoop();
-        return podMirror.reached() >= version && settled();
+        return podReflector.reached() >= version && settled();
     }
 
     /** Unbound pods with an intent for the node. On the loop only. */
@@ -219,9 +219,9 @@ public final class ClusterCache {
     }
 
     /** Counts a bind of this replica's against its node; a null node ends that. On the loop only. */
-    public void queue(PodInfo pod, @Nullable String node) {
+    public void setOwnBind(PodInfo pod, @Nullable String node) {
         loop.assertOnLoop();
-        podIndex.setQueued(pod, node);
+        podIndex.setOwnBind(pod, node);
         publish();
     }
 
@@ -229,46 +229,46 @@ public final class ClusterCache {
         watches.add(source, new Reflector<>(source, loop, reader, sink, this::publish));
     }
 
-    private void watchDocuments() {
+    private void watchVendorObjects() {
         for (WatchHook hook : vendors.hooks(WatchHook.class)) {
-            for (WatchSource source : hook.sources(documents)) {
+            for (WatchSource source : hook.sources(watchedObjects)) {
                 if (!watches.has(source)) {
-                    watch(source, ClusterCache::trimmed, (key, document) -> setDocument(source, key, document));
+                    watch(source, ClusterCache::trimmed, (key, object) -> setWatchedObject(source, key, object));
                 }
             }
         }
     }
 
-    private static JsonNode trimmed(JsonNode document) {
-        JsonNode copy = document.deepCopy();
+    private static JsonNode trimmed(JsonNode object) {
+        JsonNode copy = object.deepCopy();
         if (copy.path("metadata") instanceof ObjectNode metadata) {
             metadata.remove(List.of("managedFields", "annotations"));
         }
         return copy;
     }
 
-    private void setDocument(WatchSource source, String key, @Nullable JsonNode document) {
+    private void setWatchedObject(WatchSource source, String key, @Nullable JsonNode object) {
         int slash = key.indexOf('/');
-        documentsByRef.compute(
+        watchedByRef.compute(
                 new ObjectRef(source.kind(), key.substring(0, Math.max(0, slash)), key.substring(slash + 1)),
-                (unused, old) -> document);
-        documentsChanged = true;
+                (unused, old) -> object);
+        watchedChanged = true;
     }
 
     private void setPod(String key, @Nullable PodInfo read) {
         PodInfo before = podIndex.pods().get(key);
-        PodInfo after = read == null || read.facts().phase() == PodFacts.Phase.FINISHED ? null : read;
+        PodInfo after = read == null || read.facts().phase() == PodFacts.PodPhase.FINISHED ? null : read;
         podIndex.setPod(key, after);
         outcomes.podChanged(key, before, read);
         if (read != null && read.facts().hasFinalizer()) {
             withFinalizer.put(key, read.facts());
-            untoldFinalizers.add(read.facts());
+            unannouncedFinalizers.add(read.facts());
         } else {
             withFinalizer.remove(key);
         }
         census.replacePod(placed(before), placed(after));
         if (before != null || after != null) {
-            untold.add(new PodChange(before, after));
+            unannounced.add(new PodChange(before, after));
         }
     }
 
@@ -279,11 +279,11 @@ public final class ClusterCache {
     /** Rebuilds the views of the nodes that changed. While a list comes in, readers keep the last whole ones. */
     private void publish() {
         loop.assertOnLoop();
-        if (documentsChanged) {
-            documentsChanged = false;
-            documents = new WatchedObjects(Map.copyOf(documentsByRef));
-            podIndex.readDevices(documents);
-            watchDocuments();
+        if (watchedChanged) {
+            watchedChanged = false;
+            watchedObjects = new WatchedObjects(Map.copyOf(watchedByRef));
+            podIndex.readDevices(watchedObjects);
+            watchVendorObjects();
         }
         if (watches.anyListing()) {
             return;
@@ -293,10 +293,10 @@ public final class ClusterCache {
         adoptMix();
         // The revision moves only once the views show, so a reader never takes an old view for a new one.
         revision = ++lastRevision;
-        List<PodChange> changes = untold;
-        untold = new ArrayList<>();
-        List<PodFacts> finalizers = untoldFinalizers;
-        untoldFinalizers = new ArrayList<>();
+        List<PodChange> changes = unannounced;
+        unannounced = new ArrayList<>();
+        List<PodFacts> finalizers = unannouncedFinalizers;
+        unannouncedFinalizers = new ArrayList<>();
         for (Listener listener : listeners) {
             published.forEach(listener::nodeChanged);
             changes.forEach(change -> listener.podChanged(change.before(), change.after()));
@@ -328,7 +328,7 @@ public final class ClusterCache {
         if (refreshing.add(name)) {
             loop.schedule(REFRESH, () -> {
                 refreshing.remove(name);
-                podIndex.open(name);
+                podIndex.touch(name);
                 publish();
             });
         }

@@ -27,7 +27,7 @@ final class HandOffOutcomes {
         boolean same = before != null && after != null && before.uid().equals(after.uid());
         boolean awaited = before != null && isAwaited(before);
         if (before != null && awaited && !same) {
-            NodeEntry entry = podIndex.open(before.facts().node());
+            NodeEntry entry = podIndex.touch(before.facts().node());
             entry.handOffs().vanished(before, entry.idle(), loop.nanos());
         }
         if (after == null || !AdmissionBackoff.isRejected(after)) {
@@ -58,6 +58,6 @@ final class HandOffOutcomes {
     }
 
     private AdmissionBackoff backoff(PodInfo pod) {
-        return podIndex.open(pod.facts().node()).handOffs().backoff;
+        return podIndex.touch(pod.facts().node()).handOffs().backoff;
     }
 }

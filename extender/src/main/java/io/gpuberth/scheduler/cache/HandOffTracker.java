@@ -107,7 +107,7 @@ final class HandOffTracker {
 
     /** While a resource is failing, its name is a lane too, so that its pods go one at a time under any plugin. */
     private Set<String> occupied(PodInfo pod, NodeState idle, Set<String> failing) {
-        if (pod.facts().phase() != PodFacts.Phase.PENDING) {
+        if (pod.facts().phase() != PodFacts.PodPhase.PENDING) {
             return Set.of();
         }
         Set<String> lanes = new HashSet<>(vendors.occupiedLanes(pod, idle));

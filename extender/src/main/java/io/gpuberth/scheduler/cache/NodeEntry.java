@@ -72,7 +72,7 @@ final class NodeEntry {
         return facts == null && bound.isEmpty() && binding.isEmpty() && nominated.isEmpty();
     }
 
-    void setNode(@Nullable NodeFacts node, WatchedObjects documents, long now) {
+    void setNode(@Nullable NodeFacts node, WatchedObjects watchedObjects, long now) {
         if (node != null && facts != null && facts.uid().equals(node.uid())) {
             handOffs.backoff.nodeChanged(facts, node, now);
         } else if (facts != null) {
@@ -84,7 +84,7 @@ final class NodeEntry {
         if (node != null) {
             try {
                 recall(node);
-                readDevices(documents);
+                readDevices(watchedObjects);
             } catch (RuntimeException e) {
                 unreadable = e;
             }
@@ -92,13 +92,13 @@ final class NodeEntry {
     }
 
     /** Returns whether the node's view must be built again. */
-    boolean setDocuments(WatchedObjects documents) {
+    boolean setWatchedObjects(WatchedObjects watchedObjects) {
         if (unreadable != null) {
-            setNode(facts, documents, 0);
+            setNode(facts, watchedObjects, 0);
             return true;
         }
         try {
-            return readDevices(documents);
+            return readDevices(watchedObjects);
         } catch (RuntimeException e) {
             unreadable = e;
             return true;
@@ -116,18 +116,18 @@ final class NodeEntry {
             }
             wanted.putAll(recalled.annotations());
         }
-        wanted.entrySet().removeIf(note -> note.getValue().equals(node.annotation(note.getKey())));
+        wanted.entrySet().removeIf(entry -> entry.getValue().equals(node.annotation(entry.getKey())));
         annotationsToWrite = Map.copyOf(wanted);
     }
 
     /** Returns whether the node's devices or faults have changed. */
-    private boolean readDevices(WatchedObjects documents) {
+    private boolean readDevices(WatchedObjects watchedObjects) {
         if (facts == null) {
             return false;
         }
         Set<String> found = new LinkedHashSet<>();
         NodeState read = vendors.node(
-                annotationsToWrite.isEmpty() ? facts : facts.annotated(annotationsToWrite), documents, found::add);
+                annotationsToWrite.isEmpty() ? facts : facts.annotated(annotationsToWrite), watchedObjects, found::add);
         boolean changed = !read.equals(idle) || !faults.equals(List.copyOf(found));
         if (changed) {
             idle = read;

@@ -25,7 +25,7 @@ import java.util.stream.Stream;
  * @param assumedPods pods whose bind is under way
  * @param reservations pods that were nominated for the node after a preemption
  * @param faults what is wrong with the node's own inventory
- * @param notes annotations that the node should carry and does not; empty text removes one
+ * @param annotationsToWrite annotations that the node should carry and does not; empty text removes one
  */
 public record NodeView(
         NodeFacts facts,
@@ -41,7 +41,7 @@ public record NodeView(
         List<AssumedPod> reservations,
         PendingHandOffs handOffs,
         List<String> faults,
-        Map<String, String> notes) {
+        Map<String, String> annotationsToWrite) {
 
     /** The index of a view that was made for one request. */
     public static final int NOT_CACHED = -1;
@@ -58,12 +58,12 @@ public record NodeView(
     /** The node as offered to this pod, which is not in its own way. */
     public NodeState offeredTo(PodInfo pod) {
         return !assumedPods.isEmpty() && assumedPods.stream().anyMatch(assumed -> isOf(assumed, pod))
-                ? withClaims(bound, pod)
+                ? withAssumedPods(bound, pod)
                 : offered;
     }
 
     /** The state with every other assumed pod added. */
-    public NodeState withClaims(NodeState state, PodInfo except) {
+    public NodeState withAssumedPods(NodeState state, PodInfo except) {
         return add(state, assumedPods.stream().filter(assumed -> !isOf(assumed, except)));
     }
 
@@ -82,7 +82,7 @@ public record NodeView(
     }
 
     /** The pods on one device, and what each holds there. */
-    public Map<PodInfo, Load> tenantsOn(Pool pool, Device device) {
+    public Map<PodInfo, Load> podsOn(Pool pool, Device device) {
         Map<PodInfo, Load> loads = new LinkedHashMap<>();
         for (BoundPod boundPod : boundPods) {
             Load load = boundPod.allocation().footprint(pool.resource()).get(device.id());
@@ -110,7 +110,7 @@ public record NodeView(
                 .toList();
     }
 
-    static NodeState settle(NodeState idle, List<BoundPod> boundPods) {
+    static NodeState withBoundPods(NodeState idle, List<BoundPod> boundPods) {
         NodeState state = idle;
         for (BoundPod boundPod : boundPods) {
             state = boundPod.addTo(state);

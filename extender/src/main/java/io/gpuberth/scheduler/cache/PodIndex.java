@@ -87,7 +87,7 @@ final class PodIndex {
     }
 
     /** Counts the pod against the node, or with a null node stops doing so. */
-    void setQueued(PodInfo sent, @Nullable String node) {
+    void setOwnBind(PodInfo sent, @Nullable String node) {
         PodInfo watched = pods.get(sent.facts().ref().key());
         boolean known = watched != null && watched.uid().equals(sent.uid());
         PodInfo pod = watched != null && known ? watched : sent;
@@ -104,13 +104,13 @@ final class PodIndex {
         }
     }
 
-    void setNode(String name, @Nullable NodeFacts node, WatchedObjects documents, long now) {
-        open(name).setNode(node, documents, now);
+    void setNode(String name, @Nullable NodeFacts node, WatchedObjects watchedObjects, long now) {
+        touch(name).setNode(node, watchedObjects, now);
     }
 
-    void readDevices(WatchedObjects documents) {
+    void readDevices(WatchedObjects watchedObjects) {
         entries.forEach((name, entry) -> {
-            if (entry.setDocuments(documents)) {
+            if (entry.setWatchedObjects(watchedObjects)) {
                 changed.add(name);
             }
         });
@@ -161,7 +161,7 @@ final class PodIndex {
     }
 
     private Map<String, PodInfo> podsIn(PodPosition position) {
-        NodeEntry entry = open(position.node());
+        NodeEntry entry = touch(position.node());
         return switch (position.state()) {
             case BOUND -> entry.bound;
             case BINDING -> entry.binding;
@@ -170,7 +170,7 @@ final class PodIndex {
     }
 
     /** The node's entry, whose view is then built again. */
-    NodeEntry open(String name) {
+    NodeEntry touch(String name) {
         changed.add(name);
         return entries.computeIfAbsent(name, unused -> new NodeEntry(vendors));
     }

@@ -25,9 +25,9 @@ final class QuotaAccount {
      * What counts against quotas on one node.
      *
      * @param view null for a node that is not in the cache: the node watch may be behind the pod watch
-     * @param strays bound pods that the view does not hold
+     * @param outsideView bound pods that the view does not hold
      */
-    record NodePods(@Nullable NodeView view, List<PodInfo> strays) {
+    record NodePods(@Nullable NodeView view, List<PodInfo> outsideView) {
         static final NodePods NONE = new NodePods(null, List.of());
     }
 
@@ -87,7 +87,7 @@ final class QuotaAccount {
                 }
             }
         }
-        for (PodInfo pod : pods.strays()) {
+        for (PodInfo pod : pods.outsideView()) {
             if (limits(pod)) {
                 held.put(pod.uid(), recorded(pod));
             }

@@ -41,7 +41,7 @@ public final class Quotas {
     }
 
     /** Whether a quota limits the pod. */
-    public boolean meter(PodInfo pod) {
+    public boolean limits(PodInfo pod) {
         return accounts(pod.facts().namespace()).stream().anyMatch(account -> account.limits(pod));
     }
 
@@ -76,7 +76,7 @@ public final class Quotas {
      * @param nodeOf the node that a pod's intent names, if it is known
      * @return by UID of a bind that must wait, the oldest one under the quota that it waits for
      */
-    public Map<String, PodInfo> turns(
+    public Map<String, PodInfo> bindsThatMustWait(
             String namespace, List<PodInfo> binds, Function<PodInfo, Optional<NodeState>> nodeOf) {
         Map<String, PodInfo> waitsFor = new HashMap<>();
         for (QuotaAccount account : accounts(namespace)) {
@@ -137,7 +137,7 @@ public final class Quotas {
     }
 
     private static void addNamespaces(QuotaAccount.NodePods pods, Set<String> namespaces) {
-        pods.strays().forEach(pod -> namespaces.add(pod.facts().namespace()));
+        pods.outsideView().forEach(pod -> namespaces.add(pod.facts().namespace()));
         NodeView view = pods.view();
         if (view != null) {
             view.boundPods()

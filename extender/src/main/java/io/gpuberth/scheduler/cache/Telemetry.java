@@ -8,7 +8,7 @@ public interface Telemetry {
     Telemetry NONE = new Telemetry() {};
 
     /** What a bind waits for. */
-    enum Wait {
+    enum WaitCause {
         API,
         WATCH,
         /** An earlier bind to the same node, or under the same quota. */
@@ -30,7 +30,7 @@ public interface Telemetry {
 
     default void refused(Reason reason, int nodes) {}
 
-    default void waited(Wait cause, long nanos) {}
+    default void waited(WaitCause cause, long nanos) {}
 
     default void repaired(Repair repair) {}
 

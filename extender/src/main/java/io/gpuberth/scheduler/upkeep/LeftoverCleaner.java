@@ -79,13 +79,13 @@ public final class LeftoverCleaner implements ClusterCache.Listener {
                                 .map(now -> removeIfDead(lock, now)));
             }
         }
-        if (!node.notes().isEmpty()) {
+        if (!node.annotationsToWrite().isEmpty()) {
             workQueue.add(
-                    List.of("notes", name),
+                    List.of("annotations", name),
                     Duration.ZERO,
                     () -> Optional.ofNullable(cache.view(name))
-                            .filter(now -> !now.notes().isEmpty())
-                            .map(this::writeNotes));
+                            .filter(now -> !now.annotationsToWrite().isEmpty())
+                            .map(this::writeAnnotations));
         }
     }
 
@@ -134,10 +134,10 @@ public final class LeftoverCleaner implements ClusterCache.Listener {
                         : repair(removal, Telemetry.Repair.DEAD_LOCK));
     }
 
-    private CompletableFuture<?> writeNotes(NodeView node) {
-        Map<String, String> kept = new HashMap<>(node.notes());
+    private CompletableFuture<?> writeAnnotations(NodeView node) {
+        Map<String, String> kept = new HashMap<>(node.annotationsToWrite());
         kept.values().removeIf(String::isEmpty);
-        Set<String> dropped = new HashSet<>(node.notes().keySet());
+        Set<String> dropped = new HashSet<>(node.annotationsToWrite().keySet());
         dropped.removeAll(kept.keySet());
         return cluster.patch(node.facts().patch().annotate(kept).remove(dropped));
     }

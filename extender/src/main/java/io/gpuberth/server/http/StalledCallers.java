@@ -29,10 +29,10 @@ final class StalledCallers extends AbstractLifeCycle {
     private static final int MAX_LOOKS = 60;
 
     /** How long one call has kept the server waiting: slowly in a row, and in all. */
-    private record Wait(long call, long bytes, int slowLooks, int looks) {}
+    private record PendingIo(long call, long bytes, int slowLooks, int looks) {}
 
     private final Connector connector;
-    private Map<EndPoint, Wait> waits = Map.of();
+    private Map<EndPoint, PendingIo> waits = Map.of();
 
     StalledCallers(Connector connector) {
         this.connector = connector;
@@ -48,14 +48,14 @@ final class StalledCallers extends AbstractLifeCycle {
             return;
         }
         connector.getScheduler().schedule(this::look, LOOK_EVERY);
-        Map<EndPoint, Wait> now = new HashMap<>();
+        Map<EndPoint, PendingIo> now = new HashMap<>();
         int dropped = 0;
         for (EndPoint end : connector.getConnectedEndPoints()) {
             Connection connection = end.getConnection() instanceof SslConnection tls
                     ? tls.getSslEndPoint().getConnection()
                     : end.getConnection();
             if (connection instanceof HttpConnection http && waitsForCaller(end, http.getParser())) {
-                Wait wait = next(end, http.getParser().getBeginNanoTime(), http.getBytesIn() + http.getBytesOut());
+                PendingIo wait = next(end, http.getParser().getBeginNanoTime(), http.getBytesIn() + http.getBytesOut());
                 now.put(end, wait);
                 if (wait.slowLooks() >= MAX_SLOW_LOOKS || wait.looks() >= MAX_LOOKS) {
                     end.close(new EofException("the caller stalled"));
@@ -69,13 +69,13 @@ final class StalledCallers extends AbstractLifeCycle {
         }
     }
 
-    private Wait next(EndPoint end, long call, long bytes) {
-        Wait before = waits.get(end);
+    private PendingIo next(EndPoint end, long call, long bytes) {
+        PendingIo before = waits.get(end);
         if (before == null || before.call() != call) {
-            return new Wait(call, bytes, 0, 0);
+            return new PendingIo(call, bytes, 0, 0);
         }
         boolean slow = bytes - before.bytes() < MIN_BYTES_PER_LOOK;
-        return new Wait(call, bytes, slow ? before.slowLooks() + 1 : 0, before.looks() + 1);
+        return new PendingIo(call, bytes, slow ? before.slowLooks() + 1 : 0, before.looks() + 1);
     }
 
     /** Not between calls, nor while a body waits for its turn or a bind for its end. */

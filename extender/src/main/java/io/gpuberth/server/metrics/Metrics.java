@@ -49,7 +49,7 @@ public final class Metrics implements Telemetry, AutoCloseable {
     private final JvmGcMetrics collections = new JvmGcMetrics();
     private final Map<String, PerVerb> verbs = new HashMap<>();
     private final Map<Reason, Counter> refusals = new EnumMap<>(Reason.class);
-    private final Map<Wait, Timer> waits = new EnumMap<>(Wait.class);
+    private final Map<WaitCause, Timer> waits = new EnumMap<>(WaitCause.class);
     private final Map<Repair, Counter> repairs = new EnumMap<>(Repair.class);
 
     public Metrics() {
@@ -82,7 +82,7 @@ public final class Metrics implements Telemetry, AutoCloseable {
                     reason,
                     counter("berth.refusals", "Nodes refused to a pod by filter or bind.", "reason", reason.label()));
         }
-        for (Wait cause : Wait.values()) {
+        for (WaitCause cause : WaitCause.values()) {
             waits.put(cause, timer("berth.bind.wait", "Time that binds spent waiting.", "cause", label(cause)));
         }
         for (Repair repair : Repair.values()) {
@@ -131,7 +131,7 @@ public final class Metrics implements Telemetry, AutoCloseable {
     }
 
     @Override
-    public void waited(Wait cause, long nanos) {
+    public void waited(WaitCause cause, long nanos) {
         requireNonNull(waits.get(cause)).record(nanos, TimeUnit.NANOSECONDS);
     }
 

@@ -138,7 +138,7 @@ public final class ViewGauges implements Consumer<Gauges> {
                     "berth_device_cores_allocated_ratio", "The cores promised to pods.", labels, load.cores() / 100.0);
         }
         if (perPod) {
-            node.tenantsOn(pool, device)
+            node.podsOn(pool, device)
                     .forEach((pod, held) -> gauges.add(
                             "berth_pod_memory_allocated_bytes",
                             "The memory promised to one pod on one device.",

@@ -13,8 +13,8 @@ import com.sun.net.httpserver.HttpsExchange;
 import io.gpuberth.input.Json;
 import io.gpuberth.kube.ApiException;
 import io.gpuberth.kube.WatchSource;
-import io.gpuberth.testkit.Identity;
 import io.gpuberth.testkit.StubApi;
+import io.gpuberth.testkit.TlsIdentity;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
@@ -48,8 +48,8 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 class KubeApiTest {
-    private static final Identity AUTHORITY = Identity.authority();
-    private static final Identity SERVER = AUTHORITY.issueFor("localhost");
+    private static final TlsIdentity AUTHORITY = TlsIdentity.authority();
+    private static final TlsIdentity SERVER = AUTHORITY.issueFor("localhost");
 
     @TempDir
     Path folder;
@@ -66,7 +66,7 @@ class KubeApiTest {
         stub = new StubApi(AUTHORITY.context(SERVER), 0);
         file = new KubeconfigFixture(folder, "https://localhost:" + stub.port());
         user = file.user.put("token", "first");
-        cluster = file.cluster.put("certificate-authority-data", base64(Identity.pem(AUTHORITY.certificate())));
+        cluster = file.cluster.put("certificate-authority-data", base64(TlsIdentity.pem(AUTHORITY.certificate())));
     }
 
     @AfterEach
@@ -91,7 +91,7 @@ class KubeApiTest {
         if (!ours) {
             cluster.put(
                     "certificate-authority-data",
-                    base64(Identity.pem(Identity.authority().certificate())));
+                    base64(TlsIdentity.pem(TlsIdentity.authority().certificate())));
         }
         if (key != null) {
             cluster.put(key, value);
@@ -107,15 +107,15 @@ class KubeApiTest {
     @CsvSource({"RSA, the older form", "RSA, PKCS#8", "EC, the older form", "EC, PKCS#8"})
     void showsItsCertificate(String algorithm, String form) throws IOException {
         stub.needsClientCertificate = true;
-        Identity own = AUTHORITY.issue(algorithm);
+        TlsIdentity own = AUTHORITY.issue(algorithm);
         PrivateKey key = own.keys().getPrivate();
         Files.writeString(
                 folder.resolve("key.pem"),
                 form.equals("PKCS#8")
-                        ? Identity.pem(new PemObject("PRIVATE KEY", key.getEncoded()))
-                        : Identity.traditionalPem(key));
+                        ? TlsIdentity.pem(new PemObject("PRIVATE KEY", key.getEncoded()))
+                        : TlsIdentity.traditionalPem(key));
         user.removeAll()
-                .put("client-certificate-data", base64(Identity.pem(own.certificate())))
+                .put("client-certificate-data", base64(TlsIdentity.pem(own.certificate())))
                 .put("client-key", "key.pem");
 
         assertThat(connect().get("/a").join()).hasToString("{\"kind\":\"Pod\"}");
@@ -128,7 +128,7 @@ class KubeApiTest {
         file.plugin("cat credential.json");
         writeExecCredential(AUTHORITY.issue("EC"));
         connect().get("/a").join();
-        Identity renewed = AUTHORITY.issue("EC");
+        TlsIdentity renewed = AUTHORITY.issue("EC");
         writeExecCredential(renewed);
         stub.handler = exchange -> StubApi.reply(
                 exchange,
@@ -159,7 +159,10 @@ class KubeApiTest {
 
         connect().get("/a").join();
 
-        assertThat(stub.seen).last().extracting(StubApi.Seen::authorization).isEqualTo(List.of("Bearer renewed"));
+        assertThat(stub.seen)
+                .last()
+                .extracting(StubApi.ReceivedRequest::authorization)
+                .isEqualTo(List.of("Bearer renewed"));
         assertThat(folder.resolve("kubeconfig")).content().contains("renewed", "next");
     }
 
@@ -215,7 +218,9 @@ class KubeApiTest {
 
         connect().get("/api/v1/pods?continue=a%2Fb").join();
 
-        assertThat(stub.seen).extracting(StubApi.Seen::path).containsExactly("/clusters/a/api/v1/pods?continue=a%2Fb");
+        assertThat(stub.seen)
+                .extracting(StubApi.ReceivedRequest::path)
+                .containsExactly("/clusters/a/api/v1/pods?continue=a%2Fb");
     }
 
     @ParameterizedTest(name = "{1} from {0}")
@@ -270,7 +275,7 @@ class KubeApiTest {
         api.get("/a").join();
 
         assertThat(stub.seen)
-                .extracting(StubApi.Seen::authorization)
+                .extracting(StubApi.ReceivedRequest::authorization)
                 .containsExactly(List.of("Bearer first"), List.of("Bearer second"), List.of("Bearer second"));
     }
 
@@ -295,7 +300,7 @@ class KubeApiTest {
         };
 
         assertThat(failure(api.post("/a/binding", Json.object())).status()).isEqualTo(ApiException.NO_REPLY);
-        assertThat(stub.seen).extracting(StubApi.Seen::method).containsExactly("GET", "POST");
+        assertThat(stub.seen).extracting(StubApi.ReceivedRequest::method).containsExactly("GET", "POST");
     }
 
     @Test
@@ -361,12 +366,12 @@ class KubeApiTest {
         assertThat(watch.lastVersion()).isEqualTo(7);
     }
 
-    private void writeExecCredential(Identity own) throws IOException {
+    private void writeExecCredential(TlsIdentity own) throws IOException {
         ObjectNode credential = Json.object().put("apiVersion", KubeconfigFixture.EXEC_VERSION);
         credential
                 .putObject("status")
-                .put("clientCertificateData", Identity.pem(own.certificate()))
-                .put("clientKeyData", Identity.traditionalPem(own.keys().getPrivate()));
+                .put("clientCertificateData", TlsIdentity.pem(own.certificate()))
+                .put("clientKeyData", TlsIdentity.traditionalPem(own.keys().getPrivate()));
         Files.writeString(folder.resolve("credential.json"), credential.toString());
     }
 

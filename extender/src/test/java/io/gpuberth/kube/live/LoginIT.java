@@ -137,7 +137,9 @@ class LoginIT {
                 await().atMost(Duration.ofMinutes(2))
                         .until(() -> berth.process().log().contains("login failed"));
 
-                assertThat(provider.seen).extracting(StubApi.Seen::path).contains("/token");
+                assertThat(provider.seen)
+                        .extracting(StubApi.ReceivedRequest::path)
+                        .contains("/token");
                 assertThat(berth.process().log()).doesNotContain(SECRET);
             }
         }

@@ -91,7 +91,7 @@ class RetryAfterTest {
         for (String path : List.of("got", "patched", "binding", "events", "quotas", "found", "reviews", "budgets")) {
             assertThat(stub.gaps(path)).as(path).hasSize(1).allMatch(gap -> gap.toMillis() >= 1_000);
         }
-        assertThat(stub.seen).extracting(StubApi.Seen::authorization).containsOnly(List.of("Bearer t"));
+        assertThat(stub.seen).extracting(StubApi.ReceivedRequest::authorization).containsOnly(List.of("Bearer t"));
     }
 
     @ParameterizedTest(name = "{0} and then 409 is {1}")

@@ -126,7 +126,7 @@ public class DoctorTest {
                 Installation.find(reader),
                 settings,
                 new Vendors(List.of(), List.of(check)),
-                Wiring.tuning(settings).policies(),
+                Wiring.replicaOptions(settings).policies(),
                 warning -> {});
 
         List<Finding> found = Doctor.examine(session, new DoctorOptions("", null, null));

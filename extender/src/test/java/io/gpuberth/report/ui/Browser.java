@@ -4,7 +4,7 @@ import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.gpuberth.input.Json;
-import io.gpuberth.testkit.Child;
+import io.gpuberth.testkit.ChildProcess;
 import java.io.File;
 import java.io.IOException;
 import java.net.URI;
@@ -35,12 +35,12 @@ final class Browser implements AutoCloseable {
             .version(HttpClient.Version.HTTP_1_1)
             .proxy(HttpClient.Builder.NO_PROXY)
             .build();
-    private final Child driver;
+    private final ChildProcess driver;
     private final String session;
 
     private Browser(String chromium, String chromedriver) {
-        int port = Child.freePort();
-        driver = Child.start(List.of(chromedriver, "--port=" + port), Path.of("target", "chromedriver.log"));
+        int port = ChildProcess.freePort();
+        driver = ChildProcess.start(List.of(chromedriver, "--port=" + port), Path.of("target", "chromedriver.log"));
         String root = "http://127.0.0.1:" + port;
         await().atMost(Duration.ofMinutes(1))
                 .ignoreExceptions()

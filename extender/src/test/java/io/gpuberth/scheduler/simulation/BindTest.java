@@ -131,7 +131,7 @@ class BindTest extends Scripted {
 
     @Test
     void aDeadBindBehindAStalledKubeletDoesNotHoldUpItsQuota() {
-        store.create(Workload.quota("team", 16_000));
+        store.create(SimulatedWorkload.quota("team", 16_000));
         world.addNode(NodeFixture.nvidia("stalled", 1, 16_000));
         world.addNode(NodeFixture.nvidia("well", 1, 16_000));
         world.kubelet("stalled").setLag(600_000);
@@ -152,7 +152,7 @@ class BindTest extends Scripted {
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
     void quotaCountsAPodWhoseNodeOrCardsThisReplicaHasNotHeardOf(boolean nodeKnown) {
-        store.create(Workload.quota("team", 16_000));
+        store.create(SimulatedWorkload.quota("team", 16_000));
         world.addNode(NodeFixture.nvidia("old", 1, 16_000));
         JsonNode bare = nodeKnown ? world.addNode(NodeFixture.plain("new")) : null;
         Instance behind = ready();

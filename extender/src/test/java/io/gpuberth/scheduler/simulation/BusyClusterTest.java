@@ -23,7 +23,7 @@ class BusyClusterTest extends Scripted {
     @ParameterizedTest
     @ValueSource(ints = {40_000, 100_000_000})
     void bindsThatAQuotaIsSureToCoverWaitOnlyForTheirOwnNodes(int quota) {
-        store.create(Workload.quota("team", quota));
+        store.create(SimulatedWorkload.quota("team", quota));
         List<String> nodes = nvidiaNodes(10, 1_000);
         List<Instance> replicas = List.of(ready(), ready());
 
@@ -38,7 +38,7 @@ class BusyClusterTest extends Scripted {
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
     void atTheLimitExactlyAsManyAreBoundAsTheQuotaCovers(boolean byPercent) {
-        store.create(Workload.quota("team", 7 * 4_000 + 3_999));
+        store.create(SimulatedWorkload.quota("team", 7 * 4_000 + 3_999));
         List<String> nodes = nvidiaNodes(20, 0);
         List<Instance> replicas = List.of(ready(), ready(), ready());
 
@@ -59,7 +59,7 @@ class BusyClusterTest extends Scripted {
     @Test
     void everyPodBehindAFullQuotaIsWokenWhenItIsRaised() {
         List<String> nodes = nvidiaNodes(30, 0);
-        JsonNode quota = store.create(Workload.quota("team", 0));
+        JsonNode quota = store.create(SimulatedWorkload.quota("team", 0));
         Instance replica = ready();
         List<JsonNode> pods = IntStream.range(0, 600)
                 .mapToObj(i -> add("team", nvidia("p" + i, 1_000 + i)))
@@ -71,7 +71,7 @@ class BusyClusterTest extends Scripted {
         assertThat(replica.repairs).isEmpty();
 
         store.cluster.put(((ObjectNode) quota.deepCopy())
-                .set("spec", Workload.quota("team", 1_299).get("spec")));
+                .set("spec", SimulatedWorkload.quota("team", 1_299).get("spec")));
         time.run(5_000);
 
         assertThat(pods.stream()

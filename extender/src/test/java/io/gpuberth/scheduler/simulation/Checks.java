@@ -114,7 +114,7 @@ final class Checks {
                     node.reservations(),
                     node.handOffs().stallsAt().keySet(),
                     node.faults(),
-                    node.notes()));
+                    node.annotationsToWrite()));
         }
         return contents;
     }

@@ -1,7 +1,7 @@
 package io.gpuberth.scheduler.simulation;
 
-import io.gpuberth.testkit.Admission;
 import io.gpuberth.testkit.Keys;
+import io.gpuberth.testkit.KubeletAdmission;
 import io.gpuberth.testkit.PluginApi;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -17,7 +17,7 @@ final class Kubelet implements PluginApi {
     private final World world;
     private final Store store;
     private final String node;
-    private final Admission admission = new Admission(this);
+    private final KubeletAdmission admission = new KubeletAdmission(this);
     private final List<JsonNode> waiting = new ArrayList<>();
     private final Set<String> takenUp = new HashSet<>();
     private final Set<String> lostCards = new HashSet<>();
@@ -90,7 +90,7 @@ final class Kubelet implements PluginApi {
             world.later(200, this::admitWaiting);
             return;
         }
-        List<JsonNode> batch = Admission.inOrder(waiting);
+        List<JsonNode> batch = KubeletAdmission.inOrder(waiting);
         waiting.clear();
         admitting = true;
         // A kubelet that has yet to hear of a deletion calls the plugin for that pod too.

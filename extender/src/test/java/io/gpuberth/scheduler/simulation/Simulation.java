@@ -4,7 +4,7 @@ import java.util.Optional;
 
 /** One run, wholly decided by its seed: a while of faults, then calm until everything has come to rest. */
 final class Simulation {
-    private static final long FAULTS_FOR = Workload.SPAN + 8_000;
+    private static final long FAULTS_FOR = SimulatedWorkload.SPAN + 8_000;
 
     /** Room for the longest delay, an audit and an intent's expiry, and less than a refused pod's sleep. */
     private static final long SETTLES_WITHIN = 240_000;
@@ -25,9 +25,9 @@ final class Simulation {
     private static void play(World world) {
         world.time.note("faults: {}", world.dice.allowSomeFaults());
         Checks checks = new Checks(world);
-        checks.enforceQuota(Workload.LIMITED_NAMESPACE, Workload.QUOTA_MIB);
+        checks.enforceQuota(SimulatedWorkload.LIMITED_NAMESPACE, SimulatedWorkload.QUOTA_MIB);
         new Scheduler(world).start();
-        new Workload(world).start();
+        new SimulatedWorkload(world).start();
         for (int i = world.dice.chance(0.3) ? 3 : 2; i > 0; i--) {
             world.startReplica();
         }

@@ -9,16 +9,16 @@ import org.slf4j.helpers.MessageFormatter;
 
 /** Virtual time in milliseconds: what happens next, and a trace of what has happened. */
 final class Timeline {
-    private record Event(long at, long order, Runnable action) implements Comparable<Event> {
+    private record TimedAction(long at, long order, Runnable action) implements Comparable<TimedAction> {
         @Override
-        public int compareTo(Event other) {
+        public int compareTo(TimedAction other) {
             return at != other.at ? Long.compare(at, other.at) : Long.compare(order, other.order);
         }
     }
 
     private record Line(long at, String format, List<Object> values) {}
 
-    private final PriorityQueue<Event> events = new PriorityQueue<>();
+    private final PriorityQueue<TimedAction> events = new PriorityQueue<>();
     private final List<Line> lines = new ArrayList<>();
     private long now;
     private long order;
@@ -28,7 +28,7 @@ final class Timeline {
     }
 
     void after(long millis, Runnable action) {
-        events.add(new Event(now + millis, order++, action));
+        events.add(new TimedAction(now + millis, order++, action));
     }
 
     void every(long millis, Runnable action) {
@@ -42,7 +42,7 @@ final class Timeline {
     void run(long millis) {
         long until = now + millis;
         while (!events.isEmpty() && events.peek().at() <= until) {
-            Event next = events.remove();
+            TimedAction next = events.remove();
             now = next.at();
             next.action().run();
         }

@@ -49,7 +49,7 @@ final class World {
         this.dice = new Dice(seed);
         time.every(10_000, store.cluster::heartbeat);
         store.observePods((before, pod) -> {
-            time.note("  {}", new Summary(pod));
+            time.note("  {}", new RunSummary(pod));
             if (Store.nodeOf(before).isEmpty() && Store.phase(pod).equals("Pending")) {
                 Optional.ofNullable(kubelets.get(Store.nodeOf(pod))).ifPresent(kubelet -> kubelet.arrive(pod));
             }
@@ -96,7 +96,7 @@ final class World {
         return lastExpected > time.now();
     }
 
-    private record Summary(JsonNode pod) {
+    private record RunSummary(JsonNode pod) {
         @Override
         public String toString() {
             String record = Store.annotation(pod, Keys.RECORD);

@@ -6,10 +6,10 @@ import static org.awaitility.Awaitility.await;
 
 import io.gpuberth.input.Limits;
 import io.gpuberth.server.Served;
-import io.gpuberth.testkit.Child;
-import io.gpuberth.testkit.Identity;
+import io.gpuberth.testkit.ChildProcess;
 import io.gpuberth.testkit.Keys;
 import io.gpuberth.testkit.PodFixture;
+import io.gpuberth.testkit.TlsIdentity;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.Socket;
@@ -38,8 +38,8 @@ import tools.jackson.databind.JsonNode;
 
 /** Callers that never finish hold up nobody else, and are dropped. */
 class StalledCallersTest {
-    private static final Identity AUTHORITY = Identity.authority();
-    private static final Identity SERVER = AUTHORITY.issueFor("localhost");
+    private static final TlsIdentity AUTHORITY = TlsIdentity.authority();
+    private static final TlsIdentity SERVER = AUTHORITY.issueFor("localhost");
     private static final JsonNode POD = PodFixture.pod("p", Keys.GPU_MEM, 4).build();
     private static final String FILTER = "{\"Pod\":" + POD + ",\"NodeNames\":[\"shared\"]}";
     private static final String FITS = "\"NodeNames\":[\"shared\"]";
@@ -49,7 +49,7 @@ class StalledCallersTest {
     /** Well short of the 2 minutes after which an idle connection is closed anyway. */
     private static final Duration PATIENCE = Duration.ofSeconds(45);
 
-    private final int webhookPort = Child.freePort();
+    private final int webhookPort = ChildProcess.freePort();
     private final List<Socket> callers = new ArrayList<>();
     private Served served;
     private SSLContext tls;
@@ -57,9 +57,10 @@ class StalledCallersTest {
 
     @BeforeEach
     void start(@TempDir Path folder) throws Exception {
-        Path certificate = Files.writeString(folder.resolve("tls.crt"), Identity.pem(SERVER.certificate()));
+        Path certificate = Files.writeString(folder.resolve("tls.crt"), TlsIdentity.pem(SERVER.certificate()));
         Path key = Files.writeString(
-                folder.resolve("tls.key"), Identity.traditionalPem(SERVER.keys().getPrivate()));
+                folder.resolve("tls.key"),
+                TlsIdentity.traditionalPem(SERVER.keys().getPrivate()));
         served = new Served(Map.of(
                 "webhook-listen", "127.0.0.1:" + webhookPort,
                 "webhook-tls-cert", certificate.toString(),

@@ -11,7 +11,7 @@ import io.gpuberth.server.Server;
 import io.gpuberth.settings.Address;
 import io.gpuberth.settings.Catalog;
 import io.gpuberth.settings.Settings;
-import io.gpuberth.testkit.Identity;
+import io.gpuberth.testkit.TlsIdentity;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Files;
@@ -36,8 +36,8 @@ class WhoMayBindTest {
     @TempDir
     Path folder;
 
-    private final Identity authority = Identity.authority();
-    private final Identity other = Identity.authority();
+    private final TlsIdentity authority = TlsIdentity.authority();
+    private final TlsIdentity other = TlsIdentity.authority();
 
     /** Only the rule is asked, so nothing listens on these addresses. */
     @ParameterizedTest(name = "{0}")
@@ -71,10 +71,10 @@ class WhoMayBindTest {
     @ParameterizedTest(name = "{0} in {1}")
     @CsvSource({"RSA,PKCS1", "RSA,PKCS8", "EC,SEC1", "EC,PKCS8"})
     void servesAClientOfTheAuthority(String algorithm, String form) throws Exception {
-        Identity own = authority.issue(algorithm);
+        TlsIdentity own = authority.issue(algorithm);
         Map<String, String> flags = files(own, authority);
         if (!form.equals("PKCS8")) {
-            write("tls-key", Identity.traditionalPem(own.keys().getPrivate()));
+            write("tls-key", TlsIdentity.traditionalPem(own.keys().getPrivate()));
         }
 
         try (Served served = new Served(flags)) {
@@ -85,10 +85,10 @@ class WhoMayBindTest {
 
     @Test
     void oneFileMayHoldTheKeyItsCurveAndTheCertificate() throws Exception {
-        Identity own = authority.issue("EC");
+        TlsIdentity own = authority.issue("EC");
         Map<String, String> flags = files(own, authority);
         String curve = "-----BEGIN EC PARAMETERS-----\nBggqhkjOPQMBBw==\n-----END EC PARAMETERS-----\n";
-        String all = curve + Identity.traditionalPem(own.keys().getPrivate()) + Identity.pem(own.certificate());
+        String all = curve + TlsIdentity.traditionalPem(own.keys().getPrivate()) + TlsIdentity.pem(own.certificate());
         flags.put("tls-key", write("tls-cert", "\uFEFF" + all.replace("\n", "\r\n")));
 
         try (Served served = new Served(flags)) {
@@ -114,7 +114,7 @@ class WhoMayBindTest {
     void takesUpARenewedCertificateAndAuthority() throws Exception {
         SSLContext before = authority.context(authority.issue("EC"));
         SSLContext after = authority.context(other.issue("EC"));
-        Identity renewed = authority.issue("RSA");
+        TlsIdentity renewed = authority.issue("RSA");
         try (Served served = new Served(files(authority.issue("EC"), authority));
                 SSLSocket open = connect(served, before)) {
             assertThat(answers(open)).isTrue();
@@ -137,7 +137,7 @@ class WhoMayBindTest {
                 SSLSocket open = connect(served, authority.context(authority.issue("EC")))) {
             assertThat(answers(open)).isTrue();
 
-            write("tls-client-ca", Identity.pem(authority.certificate()) + Identity.pem(other.certificate()));
+            write("tls-client-ca", TlsIdentity.pem(authority.certificate()) + TlsIdentity.pem(other.certificate()));
 
             await().atMost(RELOAD).until(() -> call(served, added).isPresent());
             assertThat(answers(open)).isTrue();
@@ -146,10 +146,10 @@ class WhoMayBindTest {
 
     @Test
     void keepsTheOldCertificateWhileTheNewOneLacksItsKey() throws Exception {
-        Identity old = authority.issue("EC");
-        Identity client = authority.issue("EC");
+        TlsIdentity old = authority.issue("EC");
+        TlsIdentity client = authority.issue("EC");
         try (Served served = new Served(files(old, authority))) {
-            write("tls-cert", Identity.pem(authority.issue("EC").certificate()));
+            write("tls-cert", TlsIdentity.pem(authority.issue("EC").certificate()));
 
             await().during(Duration.ofSeconds(2))
                     .atMost(RELOAD)
@@ -172,9 +172,9 @@ class WhoMayBindTest {
                 setting,
                 switch (content) {
                     case "another key" ->
-                        Identity.pem(new JcaPKCS8Generator(other.keys().getPrivate(), null));
+                        TlsIdentity.pem(new JcaPKCS8Generator(other.keys().getPrivate(), null));
                     case "encrypted" ->
-                        Identity.pem(new JcaPKCS8Generator(
+                        TlsIdentity.pem(new JcaPKCS8Generator(
                                 other.keys().getPrivate(),
                                 new JceOpenSSLPKCS8EncryptorBuilder(JcaPKCS8Generator.PBE_SHA1_3DES)
                                         .setPassword("x".toCharArray())
@@ -188,14 +188,14 @@ class WhoMayBindTest {
                 .hasMessageContainingAll(flags.get(setting), cause);
     }
 
-    private Map<String, String> files(Identity own, Identity clientAuthority) throws IOException {
+    private Map<String, String> files(TlsIdentity own, TlsIdentity clientAuthority) throws IOException {
         return new HashMap<>(Map.of(
-                "tls-cert", write("tls-cert", Identity.pem(own.certificate())),
+                "tls-cert", write("tls-cert", TlsIdentity.pem(own.certificate())),
                 "tls-key",
                         write(
                                 "tls-key",
-                                Identity.pem(new JcaPKCS8Generator(own.keys().getPrivate(), null))),
-                "tls-client-ca", write("tls-client-ca", Identity.pem(clientAuthority.certificate()))));
+                                TlsIdentity.pem(new JcaPKCS8Generator(own.keys().getPrivate(), null))),
+                "tls-client-ca", write("tls-client-ca", TlsIdentity.pem(clientAuthority.certificate()))));
     }
 
     private String write(String name, String text) throws IOException {

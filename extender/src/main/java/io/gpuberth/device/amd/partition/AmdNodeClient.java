@@ -42,7 +42,7 @@ public final class AmdNodeClient implements AutoCloseable {
     private final AmdVendor amd;
     private final FactsReader reader;
     private final List<String> forbidden = new ArrayList<>();
-    private WatchedObjects documents = WatchedObjects.NONE;
+    private WatchedObjects watchedObjects = WatchedObjects.NONE;
 
     /** Closing it closes {@code api}. */
     public AmdNodeClient(KubeClient api, AmdVendor amd) {
@@ -70,22 +70,22 @@ public final class AmdNodeClient implements AutoCloseable {
                 }
             }
         }
-        documents = new WatchedObjects(Map.copyOf(found));
+        watchedObjects = new WatchedObjects(Map.copyOf(found));
     }
 
     /** For a caller that watches them already. */
     void useProfiles(WatchedObjects watched) {
-        documents = watched;
+        watchedObjects = watched;
     }
 
     public Optional<Profiles> profiles(LiveAmdNode node) {
-        return amd.profiles(node.facts(), documents);
+        return amd.profiles(node.facts(), watchedObjects);
     }
 
     /** Why {@link #profiles} has none. */
     public String whyNoProfiles(LiveAmdNode node) {
         return "no ConfigMap "
-                + amd.places(node.facts(), documents).stream()
+                + amd.places(node.facts(), watchedObjects).stream()
                         .map(ObjectRef::key)
                         .collect(Collectors.joining(" or "))
                 + (forbidden.isEmpty() ? "" : ", and no right to list " + String.join(" or ", forbidden))
@@ -135,7 +135,7 @@ public final class AmdNodeClient implements AutoCloseable {
 
     /** DCM mounts the ConfigMap, so its pod and its Events are in that namespace. */
     DcmEvents dcmEvents(LiveAmdNode node) {
-        String namespace = amd.places(node.facts(), documents).get(0).namespace();
+        String namespace = amd.places(node.facts(), watchedObjects).get(0).namespace();
         List<JsonNode> events = new ArrayList<>();
         long version = api.list(WatchSource.of("Event", namespace).withFields("involvedObject.kind=Pod"), events::add);
         return DcmEvents.about(node.name(), events, version);
@@ -204,7 +204,7 @@ public final class AmdNodeClient implements AutoCloseable {
 
     private Optional<LiveAmdNode> amdNode(JsonNode node) {
         NodeFacts facts = reader.node(node);
-        return amd.read(facts, documents)
+        return amd.read(facts, watchedObjects)
                 .map(read -> new LiveAmdNode(
                         facts, read, List.copyOf(node.at("/spec/taints").values())));
     }

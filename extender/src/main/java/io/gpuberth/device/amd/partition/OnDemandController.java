@@ -106,7 +106,7 @@ public final class OnDemandController implements AutoCloseable {
         if (cache.watches().unready().isPresent()) {
             return;
         }
-        nodeClient.useProfiles(cache.documents());
+        nodeClient.useProfiles(cache.watchedObjects());
         Map<String, CachedAmdNode> marked = amdNodes(facts -> facts.labels().containsKey(AmdKeys.REPARTITIONING));
         marked.forEach((name, node) -> {
             Run run = node.amd().run();
@@ -118,7 +118,7 @@ public final class OnDemandController implements AutoCloseable {
         long inFlight = marked.values().stream()
                 .filter(node -> OnDemand.isInFlight(node.amd()))
                 .count();
-        // Until the watch shows our own claim, the same pods would seem to need a second node.
+        // Until the watch shows our own write, the same pods would seem to need a second node.
         if (inFlight < limits.maxNodes()
                 && marked.keySet().containsAll(runners.keySet())
                 && !clock.instant().isBefore(nextChoice)) {
@@ -147,12 +147,12 @@ public final class OnDemandController implements AutoCloseable {
             LiveAmdNode node = nodeClient.node(choice.node());
             if (node.facts().version()
                     == requireNonNull(nodes.get(choice.node())).view().facts().version()) {
-                claim(node, choice);
+                takeNode(node, choice);
             }
         });
     }
 
-    private void claim(LiveAmdNode node, OnDemand.Choice choice) {
+    private void takeNode(LiveAmdNode node, OnDemand.Choice choice) {
         int others = choice.pods().size() - 1;
         String reason = "for pod " + choice.pods().get(0) + (others > 0 ? " and " + others + " more" : "");
         Profile profile =
@@ -191,7 +191,7 @@ public final class OnDemandController implements AutoCloseable {
         Map<String, CachedAmdNode> nodes = new TreeMap<>();
         for (NodeView view : cache.nodes()) {
             if (wanted.test(view.facts())) {
-                amd.read(view.facts(), cache.documents())
+                amd.read(view.facts(), cache.watchedObjects())
                         .ifPresent(node -> nodes.put(view.name(), new CachedAmdNode(view, node)));
             }
         }

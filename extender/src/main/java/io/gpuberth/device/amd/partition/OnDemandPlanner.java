@@ -131,7 +131,7 @@ final class OnDemandPlanner {
     }
 
     private Optional<Profiles> profiles(CachedAmdNode node) {
-        return amd.profiles(node.view().facts(), cache.documents());
+        return amd.profiles(node.view().facts(), cache.watchedObjects());
     }
 
     /** A pod that is nominated has had room made for it. */

@@ -9,11 +9,11 @@ import io.gpuberth.device.amd.AmdKeys;
 import io.gpuberth.input.Json;
 import io.gpuberth.input.YamlFile;
 import io.gpuberth.kube.ObjectRef;
-import io.gpuberth.testkit.Api;
 import io.gpuberth.testkit.ControlPlane;
 import io.gpuberth.testkit.Manifests;
 import io.gpuberth.testkit.NodeFixture;
 import io.gpuberth.testkit.PodFixture;
+import io.gpuberth.testkit.RestApi;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Comparator;
@@ -29,10 +29,10 @@ final class AmdLab implements AutoCloseable {
     static final String PODS = "/api/v1/namespaces/default/pods";
     static final Path EXAMPLES = Path.of("..", "deploy", "amd");
 
-    record Result(int status, String text) {}
+    record CommandResult(int status, String text) {}
 
     final ControlPlane plane = ControlPlane.start();
-    final Api api = plane.api();
+    final RestApi api = plane.api();
     final AmdHardware hardware = new AmdHardware(plane);
     final Path kubeconfig;
 
@@ -97,9 +97,9 @@ final class AmdLab implements AutoCloseable {
         return pod;
     }
 
-    Result partition(String... arguments) {
+    CommandResult partition(String... arguments) {
         CommandRun run = CommandRun.berth(command(arguments));
-        return new Result(run.exitCode(), run.out() + run.err());
+        return new CommandResult(run.exitCode(), run.out() + run.err());
     }
 
     String[] command(String... arguments) {
@@ -110,7 +110,7 @@ final class AmdLab implements AutoCloseable {
 
     /** Runs it, expects that status, and returns what it printed. */
     String partition(int status, String... arguments) {
-        Result result = partition(arguments);
+        CommandResult result = partition(arguments);
         assertThat(result.status()).as(result.text()).isEqualTo(status);
         return result.text();
     }

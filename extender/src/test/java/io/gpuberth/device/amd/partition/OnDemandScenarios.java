@@ -12,7 +12,7 @@ import io.gpuberth.device.amd.partition.AmdHardware.Box;
 import io.gpuberth.device.amd.partition.AmdHardware.Dcm;
 import io.gpuberth.model.amd.Run;
 import io.gpuberth.testkit.BerthProcess;
-import io.gpuberth.testkit.Child;
+import io.gpuberth.testkit.ChildProcess;
 import io.gpuberth.testkit.PodFixture;
 import java.time.Duration;
 import java.time.Instant;
@@ -31,7 +31,7 @@ abstract class OnDemandScenarios {
 
     private final AmdLab lab;
     private final List<BerthProcess> replicas = new ArrayList<>();
-    private Child scheduler;
+    private ChildProcess scheduler;
 
     OnDemandScenarios(AmdLab lab) {
         this.lab = lab;

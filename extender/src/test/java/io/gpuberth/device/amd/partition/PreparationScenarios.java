@@ -8,7 +8,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.gpuberth.device.amd.AmdFixtures;
 import io.gpuberth.testkit.BerthProcess;
-import io.gpuberth.testkit.Child;
+import io.gpuberth.testkit.ChildProcess;
 import io.gpuberth.testkit.Manifests;
 import java.util.List;
 import java.util.Map;
@@ -42,9 +42,9 @@ abstract class PreparationScenarios {
                 .containsPattern("default/logs +lacks the toleration")
                 .containsPattern("device-plugin-planned +restarts through the taint");
         List<String> apply = BerthProcess.command(lab.command("apply", "planned", "--profile", "cpx"));
-        assertThatThrownBy(() -> Child.run(apply, "n\n"))
+        assertThatThrownBy(() -> ChildProcess.run(apply, "n\n"))
                 .hasMessageContainingAll("Repartition 1 node? [y/N]", "Nothing was changed");
-        assertThatThrownBy(() -> Child.run(apply, "")).hasMessageContaining("give --yes");
+        assertThatThrownBy(() -> ChildProcess.run(apply, "")).hasMessageContaining("give --yes");
 
         assertThat(lab.read("planned")).isEqualTo(before);
         assertThat(lab.api.list(AmdLab.PODS)).hasSize(2);

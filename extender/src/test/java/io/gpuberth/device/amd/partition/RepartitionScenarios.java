@@ -8,7 +8,7 @@ import io.gpuberth.device.amd.AmdFixtures;
 import io.gpuberth.device.amd.partition.AmdHardware.Box;
 import io.gpuberth.device.amd.partition.AmdHardware.Dcm;
 import io.gpuberth.testkit.BerthProcess;
-import io.gpuberth.testkit.Child;
+import io.gpuberth.testkit.ChildProcess;
 import io.gpuberth.testkit.Manifests;
 import java.util.List;
 import java.util.Map;
@@ -85,7 +85,7 @@ abstract class RepartitionScenarios {
     void aFailureTurnsToSuccessAndItsLabelUpdateIsLost() {
         Box box = lab.node("busy");
         box.dcm = Dcm.BUSY;
-        Child run = start("apply", "busy", "--profile", "cpx", "--yes");
+        ChildProcess run = start("apply", "busy", "--profile", "cpx", "--yes");
         AmdLab.until("DCM's reason is shown", () -> run.log().contains("Device busy."));
         assertThat(lab.summary("busy")).startsWith("cpx failure").endsWith("[amd-dcm] partitioning");
 
@@ -236,14 +236,14 @@ abstract class RepartitionScenarios {
     }
 
     private void killAt(String step, String[] arguments) {
-        try (Child run = start(arguments)) {
+        try (ChildProcess run = start(arguments)) {
             AmdLab.until(
                     "it waits at " + step,
                     () -> lab.step("killed").equals(step) && run.log().contains("waiting for"));
         }
     }
 
-    private Child start(String... arguments) {
-        return Child.start(BerthProcess.command(lab.command(arguments)), lab.plane.write("partition.log", ""));
+    private ChildProcess start(String... arguments) {
+        return ChildProcess.start(BerthProcess.command(lab.command(arguments)), lab.plane.write("partition.log", ""));
     }
 }

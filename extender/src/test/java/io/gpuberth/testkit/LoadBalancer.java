@@ -21,7 +21,7 @@ import java.util.concurrent.atomic.AtomicInteger;
  * One loopback address for several replicas. Each request goes to the next ready one, with no retry. Balancing by
  * connection, as a Service does, would soon leave the scheduler's kept-alive connections on one replica.
  */
-public final class Balancer implements AutoCloseable {
+public final class LoadBalancer implements AutoCloseable {
     private final HttpClient http =
             HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
     private final ExecutorService threads = Executors.newCachedThreadPool();
@@ -32,7 +32,7 @@ public final class Balancer implements AutoCloseable {
     private volatile List<BerthProcess> ready;
 
     /** The replicas must be ready. */
-    public Balancer(List<BerthProcess> replicas) throws IOException {
+    public LoadBalancer(List<BerthProcess> replicas) throws IOException {
         ready = replicas;
         var unused = prober.scheduleWithFixedDelay(
                 () -> ready = replicas.stream().filter(BerthProcess::isReady).toList(), 1, 1, TimeUnit.SECONDS);

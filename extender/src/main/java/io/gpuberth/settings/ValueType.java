@@ -20,44 +20,44 @@ import java.util.regex.Pattern;
  *
  * @param label stands for the value in help; empty for a switch
  */
-public record Kind<T>(String label, String allowed, Function<String, Optional<T>> parser) {
+public record ValueType<T>(String label, String allowed, Function<String, Optional<T>> parser) {
     private static final Map<String, Boolean> BOOLEANS = Map.of(
             "true", true, "yes", true, "on", true, "1", true, "false", false, "no", false, "off", false, "0", false);
     private static final Pattern SPAN = Pattern.compile("(?:(\\d{1,4}) ?h)? ?(?:(\\d{1,5}) ?m)? ?(?:(\\d{1,6}) ?s)?");
 
-    public static final Kind<Boolean> SWITCH =
-            new Kind<>("", "true or false", text -> Optional.ofNullable(BOOLEANS.get(text.toLowerCase(Locale.ROOT))));
-    public static final Kind<String> TEXT = new Kind<>("NAME", "a name", Optional::of);
-    public static final Kind<String> NAME = new Kind<>(
+    public static final ValueType<Boolean> SWITCH = new ValueType<>(
+            "", "true or false", text -> Optional.ofNullable(BOOLEANS.get(text.toLowerCase(Locale.ROOT))));
+    public static final ValueType<String> TEXT = new ValueType<>("NAME", "a name", Optional::of);
+    public static final ValueType<String> NAME = new ValueType<>(
             "NAME",
             "a name of lower-case letters, digits and dashes",
             text -> Optional.of(text).filter(ObjectRef::isName));
-    public static final Kind<List<String>> NAMES = new Kind<>(
+    public static final ValueType<List<String>> NAMES = new ValueType<>(
             "NAME,...",
             "a comma list of names of lower-case letters, digits and dashes",
             text -> Optional.of(List.copyOf(Text.list(text)))
                     .filter(names -> !names.isEmpty() && names.stream().allMatch(ObjectRef::isName)));
-    public static final Kind<ObjectRef> CONFIG_MAP = new Kind<>(
+    public static final ValueType<ObjectRef> CONFIG_MAP = new ValueType<>(
             "NAMESPACE/NAME",
-            "NAMESPACE/NAME, such as kube-amd-gpu/my-profiles",
+            "NAMESPACE/NAME, such as kube-system/my-config",
             text -> Optional.of(List.of(text.split("/", -1)))
                     .filter(parts -> parts.size() == 2 && parts.stream().allMatch(ObjectRef::isName))
                     .map(parts -> new ObjectRef("ConfigMap", parts.get(0), parts.get(1))));
-    public static final Kind<Path> FILE = new Kind<>("FILE", "a file's path", Kind::path);
-    public static final Kind<Address> ADDRESS =
-            new Kind<>("HOST:PORT", "HOST:PORT, such as 127.0.0.1:8765 or [::1]:8765", Address::parse);
-    public static final Kind<Strategy> POLICY =
-            new Kind<>("POLICY", "one of " + String.join(", ", Strategy.labels()), Strategy::named);
+    public static final ValueType<Path> FILE = new ValueType<>("FILE", "a file's path", ValueType::path);
+    public static final ValueType<Address> ADDRESS =
+            new ValueType<>("HOST:PORT", "HOST:PORT, such as 127.0.0.1:8765 or [::1]:8765", Address::parse);
+    public static final ValueType<Strategy> POLICY =
+            new ValueType<>("POLICY", "one of " + String.join(", ", Strategy.labels()), Strategy::named);
 
-    public static Kind<String> oneOf(String... words) {
-        return new Kind<>(
+    public static ValueType<String> oneOf(String... words) {
+        return new ValueType<>(
                 String.join("|", words),
                 "one of " + String.join(", ", words),
                 text -> Arrays.stream(words).filter(text::equalsIgnoreCase).findFirst());
     }
 
-    public static Kind<Integer> number(int least, int most) {
-        return new Kind<>(
+    public static ValueType<Integer> number(int least, int most) {
+        return new ValueType<>(
                 "N",
                 "a whole number from " + least + " to " + most,
                 text -> Optional.of(text)
@@ -66,8 +66,8 @@ public record Kind<T>(String label, String allowed, Function<String, Optional<T>
                         .filter(number -> number >= least && number <= most));
     }
 
-    public static Kind<Duration> duration(int leastSeconds) {
-        return new Kind<>(
+    public static ValueType<Duration> duration(int leastSeconds) {
+        return new ValueType<>(
                 "DURATION",
                 "a duration of at least " + leastSeconds + "s with its unit, such as 45s, 5m or 1h30m",
                 text -> span(text).filter(span -> span.toSeconds() >= leastSeconds));

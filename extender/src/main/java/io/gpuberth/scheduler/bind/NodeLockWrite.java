@@ -14,13 +14,13 @@ import tools.jackson.databind.JsonNode;
 /**
  * Step 7: points the node lock at the pod, for a plugin that finds its pod that way.
  *
- * <p>The Node is read before the pod. A rival that fenced this bind before the pod is read has changed the pod; one
+ * <p>The Node is read before the pod. Another bind that fenced this one before the pod is read has changed the pod; one
  * that does so afterwards changes the Node with its own lock. Either way this write cannot replace that lock.
  *
  * @param version R, which the pod must still be at
  * @param versionLost runs in place of {@code locked} when it is not
  */
-record Locking(
+record NodeLockWrite(
         BindAttempt.Shared shared,
         BindSteps steps,
         BindRequest request,
@@ -60,7 +60,7 @@ record Locking(
     }
 
     private void send(Supplier<CompletableFuture<JsonNode>> call, Consumer<JsonNode> done) {
-        steps.send(Telemetry.Wait.NODE_LOCK, call, done, failure -> {
+        steps.send(Telemetry.WaitCause.NODE_LOCK, call, done, failure -> {
             if (failure.isConflict()) {
                 run();
             } else {

@@ -13,16 +13,16 @@ import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
 
 /** A child process that logs to a file and ends with this JVM, even when the JVM is killed. */
-public final class Child implements AutoCloseable {
+public final class ChildProcess implements AutoCloseable {
     private final Process process;
     private final Path log;
 
-    private Child(Process process, Path log) {
+    private ChildProcess(Process process, Path log) {
         this.process = process;
         this.log = log;
     }
 
-    public static Child start(List<String> command, Path log) {
+    public static ChildProcess start(List<String> command, Path log) {
         try {
             Process process = new ProcessBuilder(command)
                     .redirectErrorStream(true)
@@ -31,7 +31,7 @@ public final class Child implements AutoCloseable {
             // The read returns when this JVM's end of the pipe closes, which needs no shutdown hook.
             Process watchdog = new ProcessBuilder("sh", "-c", "trap '' INT; read _; kill -9 " + process.pid()).start();
             var unused = process.onExit().thenRun(() -> watchdog.toHandle().destroyForcibly());
-            return new Child(process, log);
+            return new ChildProcess(process, log);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

@@ -20,7 +20,7 @@ import tools.jackson.databind.JsonNode;
  * each pod really got, which tests compare with what Berth promised. It has no threads and no clock, so a simulation can
  * drive it too. Calls for different nodes may overlap.
  */
-public final class Admission {
+public final class KubeletAdmission {
     private final List<Map.Entry<String, PluginModel>> plugins = List.of(
             Map.entry(Keys.GPU_MEM, new GpusharePluginModel()),
             Map.entry(Keys.NVIDIA, new NvidiaPluginModel()),
@@ -43,9 +43,10 @@ public final class Admission {
         }
     }
 
-    private record AdmittedPod(String node, Map<String, List<Share>> byContainer, Map<String, Share.Amount> peak) {}
+    private record AdmittedPod(
+            String node, Map<String, List<GivenDevice>> byContainer, Map<String, GivenDevice.Amount> peak) {}
 
-    public Admission(PluginApi api) {
+    public KubeletAdmission(PluginApi api) {
         this.api = api;
     }
 
@@ -86,13 +87,13 @@ public final class Admission {
      * @return false if the kubelet would fail the pod. With a plugin that is down, that is not among the problems.
      */
     public boolean admit(JsonNode pod) {
-        var given = new LinkedHashMap<String, List<Share>>();
+        var given = new LinkedHashMap<String, List<GivenDevice>>();
         var mistakes = new ArrayList<String>();
         List<JsonNode> containers = Manifests.containers(pod);
         boolean admitted = false;
         try {
             for (int position = 0; position < containers.size(); position++) {
-                List<Share> shares = allocate(pod, position, mistakes);
+                List<GivenDevice> shares = allocate(pod, position, mistakes);
                 if (!shares.isEmpty()) {
                     given.put(containers.get(position).path("name").asString(), shares);
                 }
@@ -122,7 +123,7 @@ public final class Admission {
     }
 
     /** By container, what an admitted pod holds. */
-    public synchronized Optional<Map<String, List<Share>>> given(String uid) {
+    public synchronized Optional<Map<String, List<GivenDevice>>> given(String uid) {
         return Optional.ofNullable(admittedByUid.get(uid)).map(AdmittedPod::byContainer);
     }
 
@@ -131,17 +132,17 @@ public final class Admission {
         return List.copyOf(problems);
     }
 
-    private List<Share> allocate(JsonNode pod, int position, List<String> mistakes) throws PluginModel.NoDevice {
+    private List<GivenDevice> allocate(JsonNode pod, int position, List<String> mistakes) throws PluginModel.NoDevice {
         JsonNode container = Manifests.containers(pod).get(position);
-        var all = new ArrayList<Share>();
+        var all = new ArrayList<GivenDevice>();
         for (var plugin : plugins) {
             long count = Manifests.limit(container, plugin.getKey());
             if (count == 0) {
                 continue;
             }
-            List<Share> shares =
+            List<GivenDevice> shares =
                     call(new PluginInstance(Manifests.nodeName(pod), plugin.getKey()), plugin.getValue(), count);
-            List<String> got = shares.stream().map(Share::device).toList();
+            List<String> got = shares.stream().map(GivenDevice::device).toList();
             List<String> promised = plugin.getValue().promised(pod, position);
             if (!got.equals(promised) || Set.copyOf(got).size() < got.size()) {
                 mistakes.add("was promised " + promised + " for container " + position + " and got " + got);
@@ -155,7 +156,8 @@ public final class Admission {
         return all;
     }
 
-    private List<Share> call(PluginInstance instance, PluginModel plugin, long count) throws PluginModel.NoDevice {
+    private List<GivenDevice> call(PluginInstance instance, PluginModel plugin, long count)
+            throws PluginModel.NoDevice {
         if (deadPlugins.contains(instance)) {
             throw new PluginDown(instance);
         }
@@ -175,14 +177,14 @@ public final class Admission {
                 .isPresent();
     }
 
-    private synchronized void hold(JsonNode pod, Map<String, List<Share>> given, List<String> mistakes) {
+    private synchronized void hold(JsonNode pod, Map<String, List<GivenDevice>> given, List<String> mistakes) {
         var admitted = new AdmittedPod(Manifests.nodeName(pod), given, peak(pod, given));
         admittedByUid.put(Manifests.uid(pod), admitted);
         given.values().stream().flatMap(List::stream).distinct().forEach(share -> {
-            Share.Amount used = admittedByUid.values().stream()
+            GivenDevice.Amount used = admittedByUid.values().stream()
                     .filter(each -> each.node.equals(admitted.node))
-                    .map(each -> each.peak.getOrDefault(share.device(), Share.Amount.NONE))
-                    .reduce(Share.Amount.NONE, Share.Amount::plus);
+                    .map(each -> each.peak.getOrDefault(share.device(), GivenDevice.Amount.NONE))
+                    .reduce(GivenDevice.Amount.NONE, GivenDevice.Amount::plus);
             if (used.exceeds(share.capacity())) {
                 mistakes.add("overfills device " + share.device() + ": " + used + " of " + share.capacity());
             }
@@ -193,20 +195,20 @@ public final class Admission {
      * By device, the most that the pod uses at once. A plain init container ends before the next one starts, but its
      * share is never free for other pods: it runs again, with its devices, if the pod's sandbox dies.
      */
-    private static Map<String, Share.Amount> peak(JsonNode pod, Map<String, List<Share>> given) {
-        var peak = new HashMap<String, Share.Amount>();
-        var lasting = new HashMap<String, Share.Amount>();
+    private static Map<String, GivenDevice.Amount> peak(JsonNode pod, Map<String, List<GivenDevice>> given) {
+        var peak = new HashMap<String, GivenDevice.Amount>();
+        var lasting = new HashMap<String, GivenDevice.Amount>();
         List<JsonNode> containers = Manifests.containers(pod);
         for (int position = 0; position < containers.size(); position++) {
             JsonNode container = containers.get(position);
             boolean ends = position < pod.at("/spec/initContainers").size()
                     && !container.path("restartPolicy").asString("").equals("Always");
-            Map<String, Share.Amount> running = ends ? new HashMap<>(lasting) : lasting;
-            for (Share share : given.getOrDefault(container.path("name").asString(), List.of())) {
+            Map<String, GivenDevice.Amount> running = ends ? new HashMap<>(lasting) : lasting;
+            for (GivenDevice share : given.getOrDefault(container.path("name").asString(), List.of())) {
                 peak.merge(
                         share.device(),
-                        running.merge(share.device(), share.amount(), Share.Amount::plus),
-                        Share.Amount::max);
+                        running.merge(share.device(), share.amount(), GivenDevice.Amount::plus),
+                        GivenDevice.Amount::max);
             }
         }
         return peak;

@@ -1,7 +1,7 @@
 package io.gpuberth.testkit;
 
 /** Whatever runs the API server. */
-interface Backend extends AutoCloseable {
+interface ApiServerBackend extends AutoCloseable {
     /** An administrator's kubeconfig, as YAML or JSON. */
     String kubeconfig();
 

@@ -10,10 +10,10 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
 /** The API server's REST paths as plain JSON. A refusal is a {@link KubernetesClientException} with its code. */
-public final class Api {
+public final class RestApi {
     private final KubernetesClient client;
 
-    Api(KubernetesClient client) {
+    RestApi(KubernetesClient client) {
         this.client = client;
     }
 

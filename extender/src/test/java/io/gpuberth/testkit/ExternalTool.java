@@ -7,7 +7,7 @@ import java.util.Locale;
 import org.opentest4j.TestAbortedException;
 
 /** A program that some tests need besides the control plane: on the PATH, else in the cache that micromamba fills. */
-public enum Tool {
+public enum ExternalTool {
     HELM("kubernetes-helm=4.2.0"),
     PROMETHEUS("prometheus=2.34.0"),
     /** conda-forge's Prometheus lacks it. */
@@ -15,7 +15,7 @@ public enum Tool {
 
     private final String condaPackage;
 
-    Tool(String condaPackage) {
+    ExternalTool(String condaPackage) {
         this.condaPackage = condaPackage;
     }
 
@@ -37,6 +37,6 @@ public enum Tool {
     }
 
     public String run(String... arguments) {
-        return Child.run(command(arguments), "");
+        return ChildProcess.run(command(arguments), "");
     }
 }

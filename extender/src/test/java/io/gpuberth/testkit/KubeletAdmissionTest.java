@@ -22,10 +22,10 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** The integration tests mean something only if these models notice a broken promise. */
-class AdmissionTest {
+class KubeletAdmissionTest {
     private final Map<String, ObjectNode> pods = new TreeMap<>();
     private ObjectNode node;
-    private final Admission admission = new Admission(new PluginApi() {
+    private final KubeletAdmission admission = new KubeletAdmission(new PluginApi() {
         @Override
         public Optional<JsonNode> node(String name) {
             return Optional.of(node);
@@ -117,7 +117,8 @@ class AdmissionTest {
     @MethodSource("batches")
     void flagsBrokenPromises(String name, NodeFixture on, String problem, List<PodFixture> batch) {
         node = on.build();
-        for (JsonNode pod : Admission.inOrder(batch.stream().map(this::bound).toList())) {
+        for (JsonNode pod :
+                KubeletAdmission.inOrder(batch.stream().map(this::bound).toList())) {
             admission.admit(pod);
             pods.get(Manifests.name(pod)).putObject("status").put("phase", "Running");
         }

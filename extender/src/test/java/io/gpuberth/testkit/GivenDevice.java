@@ -1,7 +1,7 @@
 package io.gpuberth.testkit;
 
 /** What a container really got of one device. Memory is in the plugin's unit, and 0 where it counts none. */
-public record Share(String device, Amount amount, Amount capacity) {
+public record GivenDevice(String device, Amount amount, Amount capacity) {
     public record Amount(long slots, long memory, long cores) {
         static final Amount NONE = new Amount(0, 0, 0);
 

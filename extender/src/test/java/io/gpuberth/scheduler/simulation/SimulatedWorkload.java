@@ -16,14 +16,14 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** A small, crowded cluster drawn from the seed, and what its users and hardware do to it. */
-final class Workload {
+final class SimulatedWorkload {
     static final String LIMITED_NAMESPACE = "limited";
     static final long QUOTA_MIB = 16_000;
 
     /** Everything begins within this many milliseconds. */
     static final int SPAN = 12_000;
 
-    private enum Kind {
+    private enum PodKind {
         BIREN,
         GPUSHARE,
         NVIDIA,
@@ -34,10 +34,10 @@ final class Workload {
     private final World world;
     private final Store store;
     private final Dice dice;
-    private final List<Kind> kinds = new ArrayList<>();
+    private final List<PodKind> kinds = new ArrayList<>();
     private final Map<String, Integer> cardsByNode = new HashMap<>();
 
-    Workload(World world) {
+    SimulatedWorkload(World world) {
         this.world = world;
         this.store = world.store;
         this.dice = world.dice;
@@ -57,10 +57,10 @@ final class Workload {
                 afterBinding(pod);
             }
         });
-        Kind usual = dice.oneOf(List.of(Kind.values()));
+        PodKind usual = dice.oneOf(List.of(PodKind.values()));
         for (int i = dice.between(1, 2); i > 0; i--) {
             String name = "node-" + i;
-            Kind kind = dice.chance(0.8) ? usual : dice.oneOf(List.of(Kind.values()));
+            PodKind kind = dice.chance(0.8) ? usual : dice.oneOf(List.of(PodKind.values()));
             kinds.add(kind);
             if (dice.strikes(Fault.NODE_JOINS_LATE)) {
                 world.later(dice.between(100, SPAN / 2), () -> {
@@ -80,16 +80,16 @@ final class Workload {
         }
     }
 
-    private void addNode(String name, Kind kind) {
+    private void addNode(String name, PodKind kind) {
         world.time.note("{} joins: {}", name, kind);
-        cardsByNode.put(name, dice.between(kind == Kind.BIREN ? 2 : 1, 3));
+        cardsByNode.put(name, dice.between(kind == PodKind.BIREN ? 2 : 1, 3));
         world.addNode(node(name, kind));
         if (dice.strikes(Fault.NODE_REPLACED)) {
             world.later(
                     dice.between(0, SPAN / 2), () -> world.kubelet(name).betweenAdmissions(() -> replace(name, kind)));
         }
         // With one card left, the gpushare plugin would give a waiting pod's lost card to the next pod too.
-        if (cardsByNode.get(name) > (kind == Kind.GPUSHARE ? 2 : 1) && dice.strikes(Fault.CARD_LOST)) {
+        if (cardsByNode.get(name) > (kind == PodKind.GPUSHARE ? 2 : 1) && dice.strikes(Fault.CARD_LOST)) {
             world.later(dice.between(0, SPAN), () -> loseCard(name, kind));
         }
         if (dice.strikes(Fault.PLUGIN_DOWN)) {
@@ -104,7 +104,7 @@ final class Workload {
         }
     }
 
-    private NodeFixture node(String name, Kind kind) {
+    private NodeFixture node(String name, PodKind kind) {
         int cards = cardsByNode.get(name);
         return switch (kind) {
             case BIREN -> NodeFixture.biren(name, cards);
@@ -117,16 +117,16 @@ final class Workload {
         };
     }
 
-    private ObjectNode pod(String name, Kind kind) {
+    private ObjectNode pod(String name, PodKind kind) {
         PodFixture pod = PodFixture.pod(name);
-        boolean nvidia = kind == Kind.NVIDIA || (kind == Kind.BIREN_AND_NVIDIA && dice.chance(0.5));
-        for (int container = kind != Kind.GPUSHARE && dice.chance(0.2) ? 2 : 1; container > 0; container--) {
+        boolean nvidia = kind == PodKind.NVIDIA || (kind == PodKind.BIREN_AND_NVIDIA && dice.chance(0.5));
+        for (int container = kind != PodKind.GPUSHARE && dice.chance(0.2) ? 2 : 1; container > 0; container--) {
             int cards = dice.chance(0.15) ? 2 : 1;
             if (nvidia) {
                 pod.limit(Keys.NVIDIA, cards)
                         .limit(Keys.NVIDIA_MEMORY, dice.oneOf(List.of(4_000, 6_000, 10_000)))
                         .limit(Keys.NVIDIA_CORES, dice.oneOf(List.of(10, 30, 60)));
-            } else if (kind == Kind.GPUSHARE) {
+            } else if (kind == PodKind.GPUSHARE) {
                 pod.limit(Keys.GPU_MEM, dice.oneOf(List.of(6, 10, 10)));
             } else {
                 pod.limit(Keys.BIREN, cards);
@@ -219,7 +219,7 @@ final class Workload {
         store.edit(object, it -> it.withObject("/metadata/labels").put("seen", "at-" + world.time.now()));
     }
 
-    private void replace(String name, Kind kind) {
+    private void replace(String name, PodKind kind) {
         world.time.note("{} is deleted, with its pods", name);
         store.delete(store.node(name).orElseThrow());
         store.pods().stream().filter(pod -> Store.nodeOf(pod).equals(name)).forEach(world.kubelet(name)::collect);
@@ -229,7 +229,7 @@ final class Workload {
         });
     }
 
-    private void loseCard(String name, Kind kind) {
+    private void loseCard(String name, PodKind kind) {
         int last = cardsByNode.merge(name, -1, Integer::sum);
         world.time.note("{} loses card {}", name, last);
         List.of("" + last, "card_" + last, "GPU-" + name + "-" + last).forEach(world.kubelet(name)::loseCard);
@@ -239,7 +239,7 @@ final class Workload {
         Consumer<ObjectNode> plugins = it -> Store.annotations(it).setAll(Store.annotations(smaller));
         // The plugin and the kubelet each report the loss in their own time.
         write.accept(
-                kind != Kind.GPUSHARE
+                kind != PodKind.GPUSHARE
                         ? kubelets
                         : it -> it.withObject("/status/capacity").put(Keys.GPU_COUNT, Integer.toString(last)));
         world.later(dice.chance(0.3) ? 0 : dice.between(1, 10_000), () -> write.accept(kubelets.andThen(plugins)));

@@ -31,24 +31,24 @@ import org.bouncycastle.operator.jcajce.JcaContentSignerBuilder;
 import org.bouncycastle.util.io.pem.PemObject;
 
 /** A key and its certificate. Every authority has the same name, so that only the signature tells them apart. */
-public record Identity(KeyPair keys, X509Certificate certificate) {
+public record TlsIdentity(KeyPair keys, X509Certificate certificate) {
     private static final X500Name AUTHORITY = new X500Name("CN=authority");
 
-    public static Identity authority() {
+    public static TlsIdentity authority() {
         KeyPair keys = keys("EC");
         return signed(keys, keys, Duration.ofDays(1));
     }
 
-    public Identity issue(String algorithm) {
+    public TlsIdentity issue(String algorithm) {
         return signed(keys(algorithm), keys, Duration.ofDays(1));
     }
 
     /** For a server of that name. */
-    public Identity issueFor(String host) {
+    public TlsIdentity issueFor(String host) {
         return signed(keys("EC"), keys, Duration.ofDays(1), host);
     }
 
-    public Identity issueExpired() {
+    public TlsIdentity issueExpired() {
         return signed(keys("EC"), keys, Duration.ofDays(-1));
     }
 
@@ -71,11 +71,11 @@ public record Identity(KeyPair keys, X509Certificate certificate) {
     }
 
     /** For an end that trusts this authority, and shows the given certificate if there is one. */
-    public SSLContext context(Identity... shown) throws GeneralSecurityException, IOException {
+    public SSLContext context(TlsIdentity... shown) throws GeneralSecurityException, IOException {
         KeyStore store = KeyStore.getInstance("JKS");
         store.load(null, null);
         store.setCertificateEntry("authority", certificate);
-        for (Identity own : shown) {
+        for (TlsIdentity own : shown) {
             store.setKeyEntry("own", own.keys.getPrivate(), new char[0], new Certificate[] {own.certificate});
         }
         KeyManagerFactory own = KeyManagerFactory.getInstance("SunX509");
@@ -97,15 +97,15 @@ public record Identity(KeyPair keys, X509Certificate certificate) {
         }
     }
 
-    private static Identity signed(KeyPair keys, KeyPair signer, Duration left) {
+    private static TlsIdentity signed(KeyPair keys, KeyPair signer, Duration left) {
         return signed(keys, signer, left, "holder");
     }
 
-    private static Identity signed(KeyPair keys, KeyPair signer, Duration left, String host) {
+    private static TlsIdentity signed(KeyPair keys, KeyPair signer, Duration left, String host) {
         boolean isAuthority = keys.equals(signer);
         Instant now = Instant.now();
         try {
-            return new Identity(
+            return new TlsIdentity(
                     keys,
                     new JcaX509CertificateConverter()
                             .getCertificate(new JcaX509v3CertificateBuilder(

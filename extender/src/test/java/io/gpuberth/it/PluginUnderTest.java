@@ -6,7 +6,7 @@ import io.gpuberth.testkit.PodFixture;
 import java.util.Locale;
 
 /** The plugins that need a hand-off, each with a node on which every one of its pods takes a card of its own. */
-enum Plugin {
+enum PluginUnderTest {
     BIREN,
     GPUSHARE,
     NVIDIA;
