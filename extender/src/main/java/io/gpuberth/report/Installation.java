@@ -79,6 +79,8 @@ public record Installation(
             Stream<String> harmless = Stream.of(
                             Catalog.NODE_POLICY,
                             Catalog.DEVICE_POLICY,
+                            Catalog.NODE_SELECTOR,
+                            Catalog.DISABLED_VENDORS,
                             Catalog.SCHEDULER_TIMEOUT,
                             Catalog.AMD_PROFILES,
                             Catalog.REPARTITION_ON_DEMAND)

@@ -1,5 +1,6 @@
 package io.gpuberth.settings;
 
+import io.gpuberth.kube.LabelSelector;
 import io.gpuberth.kube.ObjectRef;
 import io.gpuberth.kube.PodSpec;
 import io.gpuberth.model.Strategy;
@@ -23,6 +24,13 @@ public final class Catalog {
             new Setting<>("node-policy", ValueType.POLICY, "least-waste", "The default policy among nodes.");
     public static final Setting<Strategy> DEVICE_POLICY = new Setting<>(
             "device-policy", ValueType.POLICY, "least-waste", "The default policy among a node's devices.");
+    public static final Setting<LabelSelector> NODE_SELECTOR = new Setting<>(
+            "node-selector",
+            ValueType.SELECTOR,
+            "",
+            "Serve only the nodes with these labels, and leave the others alone.");
+    public static final Setting<List<String>> DISABLED_VENDORS = new Setting<>(
+            "disabled-vendors", ValueType.NAMES, "", "Vendors whose resources Berth leaves to other schedulers.");
     public static final Setting<Duration> SCHEDULER_TIMEOUT = new Setting<>(
             "scheduler-timeout",
             ValueType.duration(5),
@@ -106,6 +114,11 @@ public final class Catalog {
             "false",
             "The webhook hides NVIDIA cards from a device pod's containers that ask for none.");
 
+    public static final Setting<Boolean> NVIDIA_ADD_CORES = new Setting<>(
+            "nvidia-add-cores",
+            ValueType.SWITCH,
+            "false",
+            "The webhook writes gpucores: 100 into containers that take whole NVIDIA cards.");
     public static final Setting<ObjectRef> AMD_PROFILES = new Setting<>(
             "amd-profiles",
             ValueType.CONFIG_MAP,
@@ -135,8 +148,16 @@ public final class Catalog {
             "The longest wait in each step of a repartition on demand.");
 
     /** For every command that reads a cluster. */
-    public static final List<Setting<?>> SHARED =
-            List.of(CONFIG, KUBECONFIG, CONTEXT, NODE_POLICY, DEVICE_POLICY, SCHEDULER_TIMEOUT, AMD_PROFILES);
+    public static final List<Setting<?>> SHARED = List.of(
+            CONFIG,
+            KUBECONFIG,
+            CONTEXT,
+            NODE_POLICY,
+            DEVICE_POLICY,
+            NODE_SELECTOR,
+            DISABLED_VENDORS,
+            SCHEDULER_TIMEOUT,
+            AMD_PROFILES);
 
     /** For {@code serve} alone. */
     public static final List<Setting<?>> SERVING = List.of(
@@ -162,6 +183,7 @@ public final class Catalog {
             NVIDIA_RUNTIME_CLASS,
             NVIDIA_CORE_POLICY,
             NVIDIA_OVERWRITE_ENV,
+            NVIDIA_ADD_CORES,
             REPARTITION_ON_DEMAND,
             REPARTITION_AFTER,
             REPARTITION_COOL_DOWN,

@@ -1,6 +1,7 @@
 package io.gpuberth.settings;
 
 import io.gpuberth.input.Text;
+import io.gpuberth.kube.LabelSelector;
 import io.gpuberth.kube.ObjectRef;
 import io.gpuberth.model.Strategy;
 import java.nio.file.InvalidPathException;
@@ -43,6 +44,8 @@ public record ValueType<T>(String label, String allowed, Function<String, Option
             text -> Optional.of(List.of(text.split("/", -1)))
                     .filter(parts -> parts.size() == 2 && parts.stream().allMatch(ObjectRef::isName))
                     .map(parts -> new ObjectRef("ConfigMap", parts.get(0), parts.get(1))));
+    public static final ValueType<LabelSelector> SELECTOR =
+            new ValueType<>("SELECTOR", LabelSelector.SYNTAX, LabelSelector::parse);
     public static final ValueType<Path> FILE = new ValueType<>("FILE", "a file's path", ValueType::path);
     public static final ValueType<Address> ADDRESS =
             new ValueType<>("HOST:PORT", "HOST:PORT, such as 127.0.0.1:8765 or [::1]:8765", Address::parse);
