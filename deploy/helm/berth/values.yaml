@@ -77,6 +77,10 @@ networkPolicy:
   verbsFrom: []
   metricsFrom: []
 
+# Makes cluster-autoscaler or Karpenter add a node for a pod that waits for a device. See docs/autoscalers.md.
+scaleUp:
+  enabled: false
+
 podDisruptionBudget:
   enabled: true
 

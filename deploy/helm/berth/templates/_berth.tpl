@@ -21,7 +21,11 @@ args:
   - --webhook-listen=[$(POD_IP)]:{{ .Values.webhook.port }}
   - --webhook-tls-cert=/etc/berth/tls/tls.crt
   - --webhook-tls-key=/etc/berth/tls/tls.key
+  {{- end }}
+  {{- /* Also without the webhook: they tell Berth which waiting pods are its own. */}}
   - --webhook-schedulers={{ include "berth.schedulers" . }}
+  {{- if (.Values.scaleUp).enabled }}
+  - --scale-up-namespace={{ include "berth.name" . }}-scale-up
   {{- end }}
 env:
   - name: POD_IP

@@ -33,7 +33,10 @@ rules:
   # Patches carry a pod's intent and finalizer, and the node lock of HAMi's plugins.
   - {apiGroups: [""], resources: [pods, nodes], verbs: [get, list, watch, patch]}
   - {apiGroups: [""], resources: [pods/binding, events], verbs: [create]}
-  - {apiGroups: [""], resources: [resourcequotas], verbs: [list, watch]}
+  # The totals of share resources, such as nvidia.com/gpumem.
+  - {apiGroups: [""], resources: [nodes/status], verbs: [patch]}
+  - {apiGroups: [""], resources: [resourcequotas, persistentvolumeclaims], verbs: [list, watch]}
+  - {apiGroups: [resource.k8s.io], resources: [deviceclasses, resourceslices], verbs: [list, watch]}
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list, watch]}
   - {apiGroups: [amd.com], resources: [deviceconfigs], verbs: [list, watch]}
   {{- if $repartitions }}

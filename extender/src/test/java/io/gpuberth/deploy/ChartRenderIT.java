@@ -183,4 +183,23 @@ class ChartRenderIT {
         managed.removeAll().addAll(entries);
         return config;
     }
+
+    /** A null stands for --reuse-values with the values of an older chart. */
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+        {}                        | --webhook-schedulers=berth
+        scaleUp: null             | --webhook-schedulers=berth
+        webhook: {enabled: false} | --webhook-schedulers=berth
+        scaleUp: {enabled: true}  | --webhook-schedulers=berth --scale-up-namespace=berth-scale-up
+        """)
+    void tellsBerthItsSchedulersAndWhereToAskForNodes(String values, String flags) {
+        JsonNode arguments =
+                Chart.render(values).get("Deployment", "berth").at("/spec/template/spec/initContainers/0/args");
+
+        assertThat(arguments
+                        .valueStream()
+                        .map(JsonNode::asString)
+                        .filter(word -> word.matches("--(webhook-sch|scale-up).*")))
+                .containsExactly(flags.split(" "));
+    }
 }
