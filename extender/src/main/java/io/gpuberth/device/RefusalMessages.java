@@ -44,6 +44,7 @@ public final class RefusalMessages {
             case UNLOCATED_POD -> "see the Events of the node's pods";
             case HAND_OFF_STALLED -> "check the kubelet and the device plugin";
             case ADMISSION_FAILED -> "check the device plugin";
+            case SHARE_TOTAL -> "if that lasts, run berth doctor";
             case SEARCH_LIMIT -> "use fewer containers that ask for devices";
             default -> "";
         };
@@ -57,6 +58,8 @@ public final class RefusalMessages {
         return switch (refusal.reason()) {
             case INVALID_POD -> "the pod's request cannot be served";
             case UNKNOWN_NODE -> "the node is not in the inventory yet";
+            case OUT_OF_SCOPE -> "the node is outside Berth's node-selector";
+            case SHARE_TOTAL -> "the node advertises too little " + resource + ", so its kubelet would reject the pod";
             case NO_DEVICES -> "the node has no " + resource + " devices";
             case BAD_INVENTORY -> "the node's inventory of " + resource + " cannot be read";
             case FENCED -> "the node takes no new " + resource + " pods for now";

@@ -11,6 +11,15 @@ public interface Cluster extends WatchClient, AutoCloseable {
     /** Completes with the patched object. */
     CompletableFuture<JsonNode> patch(MetadataPatch patch);
 
+    /** A JSON merge patch of the status, which may also change the metadata. Completes with the patched object. */
+    CompletableFuture<JsonNode> patchStatus(ObjectRef object, JsonNode mergePatch);
+
+    /** Completes with the object as stored. Fails with a conflict if it exists. */
+    CompletableFuture<JsonNode> create(ObjectRef object, JsonNode manifest);
+
+    /** Fails with a conflict if the object has another UID. */
+    CompletableFuture<?> delete(ObjectRef object, String uid);
+
     /** Sets the pod's node and adds the patch's annotations, in one write under the patch's guards. */
     CompletableFuture<?> bind(MetadataPatch pod, String node);
 

@@ -3,6 +3,7 @@ package io.gpuberth.kube;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 
@@ -27,6 +28,9 @@ public interface EventLoop extends Executor {
 
     /** Throws unless the caller is a task of this loop. What is not thread-safe calls it on the way in. */
     default void assertOnLoop() {}
+
+    /** For another thread: waits a moment for a task of this loop. A loop without a thread of its own cannot be waited for. */
+    default void await(CountDownLatch done) {}
 
     default Duration since(long nanos) {
         return Duration.ofNanos(nanos() - nanos);

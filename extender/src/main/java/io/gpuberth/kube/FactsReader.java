@@ -4,9 +4,7 @@ import com.github.benmanes.caffeine.cache.Interner;
 import io.gpuberth.input.BadInput;
 import io.gpuberth.input.Json;
 import io.gpuberth.input.Limits;
-import io.gpuberth.input.Quantity;
 import io.gpuberth.input.Text;
-import io.gpuberth.model.Lifetime;
 import java.time.Instant;
 import java.time.format.DateTimeParseException;
 import java.util.ArrayList;
@@ -15,15 +13,21 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 
 /** Reduces pods and nodes to their facts, sharing what repeats between them. Safe on any thread. */
 public final class FactsReader {
+    /** Kept besides the vendors' annotations. */
+    private static final List<String> OTHER_PREFIXES =
+            List.of("cluster-autoscaler.kubernetes.io/", "karpenter.sh/do-not-", "kueue.x-k8s.io/pod-group-");
+
     private final List<String> annotationPrefixes;
     private final Interner<Object> shared = Interner.newWeakInterner();
 
     public FactsReader(Collection<String> annotationPrefixes) {
-        this.annotationPrefixes = List.copyOf(annotationPrefixes);
+        this.annotationPrefixes = Stream.concat(annotationPrefixes.stream(), OTHER_PREFIXES.stream())
+                .toList();
     }
 
     /** For a pod that a person or the scheduler sent, who can be told what is wrong with it. */
@@ -56,7 +60,8 @@ public final class FactsReader {
         JsonNode metadata = pod.path("metadata");
         JsonNode status = pod.path("status");
         List<String> faults = new ArrayList<>();
-        PodSpec spec = share(spec(pod.path("spec"), faults::add));
+        PodSpec spec = share(spec(pod, faults::add));
+        Controller controller = Controller.of(metadata);
         boolean extended =
                 spec.containers().stream().anyMatch(each -> !each.limits().isEmpty());
         PodFacts.PodPhase phase = PodFacts.PodPhase.of(pod);
@@ -80,15 +85,20 @@ public final class FactsReader {
                         .anyMatch(each -> Json.text(each).equals(PodFacts.FINALIZER)),
                 failed ? shareText(status.path("reason")) : "",
                 failed ? scheduledAt(status) : 0,
+                extended ? seconds(metadata.path("creationTimestamp")) : 0,
+                controller == null ? null : share(controller),
+                extended ? volumeClaims(pod) : List.of(),
+                extended ? gang(pod) : "",
+                status.hasNonNull("extendedResourceClaimStatus"),
                 faults.isEmpty() ? "" : faults.get(0));
     }
 
     private NodeFacts readNode(JsonNode node) {
         JsonNode metadata = node.path("metadata");
         Map<String, Long> capacity =
-                share(Map.copyOf(amounts(node.path("status").path("capacity"), FactsReader::refuse)));
+                share(Map.copyOf(PodRequests.amounts(node.path("status").path("capacity"), FactsReader::refuse)));
         Map<String, Long> allocatable =
-                share(Map.copyOf(amounts(node.path("status").path("allocatable"), FactsReader::refuse)));
+                share(Map.copyOf(PodRequests.amounts(node.path("status").path("allocatable"), FactsReader::refuse)));
         List<NodeTaint> taints = node.path("spec")
                 .path("taints")
                 .valueStream()
@@ -113,34 +123,20 @@ public final class FactsReader {
         throw new BadInput(fault);
     }
 
-    private static PodSpec spec(JsonNode spec, Consumer<String> faults) {
+    private static PodSpec spec(JsonNode pod, Consumer<String> faults) {
+        JsonNode spec = pod.path("spec");
         List<PodSpec.Container> containers = new ArrayList<>();
-        Map<String, Long> steady = new HashMap<>();
-        Map<String, Long> peak = new HashMap<>();
         boolean hostPorts = false;
         for (String list : List.of("initContainers", "containers")) {
             for (JsonNode container : spec.path(list)) {
-                Lifetime lifetime = list.equals("containers")
-                        ? Lifetime.APP
-                        : Json.text(container.path("restartPolicy")).equals("Always")
-                                ? Lifetime.SIDECAR
-                                : Lifetime.INIT;
                 JsonNode resources = container.path("resources");
                 Map<String, String> limits = Json.texts(resources.path("requests"), key -> key.contains("/"));
                 limits.putAll(Json.texts(resources.path("limits"), key -> key.contains("/")));
-                containers.add(new PodSpec.Container(Json.text(container.path("name")), lifetime, Map.copyOf(limits)));
-                requests(resources, faults).forEach((resource, amount) -> {
-                    long now = Math.min(Quantity.MAX, steady.getOrDefault(resource, 0L) + amount);
-                    peak.merge(resource, now, Math::max);
-                    if (lifetime != Lifetime.INIT) {
-                        steady.put(resource, now);
-                    }
-                });
+                containers.add(new PodSpec.Container(
+                        Json.text(container.path("name")), PodRequests.lifetime(list, container), Map.copyOf(limits)));
                 hostPorts |= container.path("ports").valueStream().anyMatch(port -> port.has("hostPort"));
             }
         }
-        peak.putAll(amounts(spec.path("resources").path("requests"), faults));
-        amounts(spec.path("overhead"), faults).forEach((resource, amount) -> peak.merge(resource, amount, Long::sum));
         JsonNode affinity = spec.path("affinity");
         boolean repels = !affinity.path("podAntiAffinity")
                 .path("requiredDuringSchedulingIgnoredDuringExecution")
@@ -151,10 +147,11 @@ public final class FactsReader {
                         .anyMatch(each -> each.has("persistentVolumeClaim") || each.has("ephemeral"));
         return new PodSpec(
                 List.copyOf(containers),
-                Map.copyOf(peak),
+                PodRequests.of(pod, faults),
                 Json.text(spec.path("schedulerName")),
                 spec.path("priority").asInt(0),
                 Json.text(spec.path("priorityClassName")),
+                !Json.text(spec.path("preemptionPolicy")).equals("Never"),
                 spec.hasNonNull("activeDeadlineSeconds"),
                 hostPorts
                         || claims
@@ -164,27 +161,31 @@ public final class FactsReader {
                 repels);
     }
 
-    /** A request defaults to its limit, which a manifest has not been through yet. */
-    private static Map<String, Long> requests(JsonNode resources, Consumer<String> faults) {
-        Map<String, Long> requests = amounts(resources.path("limits"), faults);
-        requests.putAll(amounts(resources.path("requests"), faults));
-        return requests;
-    }
-
-    /** An amount that cannot be read counts as the largest. */
-    private static Map<String, Long> amounts(JsonNode quantities, Consumer<String> faults) {
-        Map<String, Long> amounts = new HashMap<>();
-        for (Map.Entry<String, JsonNode> entry : quantities.properties()) {
-            String text = Json.text(entry.getValue());
-            try {
-                amounts.put(
-                        entry.getKey(), entry.getKey().equals("cpu") ? Quantity.millis(text) : Quantity.units(text));
-            } catch (BadInput e) {
-                faults.accept(e.in(Text.line(entry.getKey(), 100)).getMessage());
-                amounts.put(entry.getKey(), Quantity.MAX);
+    /** An ephemeral volume's claim is named after the pod. */
+    private static List<String> volumeClaims(JsonNode pod) {
+        List<String> claims = new ArrayList<>();
+        for (JsonNode volume : pod.path("spec").path("volumes")) {
+            if (volume.hasNonNull("persistentVolumeClaim")) {
+                claims.add(Json.text(volume.at("/persistentVolumeClaim/claimName")));
+            } else if (volume.hasNonNull("ephemeral")) {
+                claims.add(Json.text(pod.at("/metadata/name")) + "-" + Json.text(volume.path("name")));
             }
         }
-        return amounts;
+        return List.copyOf(claims);
+    }
+
+    /** By the names of Kubernetes' own gangs, the coscheduling plugin and Koordinator. */
+    private static String gang(JsonNode pod) {
+        JsonNode workload = pod.at("/spec/workloadRef");
+        return Stream.of(
+                        Json.text(pod.at("/spec/schedulingGroup/podGroupName")),
+                        workload.isObject() ? workload.toString() : "",
+                        Json.text(pod.at("/metadata/labels").path("scheduling.x-k8s.io/pod-group")),
+                        Json.text(pod.at("/metadata/labels").path("pod-group.scheduling.sigs.k8s.io")),
+                        Json.text(pod.at("/metadata/annotations").path("gang.scheduling.koordinator.sh/name")))
+                .filter(name -> !name.isEmpty())
+                .findFirst()
+                .orElse("");
     }
 
     private static String unschedulable(JsonNode status) {

@@ -48,6 +48,12 @@ public final class NodeMatcher {
     }
 
     private record AffinityTerm(List<SelectorRequirement> labels, List<SelectorRequirement> fields) {
+        static AffinityTerm read(JsonNode term) {
+            return new AffinityTerm(
+                    SelectorRequirement.expressions(term.path("matchExpressions")),
+                    SelectorRequirement.expressions(term.path("matchFields")));
+        }
+
         boolean matches(NodeFacts node) {
             return !(labels.isEmpty() && fields.isEmpty())
                     && SelectorRequirement.allHold(labels, node.labels())
@@ -56,10 +62,13 @@ public final class NodeMatcher {
         }
     }
 
+    private record PreferredTerm(AffinityTerm term, int weight) {}
+
     private static final NodeTaint UNSCHEDULABLE = new NodeTaint("node.kubernetes.io/unschedulable", "", "NoSchedule");
 
     private final List<Toleration> tolerations;
     private final List<SelectorRequirement> nodeSelector;
+    private final List<PreferredTerm> preferred;
 
     /** Null without required affinity, whereas an empty list matches no node. */
     private final @Nullable List<AffinityTerm> affinity;
@@ -73,11 +82,15 @@ public final class NodeMatcher {
         affinity = required.isObject()
                 ? required.path("nodeSelectorTerms")
                         .valueStream()
-                        .map(term -> new AffinityTerm(
-                                SelectorRequirement.expressions(term.path("matchExpressions")),
-                                SelectorRequirement.expressions(term.path("matchFields"))))
+                        .map(AffinityTerm::read)
                         .toList()
                 : null;
+        preferred = podSpec.at("/affinity/nodeAffinity/preferredDuringSchedulingIgnoredDuringExecution")
+                .valueStream()
+                .map(each -> new PreferredTerm(
+                        AffinityTerm.read(each.path("preference")),
+                        each.path("weight").asInt(0)))
+                .toList();
     }
 
     public boolean matches(NodeFacts node) {
@@ -109,6 +122,14 @@ public final class NodeMatcher {
     /** By node selector and required node affinity alone. */
     public boolean selects(NodeFacts node) {
         return SelectorRequirement.allHold(nodeSelector, node.labels()) && matchesAffinity(node);
+    }
+
+    /** The weights of the preferred node affinity that the node meets, added up. */
+    public int preference(NodeFacts node) {
+        return preferred.stream()
+                .filter(each -> each.term().matches(node))
+                .mapToInt(PreferredTerm::weight)
+                .sum();
     }
 
     public boolean tolerates(NodeTaint taint) {

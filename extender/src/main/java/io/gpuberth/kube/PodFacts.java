@@ -1,7 +1,9 @@
 package io.gpuberth.kube;
 
 import io.gpuberth.input.Json;
+import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /**
@@ -13,6 +15,10 @@ import tools.jackson.databind.JsonNode;
  * @param hasFinalizer it carries {@link #FINALIZER}
  * @param failure the reason in a failed pod's status
  * @param scheduledAt when a failed pod was bound, in Unix seconds; else 0
+ * @param created in Unix seconds. Like the claims and the gang, it is kept only for pods with extended resources
+ * @param volumeClaims the names of its PersistentVolumeClaims
+ * @param gang the group that a scheduler plugin holds it back with until all can start
+ * @param servedByDra the scheduler has made a ResourceClaim for its extended resources
  * @param unreadable what could not be read of it
  */
 public record PodFacts(
@@ -32,9 +38,17 @@ public record PodFacts(
         boolean hasFinalizer,
         String failure,
         long scheduledAt,
+        long created,
+        @Nullable Controller controller,
+        List<String> volumeClaims,
+        String gang,
+        boolean servedByDra,
         String unreadable) {
 
     public static final String FINALIZER = "gpuberth.io/hand-off";
+
+    /** Marks a pod that only asks an autoscaler for a node, and never runs. */
+    public static final String SCALE_UP_LABEL = "gpuberth.io/scale-up-for";
 
     public enum PodPhase {
         PENDING,

@@ -21,6 +21,7 @@ public record PodSpec(
         String schedulerName,
         int priority,
         String priorityClass,
+        boolean mayPreempt,
         boolean hasDeadline,
         boolean entangled,
         boolean repels) {

@@ -57,6 +57,17 @@ public final class ThreadLoop implements EventLoop, AutoCloseable {
     }
 
     @Override
+    public void await(CountDownLatch done) {
+        try {
+            if (!done.await(2, TimeUnit.SECONDS)) {
+                LOG.warn("The event loop is over 2 s behind");
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    @Override
     public boolean hasFailed() {
         return failure.getCount() == 0;
     }

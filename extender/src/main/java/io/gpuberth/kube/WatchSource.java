@@ -31,6 +31,10 @@ public record WatchSource(
     public static final WatchSource QUOTAS = of("ResourceQuota", "");
     public static final WatchSource BUDGETS = of("PodDisruptionBudget", "");
 
+    public static final WatchSource VOLUME_CLAIMS = ifPresent("v1", "PersistentVolumeClaim");
+    public static final WatchSource DEVICE_CLASSES = ifPresent("resource.k8s.io/v1", "DeviceClass");
+    public static final WatchSource RESOURCE_SLICES = ifPresent("resource.k8s.io/v1", "ResourceSlice");
+
     public static WatchSource configMaps(String namespace, String namePrefix, boolean optional) {
         return new WatchSource("v1", "ConfigMap", namespace, namePrefix, "", "", optional);
     }
@@ -61,7 +65,7 @@ public record WatchSource(
 
     /** Right for every kind that Berth reads. */
     public String plural() {
-        return kind.toLowerCase(Locale.ROOT) + "s";
+        return kind.toLowerCase(Locale.ROOT) + (kind.endsWith("s") ? "es" : "s");
     }
 
     public String path() {

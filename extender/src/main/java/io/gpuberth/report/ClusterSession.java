@@ -2,9 +2,12 @@ package io.gpuberth.report;
 
 import io.gpuberth.device.Vendors;
 import io.gpuberth.kube.ClusterReader;
+import io.gpuberth.kube.LabelSelector;
 import io.gpuberth.model.policy.Policies;
+import io.gpuberth.scheduler.cache.ServedScope;
 import io.gpuberth.settings.Catalog;
 import io.gpuberth.settings.Settings;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import tools.jackson.databind.JsonNode;
@@ -25,7 +28,7 @@ public record ClusterSession(
 
     /** The cache keeps only facts, so {@code eachPod} is the one chance to see pods whole. */
     public ClusterSnapshot snapshot(Consumer<JsonNode> eachPod) {
-        ClusterSnapshot snapshot = ClusterSnapshot.take(reader, vendors, policies, eachPod);
+        ClusterSnapshot snapshot = ClusterSnapshot.take(reader, vendors, policies, scope(), eachPod);
         if (!snapshot.refused().isEmpty()) {
             String rights = snapshot.refused().stream()
                     .map(source -> ClusterReader.Right.of("list", source).toString())
@@ -39,6 +42,13 @@ public record ClusterSession(
                     + "). If they declare vendors, give --config FILE.");
         }
         return snapshot;
+    }
+
+    private ServedScope scope() {
+        Set<String> schedulers = installation.schedulerNames();
+        return new ServedScope(
+                settings.find(Catalog.NODE_SELECTOR).orElse(LabelSelector.EVERYTHING),
+                schedulers.isEmpty() ? Set.copyOf(settings.get(Catalog.WEBHOOK_SCHEDULERS)) : schedulers);
     }
 
     @Override

@@ -16,6 +16,7 @@ import io.gpuberth.kube.Watcher;
 import io.gpuberth.model.policy.Policies;
 import io.gpuberth.scheduler.cache.ClusterCache;
 import io.gpuberth.scheduler.cache.NodeView;
+import io.gpuberth.scheduler.cache.ServedScope;
 import io.gpuberth.scheduler.evaluate.NodeEvaluator;
 import java.time.Duration;
 import java.time.Instant;
@@ -37,10 +38,11 @@ import tools.jackson.databind.JsonNode;
 public record ClusterSnapshot(
         ClusterCache cache, NodeEvaluator evaluator, List<WatchSource> sources, List<WatchSource> refused) {
 
-    static ClusterSnapshot take(ClusterReader reader, Vendors vendors, Policies policies, Consumer<JsonNode> eachPod) {
+    static ClusterSnapshot take(
+            ClusterReader reader, Vendors vendors, Policies policies, ServedScope scope, Consumer<JsonNode> eachPod) {
         InlineLoop loop = new InlineLoop(Instant.now());
         ListOnce lists = new ListOnce(reader, eachPod, new ArrayList<>(), new ArrayList<>());
-        ClusterCache cache = new ClusterCache(lists, loop, vendors, policies, Duration.ofDays(1));
+        ClusterCache cache = new ClusterCache(lists, loop, vendors, policies, Duration.ofDays(1), scope);
         cache.start();
         loop.drain();
         Set<WatchSource> idle = ofAbsentVendors(cache);
@@ -56,6 +58,12 @@ public record ClusterSnapshot(
     public NodeView node(String argument) {
         String name = argument.replaceFirst("^(node|nodes|no)/", "");
         NodeView node = cache.view(name);
+        if (cache.isOutside(name)) {
+            throw new ApiException(
+                    404,
+                    ObjectRef.node(name) + " is outside Berth's node-selector "
+                            + Text.quote(cache.nodeSelector().text()));
+        }
         if (node == null) {
             List<String> names = cache.views().stream().map(NodeView::name).toList();
             throw new ApiException(404, Text.withHint(ObjectRef.node(name) + " was not found", name, names));

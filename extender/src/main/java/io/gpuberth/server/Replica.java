@@ -4,13 +4,17 @@ import io.gpuberth.device.Vendors;
 import io.gpuberth.kube.Cluster;
 import io.gpuberth.kube.EventLoop;
 import io.gpuberth.scheduler.bind.Binder;
+import io.gpuberth.scheduler.bind.RoomHolder;
 import io.gpuberth.scheduler.cache.ClusterCache;
 import io.gpuberth.scheduler.cache.Telemetry;
 import io.gpuberth.scheduler.evaluate.NodeEvaluator;
+import io.gpuberth.scheduler.extender.VerbParts;
 import io.gpuberth.scheduler.extender.Verbs;
 import io.gpuberth.scheduler.upkeep.FinalizerRemover;
 import io.gpuberth.scheduler.upkeep.LeftoverCleaner;
+import io.gpuberth.scheduler.upkeep.NodeMarker;
 import io.gpuberth.scheduler.upkeep.PodRequeuer;
+import io.gpuberth.scheduler.upkeep.ScaleUpRequester;
 import io.gpuberth.scheduler.upkeep.WarningReporter;
 import io.gpuberth.scheduler.upkeep.WorkQueue;
 import java.time.Duration;
@@ -32,21 +36,34 @@ public record Replica(
             ReplicaOptions options,
             Telemetry telemetry,
             RandomGenerator random) {
-        ClusterCache cache = new ClusterCache(cluster, loop, vendors, options.policies(), options.staleAfter());
+        ClusterCache cache =
+                new ClusterCache(cluster, loop, vendors, options.policies(), options.staleAfter(), options.scope());
         NodeEvaluator evaluator =
                 new NodeEvaluator(cache, loop, options.schedulerTimeout().dividedBy(3));
         Binder binder = new Binder(cluster, loop, cache, evaluator, telemetry, random, options.schedulerTimeout());
         WorkQueue workQueue = new WorkQueue(loop, cache);
         PodRequeuer requeuer = new PodRequeuer(cluster, loop, cache, evaluator, workQueue, telemetry);
         FinalizerRemover finalizers = new FinalizerRemover(cluster, loop, cache, workQueue);
+        RoomHolder roomHolder = new RoomHolder(loop, cache);
+        ScaleUpRequester scaleUp =
+                new ScaleUpRequester(cluster, loop, cache, evaluator, workQueue, options.scaleUpNamespace());
         cache.listen(finalizers);
+        cache.listen(roomHolder);
+        cache.listen(scaleUp);
+        cache.listen(
+                new NodeMarker(cluster, loop, cache, workQueue, options.advertiseShares(), options.blockScaleDown()));
         cache.listen(requeuer);
         cache.listen(new LeftoverCleaner(cluster, cache, workQueue, telemetry, options.schedulerTimeout()));
         cache.listen(new WarningReporter(cluster, loop, cache, workQueue));
         loop.every(options.auditInterval(), () -> cache.watches().audit(telemetry));
         cache.start();
         return new Replica(
-                loop, cache, evaluator, binder, finalizers, new Verbs(cache, evaluator, binder, requeuer, telemetry));
+                loop,
+                cache,
+                evaluator,
+                binder,
+                finalizers,
+                new Verbs(new VerbParts(cache, evaluator, binder, roomHolder, requeuer, scaleUp, telemetry)));
     }
 
     /** Ends or withdraws the binds in flight, and then leaves no finalizer behind. Safe on any thread. */

@@ -11,13 +11,17 @@ import io.gpuberth.device.hami.Declarations;
 import io.gpuberth.device.hami.HamiGauges;
 import io.gpuberth.device.hami.NvidiaAdmission;
 import io.gpuberth.device.hami.NvidiaResources;
+import io.gpuberth.input.BadInput;
+import io.gpuberth.input.Text;
 import io.gpuberth.kube.ApiException;
 import io.gpuberth.kube.Cluster;
+import io.gpuberth.kube.LabelSelector;
 import io.gpuberth.kube.file.ClusterFile;
 import io.gpuberth.kube.file.MemoryCluster;
 import io.gpuberth.kube.live.KubeClient;
 import io.gpuberth.model.policy.Policies;
 import io.gpuberth.scheduler.cache.ClusterCache;
+import io.gpuberth.scheduler.cache.ServedScope;
 import io.gpuberth.scheduler.upkeep.ControllerHook;
 import io.gpuberth.settings.Catalog;
 import io.gpuberth.settings.Settings;
@@ -26,6 +30,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 
 /** Turns settings into the parts that commands share. */
 public final class Wiring {
@@ -38,15 +43,37 @@ public final class Wiring {
         List<Vendor> all = new ArrayList<>(Declarations.vendors(settings.section(Catalog.VENDORS)));
         all.add(new GpuShareVendor(NvidiaResources::includes));
         all.add(amd(settings));
-        List<Hook> hooks =
-                new ArrayList<>(List.of(new GpuShareRoutes(Version.number()), new NvidiaAdmission(all, settings)));
+        List<String> disabled = settings.find(Catalog.DISABLED_VENDORS).orElse(List.of());
+        disable(disabled, all);
+        List<Hook> hooks = new ArrayList<>();
+        if (!disabled.contains("gpushare")) {
+            hooks.add(new GpuShareRoutes(Version.number()));
+        }
+        if (!disabled.contains("nvidia")) {
+            hooks.add(new NvidiaAdmission(all, settings));
+        }
         if (settings.get(Catalog.HAMI_METRICS)) {
             hooks.add(new HamiGauges());
         }
-        if (settings.get(Catalog.REPARTITION_ON_DEMAND)) {
+        if (settings.get(Catalog.REPARTITION_ON_DEMAND) && !disabled.contains("amd")) {
             hooks.add(repartitionOnDemand(settings));
         }
         return new Vendors(all, hooks);
+    }
+
+    private static void disable(List<String> disabled, List<Vendor> all) {
+        List<String> names = all.stream().map(Vendor::name).toList();
+        for (String name : disabled) {
+            if (!names.contains(name)) {
+                throw new BadInput(
+                        "disabled-vendors: " + Text.quote(name) + " is not one of " + String.join(", ", names));
+            }
+        }
+        all.removeIf(vendor -> disabled.contains(vendor.name()));
+        // A scheduler whose extender manages no resource would send it every pod.
+        if (all.isEmpty()) {
+            throw new BadInput("disabled-vendors: at least one vendor must stay on");
+        }
     }
 
     private static ControllerHook repartitionOnDemand(Settings settings) {
@@ -62,7 +89,13 @@ public final class Wiring {
                 new Policies(settings.get(Catalog.NODE_POLICY), settings.get(Catalog.DEVICE_POLICY)),
                 settings.get(Catalog.SCHEDULER_TIMEOUT),
                 settings.get(Catalog.STALE_AFTER),
-                settings.get(Catalog.AUDIT_INTERVAL));
+                settings.get(Catalog.AUDIT_INTERVAL),
+                new ServedScope(
+                        settings.find(Catalog.NODE_SELECTOR).orElse(LabelSelector.EVERYTHING),
+                        Set.copyOf(settings.get(Catalog.WEBHOOK_SCHEDULERS))),
+                settings.get(Catalog.ADVERTISE_SHARES),
+                settings.get(Catalog.BLOCK_SCALE_DOWN),
+                settings.find(Catalog.SCALE_UP_NAMESPACE).orElse(""));
     }
 
     /** The cluster of the cluster file if there is one, else the live one. */

@@ -76,6 +76,21 @@ public final class Catalog {
             "audit-interval", ValueType.duration(1), "5m", "How often the view is compared with a fresh list.");
     public static final Setting<Duration> SHUTDOWN_GRACE = new Setting<>(
             "shutdown-grace", ValueType.duration(0), "15s", "How long binds in flight may go on after SIGTERM.");
+    public static final Setting<Boolean> ADVERTISE_SHARES = new Setting<>(
+            "advertise-shares",
+            ValueType.SWITCH,
+            "true",
+            "Have nodes advertise gpumem and the like, so that waiting pods wake when a node arrives.");
+    public static final Setting<Boolean> BLOCK_SCALE_DOWN = new Setting<>(
+            "block-scale-down",
+            ValueType.SWITCH,
+            "true",
+            "Tell autoscalers to keep the nodes that have pods on shared cards.");
+    public static final Setting<String> SCALE_UP_NAMESPACE = new Setting<>(
+            "scale-up-namespace",
+            ValueType.NAME,
+            "",
+            "Where to keep placeholder pods that make an autoscaler add nodes; off when empty.");
     public static final Setting<Boolean> FOCUS_JIT =
             new Setting<>("focus-jit", ValueType.SWITCH, "true", "Has no effect. Older settings may still name it.");
     public static final Setting<Boolean> POD_METRICS =
@@ -173,6 +188,9 @@ public final class Catalog {
             STALE_AFTER,
             AUDIT_INTERVAL,
             SHUTDOWN_GRACE,
+            ADVERTISE_SHARES,
+            BLOCK_SCALE_DOWN,
+            SCALE_UP_NAMESPACE,
             FOCUS_JIT,
             POD_METRICS,
             HAMI_METRICS,

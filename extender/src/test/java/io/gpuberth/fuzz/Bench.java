@@ -14,6 +14,7 @@ import io.gpuberth.kube.EventLoop;
 import io.gpuberth.kube.file.MemoryCluster;
 import io.gpuberth.model.Strategy;
 import io.gpuberth.model.policy.Policies;
+import io.gpuberth.scheduler.cache.ServedScope;
 import io.gpuberth.scheduler.cache.Telemetry;
 import io.gpuberth.scheduler.extender.VerbResponse;
 import io.gpuberth.server.Replica;
@@ -51,7 +52,8 @@ public final class Bench implements EventLoop {
     public Bench(List<? extends JsonNode> objects) {
         objects.forEach(cluster::put);
         Strategy policy = Strategy.named("least-waste").orElseThrow();
-        ReplicaOptions options = new ReplicaOptions(new Policies(policy, policy), TIMEOUT, NEVER, NEVER);
+        ReplicaOptions options = new ReplicaOptions(
+                new Policies(policy, policy), TIMEOUT, NEVER, NEVER, ServedScope.WHOLE_CLUSTER, true, true, "");
         replica = Replica.start(cluster, this, VENDORS, options, Telemetry.NONE, new SplittableRandom(1));
         pass(TIMEOUT);
     }

@@ -15,6 +15,7 @@ import io.gpuberth.model.Refusal;
 import io.gpuberth.model.Strategy;
 import io.gpuberth.model.policy.Policies;
 import io.gpuberth.scheduler.cache.ClusterCache;
+import io.gpuberth.scheduler.cache.ServedScope;
 import io.gpuberth.scheduler.evaluate.NodeEvaluator;
 import java.time.Duration;
 import java.time.Instant;
@@ -41,7 +42,8 @@ public final class StillCluster {
                 loop,
                 new Vendors(vendors),
                 new Policies(Strategy.BINPACK, Strategy.BINPACK),
-                Duration.ofSeconds(30));
+                Duration.ofSeconds(30),
+                ServedScope.WHOLE_CLUSTER);
         cache.start();
         loop.drain();
     }

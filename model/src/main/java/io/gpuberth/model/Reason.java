@@ -34,7 +34,20 @@ public enum Reason {
     /** The node's kubelet failed the last device pod, so the next ones wait. */
     ADMISSION_FAILED,
     /** The search among the pod's containers was cut short, so the pod might have fitted. */
-    SEARCH_LIMIT;
+    SEARCH_LIMIT,
+    /** The node is left to another scheduler. */
+    OUT_OF_SCOPE,
+    /** The node advertises less of a share resource than its pods name, so its kubelet would reject the pod. */
+    SHARE_TOTAL;
+
+    /** Whether a node that refuses for this reason comes nearer to fitting than one that refuses for the other. */
+    public boolean isNearerThan(Reason other) {
+        return nearness() > other.nearness();
+    }
+
+    private int nearness() {
+        return this == OUT_OF_SCOPE ? UNKNOWN_NODE.ordinal() : ordinal();
+    }
 
     public String label() {
         return name().toLowerCase(Locale.ROOT);

@@ -26,7 +26,16 @@ public final class ClusterFile {
     private static final Set<String> WORKLOADS =
             Set.of("Deployment", "ReplicaSet", "StatefulSet", "ReplicationController", "Job", "CronJob", "DaemonSet");
     private static final List<String> KINDS = Stream.concat(
-                    Stream.of("Pod", "Node", "ConfigMap", "ResourceQuota", "PodDisruptionBudget", "DeviceConfig"),
+                    Stream.of(
+                            "Pod",
+                            "Node",
+                            "ConfigMap",
+                            "ResourceQuota",
+                            "PodDisruptionBudget",
+                            "DeviceConfig",
+                            "PersistentVolumeClaim",
+                            "DeviceClass",
+                            "ResourceSlice"),
                     WORKLOADS.stream())
             .toList();
 
@@ -130,7 +139,7 @@ public final class ClusterFile {
                     + Text.quote(ObjectRef.isName(name) ? namespace : name));
         }
         metadata.put("name", name).remove(List.of("managedFields", "resourceVersion", "namespace"));
-        if (!kind(object).equals("Node")) {
+        if (!Set.of("Node", "DeviceClass", "ResourceSlice").contains(kind(object))) {
             metadata.put("namespace", namespace.isEmpty() ? "default" : namespace);
         }
         return object;

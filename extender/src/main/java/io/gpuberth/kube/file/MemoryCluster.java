@@ -148,6 +148,41 @@ public final class MemoryCluster implements Cluster, ClusterReader {
     }
 
     @Override
+    public CompletableFuture<JsonNode> patchStatus(ObjectRef object, JsonNode mergePatch) {
+        return answer(() -> {
+            ObjectNode before = existing(object);
+            ObjectNode after = before.deepCopy();
+            merge(after, mergePatch);
+            if (ObjectRef.version(after) != ObjectRef.version(before)
+                    || !after.at("/metadata/uid").equals(before.at("/metadata/uid"))) {
+                throw new ApiException(409, object + " has been changed or replaced");
+            }
+            return after.equals(before) ? before : put(after);
+        });
+    }
+
+    @Override
+    public CompletableFuture<JsonNode> create(ObjectRef object, JsonNode manifest) {
+        return answer(() -> {
+            if (objects.containsKey(object)) {
+                throw new ApiException(409, object + " already exists");
+            }
+            ObjectNode created = ((ObjectNode) manifest.deepCopy()).put("kind", object.kind());
+            created.withObjectProperty("metadata").put("namespace", object.namespace());
+            return put(created);
+        });
+    }
+
+    @Override
+    public CompletableFuture<?> delete(ObjectRef object, String uid) {
+        return answer(() -> {
+            JsonNode last = patched(MetadataPatch.of(object, uid));
+            delete(object);
+            return last;
+        });
+    }
+
+    @Override
     public CompletableFuture<?> bind(MetadataPatch pod, String node) {
         return answer(() -> {
             ObjectNode patched = patched(pod);
@@ -193,6 +228,18 @@ public final class MemoryCluster implements Cluster, ClusterReader {
         }
         changeFinalizer(metadata, patch.finalizer());
         return object;
+    }
+
+    private static void merge(ObjectNode target, JsonNode patch) {
+        patch.forEachEntry((key, value) -> {
+            if (value.isNull()) {
+                target.remove(key);
+            } else if (value.isObject()) {
+                merge(target.withObjectProperty(key), value);
+            } else {
+                target.set(key, value);
+            }
+        });
     }
 
     private static void changeFinalizer(ObjectNode metadata, MetadataPatch.FinalizerChange change) {

@@ -83,6 +83,10 @@ final class KubeApi implements AutoCloseable {
         return write("PATCH", path, patchType, body);
     }
 
+    CompletableFuture<JsonNode> delete(String path, Object options) {
+        return write("DELETE", path, JSON, options);
+    }
+
     CompletableFuture<JsonNode> post(String path, Object body) {
         return write("POST", path, JSON, body);
     }

@@ -77,6 +77,21 @@ public final class KubeClient implements Cluster, ClusterReader {
     }
 
     @Override
+    public CompletableFuture<JsonNode> patchStatus(ObjectRef object, JsonNode mergePatch) {
+        return api.patch(object.path() + "/status", KubeApi.MERGE_PATCH, mergePatch);
+    }
+
+    @Override
+    public CompletableFuture<JsonNode> create(ObjectRef object, JsonNode manifest) {
+        return api.post(object.source().path(), manifest);
+    }
+
+    @Override
+    public CompletableFuture<?> delete(ObjectRef object, String uid) {
+        return api.delete(object.path(), Map.of("preconditions", Map.of("uid", uid)));
+    }
+
+    @Override
     public CompletableFuture<?> bind(MetadataPatch pod, String node) {
         JsonNode metadata = pod.metadata().put("name", pod.target().name());
         return api.post(

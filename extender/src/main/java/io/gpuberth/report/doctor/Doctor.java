@@ -13,6 +13,8 @@ public final class Doctor {
             new SchedulerSettingsCheck(),
             new OtherSchedulersCheck(),
             new InventoryCheck(),
+            new ShareTotalsCheck(),
+            new DraCheck(),
             new HandOffCheck(),
             new DeviceUsageCheck());
 

@@ -22,7 +22,7 @@ public record PendingPod(String namespace, String name, List<Explanation.Contain
     public static List<PodInfo> pods(ClusterCache cache) {
         return cache.pods().stream()
                 .filter(pod ->
-                        pod.managed() && !pod.facts().bound() && !pod.facts().deleting())
+                        pod.managed() && !pod.facts().bound() && !pod.facts().deleting() && cache.serves(pod.facts()))
                 .sorted(Comparator.comparing((PodInfo pod) -> pod.facts().namespace())
                         .thenComparing(pod -> pod.facts().name()))
                 .toList();
@@ -54,10 +54,12 @@ public record PendingPod(String namespace, String name, List<Explanation.Contain
             if (refusal == null) {
                 return "a node has room on its devices, so the cause is outside Berth";
             }
-            nearest = nearest == null || refusal.reason().compareTo(nearest.reason()) > 0 ? refusal : nearest;
+            nearest = nearest == null || refusal.reason().isNearerThan(nearest.reason()) ? refusal : nearest;
         }
         if (nearest == null) {
-            return "the cluster has no nodes";
+            return cache.outsideNodes().isEmpty()
+                    ? "the cluster has no nodes"
+                    : "no node matches Berth's node-selector";
         }
         return nearest.reason() == Reason.NO_DEVICES
                 ? "no node has " + nearest.resource() + " devices"

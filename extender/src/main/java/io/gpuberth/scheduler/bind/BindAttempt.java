@@ -163,6 +163,10 @@ final class BindAttempt {
                     this::afterBindingFailed);
             return;
         }
+        if (cache.isOutside(request.node())) {
+            refuse(Refusal.never(Reason.OUT_OF_SCOPE, ""));
+            return;
+        }
         if (pod == null) {
             pod = known;
             owner.queued(this, known);
@@ -222,7 +226,7 @@ final class BindAttempt {
         }
         NodeView node = cache.view(request.node());
         if (node == null) {
-            refuse(Refusal.never(Reason.UNKNOWN_NODE, ""));
+            refuse(Refusal.never(cache.isOutside(request.node()) ? Reason.OUT_OF_SCOPE : Reason.UNKNOWN_NODE, ""));
             return;
         }
         if (!seen.facts().hasFinalizer() && needsFinalizer(seen, node)) {
@@ -276,6 +280,11 @@ final class BindAttempt {
         Outcome outcome = DeviceChoice.choose(shared.evaluator(), node, seen);
         if (outcome instanceof Refusal refusal) {
             refuse(refusal);
+            return;
+        }
+        // The scheduler writes its claim on the pod before it calls bind. Without one, it counts on a plugin.
+        if (!seen.facts().servedByDra() && shared.evaluator().evaluate(seen).usesDra(node)) {
+            fail("a DRA driver serves the node, but the scheduler has made no ResourceClaim for the pod");
             return;
         }
         DeviceChoice choice = DeviceChoice.of((Allocation) outcome, cache.vendors(), node, seen, loop.now());

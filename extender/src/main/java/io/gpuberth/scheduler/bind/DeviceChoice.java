@@ -27,11 +27,13 @@ record DeviceChoice(
         Allocation allocation,
         Map<String, String> annotations,
         @Nullable NodeLock nodeLock) {
-    /** Only the bound pods and the nominated ones can refuse it. It keeps clear of later binds' plans where it can. */
+    /** Only bound, held and nominated pods can refuse it. It keeps clear of later binds' plans where it can. */
     static Outcome choose(NodeEvaluator evaluator, NodeView node, PodInfo pod) {
         PodEvaluation evaluation = evaluator.evaluateForBind(pod);
         Outcome clearOfLaterBinds = evaluation.place(node, node.withAssumedPods(node.bound(), pod));
-        return clearOfLaterBinds instanceof Allocation ? clearOfLaterBinds : evaluation.place(node, node.bound());
+        return clearOfLaterBinds instanceof Allocation
+                ? clearOfLaterBinds
+                : evaluation.place(node, node.withHeldPods(node.bound(), pod));
     }
 
     static DeviceChoice of(Allocation allocation, Vendors vendors, NodeView node, PodInfo pod, Instant now) {

@@ -1,9 +1,12 @@
 package io.gpuberth.scheduler.bind;
 
 import io.gpuberth.device.NodeLock;
+import io.gpuberth.device.RefusalMessages;
 import io.gpuberth.kube.MetadataPatch;
 import io.gpuberth.kube.NodeFacts;
 import io.gpuberth.kube.ObjectRef;
+import io.gpuberth.model.Reason;
+import io.gpuberth.model.Refusal;
 import io.gpuberth.scheduler.cache.Telemetry;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -35,6 +38,11 @@ record NodeLockWrite(
     }
 
     private void checkPod(NodeFacts node) {
+        if (!shared.cache().nodeSelector().matches(node.labels())) {
+            steps.fail(RefusalMessages.of(Refusal.never(Reason.OUT_OF_SCOPE, "")));
+            return;
+        }
+
         send(() -> shared.cluster().get(request.pod()), pod -> {
             if (ObjectRef.version(pod) == version) {
                 write(node);

@@ -2,22 +2,26 @@ package io.gpuberth.scheduler.bind;
 
 import io.gpuberth.device.Hook.RecheckHook;
 import io.gpuberth.kube.ApiException;
+import io.gpuberth.kube.NodeFacts;
 import io.gpuberth.kube.ObjectRef;
 import io.gpuberth.model.Demand;
 import io.gpuberth.model.Fit;
 import io.gpuberth.model.Need;
-import io.gpuberth.model.NodeState;
 import io.gpuberth.model.Pool;
+import io.gpuberth.model.Reason;
 import io.gpuberth.model.Refusal;
 import io.gpuberth.scheduler.cache.ClusterCache;
 import io.gpuberth.scheduler.cache.NodeView;
 import io.gpuberth.scheduler.cache.Telemetry;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.function.Consumer;
-import tools.jackson.databind.JsonNode;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Reads the Node afresh before the Binding, where a {@link RecheckHook} asks for it. Such a vendor closes the node and
- * then looks for intents, so either it sees this bind's intent, or this read sees the node closed.
+ * then looks for intents, so either it sees this bind's intent, or this read sees the node closed. A node that
+ * DRA serves is read too, since a plugin that had just arrived there would get no hand-off.
  */
 record NodeRecheck(BindAttempt.Shared shared, BindSteps steps, NodeView node, Demand demand) {
     void run(Runnable open, Consumer<Refusal> closed, Consumer<ApiException> failed) {
@@ -29,7 +33,7 @@ record NodeRecheck(BindAttempt.Shared shared, BindSteps steps, NodeView node, De
                 Telemetry.WaitCause.API,
                 () -> shared.cluster().get(ObjectRef.node(node.name())),
                 read -> {
-                    Refusal refusal = Fit.check(idle(read), demand);
+                    Refusal refusal = refusal(shared.cache().vendors().facts().node(read));
                     if (refusal == null) {
                         open.run();
                     } else {
@@ -41,6 +45,9 @@ record NodeRecheck(BindAttempt.Shared shared, BindSteps steps, NodeView node, De
 
     private boolean isNeeded() {
         for (Need need : demand.needs()) {
+            if (node.draResources().contains(need.resource())) {
+                return true;
+            }
             Pool pool = node.idle().pool(need.resource());
             if (pool != null
                     && shared.cache()
@@ -55,8 +62,21 @@ record NodeRecheck(BindAttempt.Shared shared, BindSteps steps, NodeView node, De
         return false;
     }
 
-    private NodeState idle(JsonNode read) {
+    private @Nullable Refusal refusal(NodeFacts fresh) {
+        List<Need> own = new ArrayList<>();
+        for (Need need : demand.needs()) {
+            if (!node.draResources().contains(need.resource())) {
+                own.add(need);
+            } else if (fresh.allocatable(need.resource()) > 0) {
+                return Refusal.never(
+                        Reason.FENCED,
+                        need.resource(),
+                        "a device plugin has just taken over from the node's DRA driver");
+            }
+        }
         ClusterCache cache = shared.cache();
-        return cache.vendors().node(cache.vendors().facts().node(read), cache.watchedObjects(), fault -> {});
+        return Fit.check(
+                cache.vendors().node(fresh, cache.watchedObjects(), fault -> {}),
+                new Demand(own, demand.host(), demand.preference()));
     }
 }

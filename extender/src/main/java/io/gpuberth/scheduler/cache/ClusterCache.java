@@ -5,6 +5,7 @@ import io.gpuberth.device.PodInfo;
 import io.gpuberth.device.Vendors;
 import io.gpuberth.kube.DisruptionBudget;
 import io.gpuberth.kube.EventLoop;
+import io.gpuberth.kube.LabelSelector;
 import io.gpuberth.kube.NodeFacts;
 import io.gpuberth.kube.ObjectRef;
 import io.gpuberth.kube.PodFacts;
@@ -12,6 +13,7 @@ import io.gpuberth.kube.WatchClient;
 import io.gpuberth.kube.WatchSource;
 import io.gpuberth.kube.WatchedObjects;
 import io.gpuberth.model.Demand;
+import io.gpuberth.model.NodeState;
 import io.gpuberth.model.policy.Census;
 import io.gpuberth.model.policy.Policies;
 import java.time.Duration;
@@ -45,7 +47,11 @@ public final class ClusterCache {
         /** Null stands for a pod that is absent or finished. */
         default void podChanged(@Nullable PodInfo before, @Nullable PodInfo after) {}
 
+        /** Only of served nodes. */
         default void nodeChanged(NodeView node) {}
+
+        /** A node that the scope leaves out has changed, or has just left it. */
+        default void outsideNodeChanged(NodeView node) {}
 
         /** A pod that carries Berth's finalizer has changed. It may be finished. */
         default void finalizerSeen(PodFacts pod) {}
@@ -58,6 +64,9 @@ public final class ClusterCache {
 
     private final EventLoop loop;
     private final Vendors vendors;
+    private final ServedScope scope;
+    private final VolumeClaims volumeClaims = new VolumeClaims();
+    private final DraInventory dra;
     private final Census census = new Census();
     private final Watches watches;
     private final PodIndex podIndex;
@@ -65,6 +74,7 @@ public final class ClusterCache {
     private final Quotas quotas;
     private final Reflector<PodInfo> podReflector;
     private final Map<String, NodeView> views = new ConcurrentHashMap<>();
+    private final Map<String, NodeView> outsideViews = new ConcurrentHashMap<>();
     private final BitSet indexes = new BitSet();
     private final Map<String, DisruptionBudget> budgets = new ConcurrentHashMap<>();
     private final List<Listener> listeners = new CopyOnWriteArrayList<>();
@@ -79,12 +89,20 @@ public final class ClusterCache {
     private volatile WatchedObjects watchedObjects = WatchedObjects.NONE;
     private volatile long revision;
 
-    public ClusterCache(WatchClient cluster, EventLoop loop, Vendors vendors, Policies policies, Duration staleAfter) {
+    public ClusterCache(
+            WatchClient cluster,
+            EventLoop loop,
+            Vendors vendors,
+            Policies policies,
+            Duration staleAfter,
+            ServedScope scope) {
+        this.scope = scope;
+        this.dra = new DraInventory(vendors);
         this.loop = loop;
         this.vendors = vendors;
         this.policies = policies;
         this.watches = new Watches(cluster, loop, staleAfter);
-        this.podIndex = new PodIndex(vendors);
+        this.podIndex = new PodIndex(this::newEntry, volumeClaims);
         this.outcomes = new HandOffOutcomes(loop, podIndex);
         this.quotas = new Quotas(vendors.resources());
         this.podReflector =
@@ -107,6 +125,11 @@ public final class ClusterCache {
                     WatchSource.BUDGETS,
                     DisruptionBudget::read,
                     (key, budget) -> budgets.compute(key, (unused, old) -> budget));
+            watch(WatchSource.VOLUME_CLAIMS, VolumeClaims.VolumeClaim::read, (key, claim) -> {
+                volumeClaims.set(key, claim);
+                podIndex.volumeClaimChanged(key);
+            });
+            watch(WatchSource.DEVICE_CLASSES, DraInventory.DeviceClass::read, this::setDeviceClass);
             watchVendorObjects();
             watches.markStarted();
         });
@@ -114,6 +137,25 @@ public final class ClusterCache {
 
     public Vendors vendors() {
         return vendors;
+    }
+
+    public LabelSelector nodeSelector() {
+        return scope.nodes();
+    }
+
+    /** Whether the pod is Berth's to write to and report on, and not another GPU scheduler's. */
+    public boolean serves(PodFacts pod) {
+        return pod.bound()
+                ? scope.nodes().selectsEverything() || views.containsKey(pod.node())
+                : scope.includesWaiting(pod);
+    }
+
+    public VolumeClaims volumeClaims() {
+        return volumeClaims;
+    }
+
+    public DraInventory dra() {
+        return dra;
     }
 
     /** With the mix of the pods that are bound now. The same object until that changes, which is seldom. */
@@ -142,13 +184,29 @@ public final class ClusterCache {
         return revision;
     }
 
-    /** In no order, and changing as it is read. */
+    /** The served nodes, in no order, and changing as they are read. */
     public Collection<NodeView> nodes() {
         return Collections.unmodifiableCollection(views.values());
     }
 
+    /** Null for a node that is not known, or not served. */
     public @Nullable NodeView view(String node) {
         return views.get(node);
+    }
+
+    /** The nodes that the scope leaves out. Their pods still count against quotas. */
+    public Collection<NodeView> outsideNodes() {
+        return Collections.unmodifiableCollection(outsideViews.values());
+    }
+
+    public boolean isOutside(String node) {
+        return outsideViews.containsKey(node);
+    }
+
+    /** Served or not. */
+    public @Nullable NodeView anyView(String node) {
+        NodeView served = views.get(node);
+        return served != null ? served : outsideViews.get(node);
     }
 
     /** Sorted by name. */
@@ -158,11 +216,11 @@ public final class ClusterCache {
 
     /** A Node object taken as it was sent, with the pods that are known on a node of its name. */
     public NodeView viewOf(NodeFacts sent) {
-        NodeView known = view(sent.name());
+        NodeView known = anyView(sent.name());
         if (known != null && known.facts().equals(sent)) {
             return known;
         }
-        NodeEntry entry = known == null ? new NodeEntry(vendors) : new NodeEntry(vendors).withPodsOf(known);
+        NodeEntry entry = known == null ? newEntry() : newEntry().withPodsOf(known);
         entry.setNode(sent, watchedObjects, loop.nanos());
         return entry.build(null, policies(), loop.nanos(), NodeView.NOT_CACHED, 0);
     }
@@ -223,6 +281,28 @@ public final class ClusterCache {
         loop.assertOnLoop();
         podIndex.setOwnBind(pod, node);
         publish();
+    }
+
+    /** Keeps room on the node for a pod that will reach bind late; a null node ends that. On the loop only. */
+    public void hold(PodInfo pod, @Nullable String node) {
+        loop.assertOnLoop();
+        podIndex.setHold(pod, node);
+        publish();
+    }
+
+    private NodeEntry newEntry() {
+        return new NodeEntry(vendors, scope.nodes(), dra);
+    }
+
+    /** Slices are large, so they are watched only once a class makes them matter. */
+    private void setDeviceClass(String key, DraInventory.@Nullable DeviceClass read) {
+        dra.setClass(key, read).forEach(podIndex::touch);
+        if (!dra.classes().isEmpty() && !watches.has(WatchSource.RESOURCE_SLICES)) {
+            watch(
+                    WatchSource.RESOURCE_SLICES,
+                    DraInventory.ResourceSlice::read,
+                    (name, slice) -> dra.setSlice(name, slice).forEach(podIndex::touch));
+        }
     }
 
     private <T> void watch(WatchSource source, Function<JsonNode, T> reader, Reflector.Sink<T> sink) {
@@ -298,7 +378,13 @@ public final class ClusterCache {
         List<PodFacts> finalizers = unannouncedFinalizers;
         unannouncedFinalizers = new ArrayList<>();
         for (Listener listener : listeners) {
-            published.forEach(listener::nodeChanged);
+            for (NodeView node : published) {
+                if (node.served()) {
+                    listener.nodeChanged(node);
+                } else {
+                    listener.outsideNodeChanged(node);
+                }
+            }
             changes.forEach(change -> listener.podChanged(change.before(), change.after()));
             finalizers.forEach(listener::finalizerSeen);
         }
@@ -310,17 +396,22 @@ public final class ClusterCache {
     }
 
     private Optional<NodeView> publish(String name, NodeEntry entry) {
-        NodeView before = views.get(name);
+        NodeView before = anyView(name);
         int index = before == null ? indexes.nextClearBit(0) : before.index();
         NodeView after = entry.hasNode() ? entry.build(before, policies(), loop.nanos(), index, ++lastRevision) : null;
         indexes.set(index, after != null);
-        views.compute(name, (unused, old) -> after);
+        outsideViews.compute(name, (unused, old) -> after == null || after.served() ? null : after);
+        views.compute(name, (unused, old) -> after != null && after.served() ? after : null);
         quotas.nodeChanged(name, after, entry.bound.values());
-        census.replaceNode(before == null ? null : before.idle(), after == null ? null : after.idle());
+        census.replaceNode(servedDevices(before), servedDevices(after));
         if (entry.changesWithTime(loop.nanos())) {
             refreshLater(name);
         }
         return Optional.ofNullable(after);
+    }
+
+    private static @Nullable NodeState servedDevices(@Nullable NodeView node) {
+        return node != null && node.served() ? node.idle() : null;
     }
 
     /** At short intervals, so that one timer for a node will do whatever happens to it meanwhile. */

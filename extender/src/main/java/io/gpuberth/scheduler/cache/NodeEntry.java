@@ -9,6 +9,7 @@ import io.gpuberth.device.PodInfo;
 import io.gpuberth.device.Pools;
 import io.gpuberth.device.Vendor;
 import io.gpuberth.device.Vendors;
+import io.gpuberth.kube.LabelSelector;
 import io.gpuberth.kube.NodeFacts;
 import io.gpuberth.kube.WatchedObjects;
 import io.gpuberth.model.Host;
@@ -24,6 +25,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -32,14 +34,17 @@ import org.slf4j.LoggerFactory;
 final class NodeEntry {
     private static final Logger LOG = LoggerFactory.getLogger(NodeEntry.class);
 
-    /** By UID, as are the two below. Sorted, so that the view does not depend on the order of events. */
+    /** By UID, as are those below. Sorted, so that the view does not depend on the order of events. */
     final Map<String, PodInfo> bound = new TreeMap<>();
     /** In order of arrival. */
     final Map<String, PodInfo> binding = new LinkedHashMap<>();
 
+    final Map<String, PodInfo> held = new LinkedHashMap<>();
     final Map<String, PodInfo> nominated = new TreeMap<>();
 
     private final Vendors vendors;
+    private final LabelSelector served;
+    private final DraInventory dra;
     private final CrossCheck crossCheck;
     private final Map<String, Map<String, String>> seenByVendor = new HashMap<>();
     private @Nullable NodeFacts facts;
@@ -50,7 +55,9 @@ final class NodeEntry {
     private HandOffTracker handOffs;
     private @Nullable RuntimeException unreadable;
 
-    NodeEntry(Vendors vendors) {
+    NodeEntry(Vendors vendors, LabelSelector served, DraInventory dra) {
+        this.served = served;
+        this.dra = dra;
         this.vendors = vendors;
         this.crossCheck = new CrossCheck(vendors);
         this.handOffs = new HandOffTracker(vendors);
@@ -69,7 +76,7 @@ final class NodeEntry {
     }
 
     boolean isEmpty() {
-        return facts == null && bound.isEmpty() && binding.isEmpty() && nominated.isEmpty();
+        return facts == null && bound.isEmpty() && binding.isEmpty() && held.isEmpty() && nominated.isEmpty();
     }
 
     void setNode(@Nullable NodeFacts node, WatchedObjects watchedObjects, long now) {
@@ -163,12 +170,15 @@ final class NodeEntry {
     private NodeView view(@Nullable NodeView before, Policies policies, long now, int index, long revision) {
         List<BoundPod> boundPods = new ArrayList<>(bound.size());
         Map<String, BoundPod> nowLocated = new HashMap<>();
+        Set<String> draResources = dra.servedOn(requireNonNull(facts), bound.values());
         CrossCheck.CheckedInventory checked =
-                crossCheck.apply(requireNonNull(facts), idle, faults, bound.values(), now);
+                crossCheck.apply(facts, without(draResources), faults, bound.values(), now);
         NodeState state = checked.idle();
         for (PodInfo pod : bound.values()) {
             BoundPod known = located.get(pod.uid());
-            BoundPod boundPod = known != null && known.pod().equals(pod) ? known : BoundPod.of(pod, idle, vendors);
+            BoundPod boundPod = known != null && known.pod().equals(pod)
+                    ? known
+                    : BoundPod.of(pod, pod.facts().servedByDra() ? without(draResources) : idle, vendors);
             if (pod.demand().wantsDevices()) {
                 nowLocated.put(pod.uid(), boundPod);
                 boundPod = boundPod.withAnonymousDevices(state);
@@ -178,7 +188,10 @@ final class NodeEntry {
         }
         located = Map.copyOf(nowLocated);
         AssumedPods.AssumedState withAssumed = AssumedPods.assume(
-                state, binding.values(), before == null ? List.of() : before.assumedPods(), policies);
+                state,
+                Stream.concat(binding.values().stream(), held.values().stream()).toList(),
+                before == null ? List.of() : before.assumedPods(),
+                policies);
         boolean same = before != null && before.offered().equals(withAssumed.state());
         NodeState offered = before != null && same ? before.offered() : withAssumed.state();
         return new NodeView(
@@ -187,20 +200,36 @@ final class NodeEntry {
                 withAssumed.assumedPods().isEmpty() ? offered : state,
                 offered,
                 index,
-                before == null ? revision : before.createdAt(),
+                before == null || !before.served() ? revision : before.createdAt(),
                 revision,
                 before != null && same ? before.generation() : revision,
                 List.copyOf(boundPods),
                 withAssumed.assumedPods(),
+                Set.copyOf(held.keySet()),
                 AssumedPods.reservations(
                         checked.idle(),
                         boundPods,
                         withAssumed.assumedPods(),
                         reserving(withAssumed.assumedPods()),
                         policies),
-                handOffs.pending(bound.values(), binding.values(), idle, now),
+                handOffs.pending(bound.values(), binding.values(), without(draResources), now),
                 checked.faults(),
-                annotationsToWrite);
+                annotationsToWrite,
+                served.matches(facts.labels()),
+                draResources);
+    }
+
+    /** A plugin that a DRA driver has replaced leaves its list of devices behind. */
+    private NodeState without(Set<String> resources) {
+        return resources.isEmpty()
+                ? idle
+                : new NodeState(
+                        idle.pools().stream()
+                                .filter(pool -> !resources.contains(pool.resource()))
+                                .toList(),
+                        idle.allocatable(),
+                        idle.requested(),
+                        idle.deviceStrategy());
     }
 
     /** A nominated pod whose bind has begun still needs its room kept, if earlier binds left it none. */
@@ -238,9 +267,12 @@ final class NodeEntry {
                 revision,
                 List.of(),
                 List.of(),
+                Set.of(),
                 List.of(),
                 PendingHandOffs.CLEAR,
                 List.of(sentence + "; " + advice),
-                Map.of());
+                Map.of(),
+                served.matches(node.labels()),
+                Set.of());
     }
 }

@@ -10,6 +10,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /**
@@ -22,10 +23,13 @@ import java.util.stream.Stream;
  * @param createdAt the cache's revision when the node appeared
  * @param changedAt the cache's revision when this view was built
  * @param generation changes exactly when {@code offered} does, and is unique across nodes
- * @param assumedPods pods whose bind is under way
+ * @param assumedPods pods whose bind is under way, or for which room is held until it begins
+ * @param heldUids which of them are held
  * @param reservations pods that were nominated for the node after a preemption
  * @param faults what is wrong with the node's own inventory
  * @param annotationsToWrite annotations that the node should carry and does not; empty text removes one
+ * @param served whether it is within the setting node-selector
+ * @param draResources the managed resources that a DRA driver serves here, and that have no pool
  */
 public record NodeView(
         NodeFacts facts,
@@ -38,10 +42,13 @@ public record NodeView(
         long generation,
         List<BoundPod> boundPods,
         List<AssumedPod> assumedPods,
+        Set<String> heldUids,
         List<AssumedPod> reservations,
         PendingHandOffs handOffs,
         List<String> faults,
-        Map<String, String> annotationsToWrite) {
+        Map<String, String> annotationsToWrite,
+        boolean served,
+        Set<String> draResources) {
 
     /** The index of a view that was made for one request. */
     public static final int NOT_CACHED = -1;
@@ -65,6 +72,15 @@ public record NodeView(
     /** The state with every other assumed pod added. */
     public NodeState withAssumedPods(NodeState state, PodInfo except) {
         return add(state, assumedPods.stream().filter(assumed -> !isOf(assumed, except)));
+    }
+
+    /** The state with every other pod added for which room is held. */
+    public NodeState withHeldPods(NodeState state, PodInfo except) {
+        return add(
+                state,
+                assumedPods.stream()
+                        .filter(assumed -> !isOf(assumed, except)
+                                && heldUids.contains(assumed.pod().uid())));
     }
 
     /** The state with the room added that nominated pods keep from this one, which yield only to higher priority. */

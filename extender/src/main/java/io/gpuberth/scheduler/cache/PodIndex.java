@@ -3,7 +3,6 @@ package io.gpuberth.scheduler.cache;
 import static java.util.Objects.requireNonNull;
 
 import io.gpuberth.device.PodInfo;
-import io.gpuberth.device.Vendors;
 import io.gpuberth.kube.NodeFacts;
 import io.gpuberth.kube.PodFacts;
 import io.gpuberth.kube.WatchedObjects;
@@ -11,6 +10,7 @@ import io.gpuberth.scheduler.bind.stored.Intent;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.Map;
 import java.util.Objects;
@@ -18,6 +18,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiConsumer;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -27,22 +28,34 @@ final class PodIndex {
     private enum PodState {
         BOUND,
         BINDING,
+        HELD,
         NOMINATED
     }
 
     private record PodPosition(String node, PodState state) {}
 
-    private final Vendors vendors;
+    private final Supplier<NodeEntry> newEntry;
+    private final VolumeClaims volumeClaims;
     private final Map<String, PodInfo> pods = new ConcurrentHashMap<>();
     /** By UID, the nodes of this replica's binds, which count before their intents show in the watch. */
     private final Map<String, String> ownBinds = new HashMap<>();
+
+    /** By UID, the nodes on which this replica keeps room for pods that have yet to reach bind. */
+    private final Map<String, String> holds = new HashMap<>();
+
+    /** By UID, where each pod is filed. */
+    private final Map<String, PodPosition> positions = new HashMap<>();
+
+    /** By UID, the unbound pods that have volume claims. */
+    private final Map<String, PodInfo> waitingWithVolumes = new LinkedHashMap<>();
 
     private final Map<String, NodeEntry> entries = new HashMap<>();
     private final Map<String, Map<String, PodInfo>> intentsByNode = new HashMap<>();
     private Set<String> changed = new LinkedHashSet<>();
 
-    PodIndex(Vendors vendors) {
-        this.vendors = vendors;
+    PodIndex(Supplier<NodeEntry> newEntry, VolumeClaims volumeClaims) {
+        this.newEntry = newEntry;
+        this.volumeClaims = volumeClaims;
     }
 
     /** Safe on any thread. */
@@ -61,12 +74,12 @@ final class PodIndex {
     void setPod(String key, @Nullable PodInfo after) {
         PodInfo before = pods.get(key);
         if (before != null && (after == null || !after.uid().equals(before.uid()))) {
-            move(before, positionOf(before), null);
+            file(before, null);
             ownBinds.remove(before.uid());
+            holds.remove(before.uid());
         }
-        PodPosition old =
-                before != null && after != null && after.uid().equals(before.uid()) ? positionOf(before) : null;
         if (before != null) {
+            waitingWithVolumes.remove(before.uid());
             intentNode(before)
                     .ifPresent(node -> intentsByNode.computeIfPresent(node, (name, intents) -> {
                         intents.remove(before.uid());
@@ -77,30 +90,44 @@ final class PodIndex {
             pods.remove(key);
             return;
         }
-        String bind = ownBinds.get(after.uid());
+
         pods.put(key, after);
         intentNode(after)
                 .ifPresent(node -> intentsByNode
                         .computeIfAbsent(node, name -> new HashMap<>())
                         .put(after.uid(), after));
-        move(after, old != null || bind == null ? old : new PodPosition(bind, PodState.BINDING), positionOf(after));
+        if (!after.facts().bound() && !after.facts().volumeClaims().isEmpty()) {
+            waitingWithVolumes.put(after.uid(), after);
+        }
+        file(after, positionOf(after));
     }
 
     /** Counts the pod against the node, or with a null node stops doing so. */
     void setOwnBind(PodInfo sent, @Nullable String node) {
-        PodInfo watched = pods.get(sent.facts().ref().key());
-        boolean known = watched != null && watched.uid().equals(sent.uid());
-        PodInfo pod = watched != null && known ? watched : sent;
-        PodPosition old = known || ownBinds.containsKey(pod.uid()) ? positionOf(pod) : null;
-        if (node == null) {
-            ownBinds.remove(pod.uid());
-        } else {
-            ownBinds.put(pod.uid(), node);
+        ownBinds.compute(sent.uid(), (uid, old) -> node);
+        refile(sent);
+    }
+
+    void setHold(PodInfo sent, @Nullable String node) {
+        holds.compute(sent.uid(), (uid, old) -> node);
+        refile(sent);
+    }
+
+    void volumeClaimChanged(String key) {
+        for (PodInfo pod : waitingWithVolumes.values()) {
+            if (key.startsWith(pod.facts().namespace() + "/")) {
+                refile(pod);
+            }
         }
-        PodPosition now = known || node != null ? positionOf(pod) : null;
-        // A watched pod that keeps its position is already filed as it is.
-        if (!known || !Objects.equals(old, now)) {
-            move(pod, old, now);
+    }
+
+    /** A pod from a request may be newer than the watch. It then counts only while this replica expects it somewhere. */
+    private void refile(PodInfo sent) {
+        PodInfo watched = pods.get(sent.facts().ref().key());
+        if (watched == null || !watched.uid().equals(sent.uid())) {
+            file(sent, ownBinds.containsKey(sent.uid()) || holds.containsKey(sent.uid()) ? positionOf(sent) : null);
+        } else if (!Objects.equals(positions.get(watched.uid()), positionOf(watched))) {
+            file(watched, positionOf(watched));
         }
     }
 
@@ -129,7 +156,8 @@ final class PodIndex {
         }
     }
 
-    private void move(PodInfo pod, @Nullable PodPosition from, @Nullable PodPosition to) {
+    private void file(PodInfo pod, @Nullable PodPosition to) {
+        PodPosition from = to == null ? positions.remove(pod.uid()) : positions.put(pod.uid(), to);
         if (from != null && !from.equals(to)) {
             podsIn(from).remove(pod.uid());
         }
@@ -150,6 +178,11 @@ final class PodIndex {
         if (target.isPresent()) {
             return new PodPosition(target.get(), PodState.BINDING);
         }
+        Optional<String> held =
+                Optional.ofNullable(holds.get(pod.uid())).or(() -> volumeClaims.provisioningNode(facts));
+        if (held.isPresent()) {
+            return new PodPosition(held.get(), PodState.HELD);
+        }
         return facts.nominatedNode().isEmpty() ? null : new PodPosition(facts.nominatedNode(), PodState.NOMINATED);
     }
 
@@ -165,6 +198,7 @@ final class PodIndex {
         return switch (position.state()) {
             case BOUND -> entry.bound;
             case BINDING -> entry.binding;
+            case HELD -> entry.held;
             case NOMINATED -> entry.nominated;
         };
     }
@@ -172,6 +206,6 @@ final class PodIndex {
     /** The node's entry, whose view is then built again. */
     NodeEntry touch(String name) {
         changed.add(name);
-        return entries.computeIfAbsent(name, unused -> new NodeEntry(vendors));
+        return entries.computeIfAbsent(name, unused -> newEntry.get());
     }
 }

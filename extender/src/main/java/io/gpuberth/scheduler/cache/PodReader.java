@@ -7,6 +7,7 @@ import io.gpuberth.input.Limits;
 import io.gpuberth.kube.PodFacts;
 import io.gpuberth.model.Ask;
 import io.gpuberth.model.Demand;
+import io.gpuberth.model.Host;
 import io.gpuberth.model.Need;
 import io.gpuberth.model.Preference;
 import io.gpuberth.model.Selector;
@@ -22,6 +23,9 @@ record PodReader(Vendors vendors) {
 
     PodInfo read(JsonNode stored) {
         PodFacts facts = vendors.facts().podAsStored(stored);
+        if (!facts.bound() && facts.labels().containsKey(PodFacts.SCALE_UP_LABEL)) {
+            return new PodInfo(facts, new Demand(List.of(), Host.NONE, Preference.NONE), "");
+        }
         try {
             PodInfo pod = vendors.pod(facts);
             return facts.unreadable().isEmpty() || !pod.managed()

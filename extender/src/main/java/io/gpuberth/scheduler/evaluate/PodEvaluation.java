@@ -33,9 +33,11 @@ public final class PodEvaluation {
         this.invalid = pod.fault().isEmpty() ? null : Refusal.never(Reason.INVALID_POD, "", pod.fault());
         // The first that refuses gives the reason.
         this.constraints = List.of(
+                new ScopeConstraint(pod),
                 KubeletVersionConstraint.of(pod, evaluator.cache.vendors()),
                 new DeviceFitConstraint(pod.demand(), evaluator.fitMemo(pod.demand())),
                 new NominatedPodsConstraint(pod),
+                ShareTotalsConstraint.of(pod, evaluator.cache.vendors()),
                 new HandOffConstraint(pod, evaluator.cache, evaluator.loop),
                 new QuotaConstraint(pod, headroom, policies));
     }
@@ -69,6 +71,11 @@ public final class PodEvaluation {
 
     /** As if the node's devices held what {@code state} says. */
     public @Nullable Refusal refusal(NodeView node, NodeState state) {
+        if (usesDra(node) && node.served() && invalid == null) {
+            DraConstraint dra = new DraConstraint(pod, headroom);
+            Refusal byDra = dra.refusal(node, state);
+            return byDra != null ? byDra : besideDra(node).refusal(node, state);
+        }
         Refusal refusal = invalid;
         for (int i = 0; refusal == null && i < constraints.size(); i++) {
             refusal = constraints.get(i).refusal(node, state);
@@ -79,18 +86,36 @@ public final class PodEvaluation {
     /** The devices that the pod would get in that state. */
     public Outcome place(NodeView node, NodeState state) {
         Refusal refusal = refusal(node, state);
-        return refusal != null ? refusal : policies.place(node.withReservations(state, pod), pod.demand());
+        return refusal != null
+                ? refusal
+                : policies.place(
+                        node.withReservations(state, pod), besideDra(node).pod.demand());
+    }
+
+    /** Whether the scheduler would get some of the pod's devices from a DRA driver on this node. */
+    public boolean usesDra(NodeView node) {
+        return !node.draResources().isEmpty()
+                && pod.demand().needs().stream()
+                        .anyMatch(need -> node.draResources().contains(need.resource()));
+    }
+
+    private PodEvaluation besideDra(NodeView node) {
+        return usesDra(node) ? asking(new DraConstraint(pod, headroom).rest(node)) : this;
     }
 
     /** Lower is better. A node that is not known, or whose devices have no room, costs infinitely much. */
     public double[] costs(List<? extends @Nullable NodeView> nodes) {
         NodeMemo<Double> memo = evaluator.costMemo(pod.demand(), policies);
         return nodes.stream()
-                .mapToDouble(node -> node == null ? Double.POSITIVE_INFINITY : cost(node, memo))
+                .mapToDouble(node -> node == null || !node.served() ? Double.POSITIVE_INFINITY : cost(node, memo))
                 .toArray();
     }
 
     private double cost(NodeView node, NodeMemo<Double> memo) {
+        if (usesDra(node)) {
+            return besideDra(node).costs(List.of(node))[0];
+        }
+
         // A packing policy would otherwise queue more pods behind a slow kubelet than it admits in time.
         long wait = node.handOffs().isClear()
                 ? node.handOffs().waitNanos()

@@ -13,7 +13,7 @@ public record UnknownResource(String name, List<String> managed) {
     public static Stream<UnknownResource> namedBy(PodInfo pod, ClusterCache cache) {
         return pod.facts().spec().extendedResources().stream()
                 .filter(name -> !cache.vendors().manages(name)
-                        && cache.nodes().stream()
+                        && Stream.concat(cache.nodes().stream(), cache.outsideNodes().stream())
                                 .noneMatch(node -> node.facts().capacity().containsKey(name)))
                 .map(name -> new UnknownResource(
                         name,

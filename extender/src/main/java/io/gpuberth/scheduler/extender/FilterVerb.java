@@ -1,5 +1,7 @@
 package io.gpuberth.scheduler.extender;
 
+import static java.util.Objects.requireNonNull;
+
 import io.gpuberth.device.PodInfo;
 import io.gpuberth.device.RefusalMessages;
 import io.gpuberth.input.BadInput;
@@ -8,23 +10,26 @@ import io.gpuberth.input.Text;
 import io.gpuberth.kube.ObjectRef;
 import io.gpuberth.model.Reason;
 import io.gpuberth.model.Refusal;
-import io.gpuberth.scheduler.bind.ExpectedBinds;
 import io.gpuberth.scheduler.cache.ClusterCache;
-import io.gpuberth.scheduler.cache.Telemetry;
-import io.gpuberth.scheduler.evaluate.NodeEvaluator;
+import io.gpuberth.scheduler.cache.NodeView;
 import io.gpuberth.scheduler.evaluate.PodEvaluation;
+import io.gpuberth.scheduler.evaluate.SoftPreferences;
 import io.gpuberth.scheduler.extender.ExtenderArgs.NodeList;
-import io.gpuberth.scheduler.upkeep.PodRequeuer;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
-/** Returns every offered node that a pod fits, and a reason for each of the others. */
+/**
+ * Returns every offered node that a pod fits, and a reason for each of the others. A pod that will reach bind late gets
+ * only one, where room is then held for it.
+ */
 final class FilterVerb {
     /** The nodes that fit, in the request's form. {@code failedNodes} are those where an eviction could help. */
     record ExtenderFilterResult(
@@ -35,39 +40,49 @@ final class FilterVerb {
             String error) {}
 
     private final ClusterCache cache;
-    private final NodeEvaluator evaluator;
-    private final ExpectedBinds expectedBinds;
-    private final PodRequeuer requeuer;
-    private final Telemetry telemetry;
+    private final VerbParts parts;
 
-    FilterVerb(
-            ClusterCache cache,
-            NodeEvaluator evaluator,
-            ExpectedBinds expectedBinds,
-            PodRequeuer requeuer,
-            Telemetry telemetry) {
-        this.cache = cache;
-        this.evaluator = evaluator;
-        this.expectedBinds = expectedBinds;
-        this.requeuer = requeuer;
-        this.telemetry = telemetry;
+    FilterVerb(VerbParts parts) {
+        this.cache = parts.cache();
+        this.parts = parts;
     }
 
     ExtenderFilterResult answer(ExtenderArgs args, PodInfo pod) {
-        expectedBinds.awaitOthers(pod.uid());
+        parts.binder().expectedBinds().awaitOthers(pod.uid());
         long revision = cache.revision();
-        PodEvaluation evaluation = evaluator.evaluate(pod);
+        PodEvaluation evaluation = parts.evaluator().evaluate(pod);
         Map<Refusal, List<String>> refused = new LinkedHashMap<>();
         List<String> names = args.nodeNames() == null ? null : filterNames(evaluation, args.nodeNames(), refused);
         List<RawObject> objects = names == null ? filterObjects(evaluation, args.nodeObjects(), refused) : List.of();
-
-        refused.forEach((refusal, nodes) -> telemetry.refused(refusal.reason(), nodes.size()));
+        refused.forEach((refusal, nodes) -> parts.telemetry().refused(refusal.reason(), nodes.size()));
         int fitting = names == null ? objects.size() : names.size();
-        if (fitting == 1 && pod.managed()) {
-            // The scheduler skips prioritize when one node is left.
-            expectedBinds.expect(pod);
-        } else if (fitting == 0 && pod.fault().isEmpty()) {
-            requeuer.refused(pod, indexes(refused), evaluation.headroom(), revision);
+        Optional<String> held = fitting > 0 && parts.roomHolder().reachesBindLate(pod)
+                ? holdOne(
+                        args,
+                        pod,
+                        evaluation,
+                        names != null
+                                ? names
+                                : objects.stream().map(FilterVerb::name).toList())
+                : Optional.empty();
+        if (held.isPresent()) {
+            names = names == null ? null : List.of(held.get());
+            objects = objects.stream()
+                    .filter(object -> name(object).equals(held.get()))
+                    .toList();
+        } else {
+            parts.roomHolder().filtered(pod, fitting == 0);
+            if (fitting == 1 && pod.managed()) {
+                // The scheduler skips prioritize when one node is left.
+                parts.binder().expectedBinds().expect(pod);
+            } else if (fitting == 0 && pod.fault().isEmpty()) {
+                parts.requeuer().refused(pod, indexes(refused), evaluation.headroom(), revision);
+                parts.scaleUp()
+                        .refused(
+                                pod,
+                                manifest(args),
+                                refused.values().stream().flatMap(List::stream).toList());
+            }
         }
         return new ExtenderFilterResult(
                 names == null ? new NodeList(objects) : null,
@@ -77,10 +92,33 @@ final class FilterVerb {
                 "");
     }
 
+    /** Empty if none of the nodes is in the cache, as for the made-up nodes of a simulation. */
+    private Optional<String> holdOne(ExtenderArgs args, PodInfo pod, PodEvaluation evaluation, List<String> fitting) {
+        List<NodeView> nodes = fitting.stream()
+                .flatMap(name -> Stream.ofNullable(cache.view(name)))
+                .toList();
+        if (nodes.isEmpty()) {
+            return Optional.empty();
+        }
+        String best = new SoftPreferences(pod.facts(), manifest(args), cache.nodes())
+                .best(nodes, evaluation.costs(nodes))
+                .name();
+        parts.roomHolder().hold(pod, best);
+        return Optional.of(best);
+    }
+
+    private static JsonNode manifest(ExtenderArgs args) {
+        return requireNonNull(args.pod()).tree();
+    }
+
+    private static String name(RawObject node) {
+        return ObjectRef.of("Node", node.tree()).name();
+    }
+
     private List<String> filterNames(PodEvaluation evaluation, List<String> names, Map<Refusal, List<String>> refused) {
         List<String> fitting = new ArrayList<>(names.size());
         for (String name : names) {
-            Refusal refusal = evaluation.refusal(cache.view(name));
+            Refusal refusal = evaluation.refusal(cache.anyView(name));
             if (refusal == null) {
                 fitting.add(name);
             } else {

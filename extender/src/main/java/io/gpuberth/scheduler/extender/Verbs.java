@@ -4,11 +4,7 @@ import io.gpuberth.device.PodInfo;
 import io.gpuberth.input.BadInput;
 import io.gpuberth.input.Json;
 import io.gpuberth.input.Limits;
-import io.gpuberth.scheduler.bind.Binder;
 import io.gpuberth.scheduler.cache.ClusterCache;
-import io.gpuberth.scheduler.cache.Telemetry;
-import io.gpuberth.scheduler.evaluate.NodeEvaluator;
-import io.gpuberth.scheduler.upkeep.PodRequeuer;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiFunction;
@@ -24,13 +20,13 @@ public final class Verbs {
     private final PreemptVerb preempt;
     private final BindVerb bind;
 
-    public Verbs(
-            ClusterCache cache, NodeEvaluator evaluator, Binder binder, PodRequeuer requeuer, Telemetry telemetry) {
-        this.cache = cache;
-        this.filter = new FilterVerb(cache, evaluator, binder.expectedBinds(), requeuer, telemetry);
-        this.prioritize = new PrioritizeVerb(cache, evaluator, binder.expectedBinds());
-        this.preempt = new PreemptVerb(cache, evaluator);
-        this.bind = new BindVerb(binder);
+    public Verbs(VerbParts parts) {
+        this.cache = parts.cache();
+        this.filter = new FilterVerb(parts);
+        this.prioritize =
+                new PrioritizeVerb(cache, parts.evaluator(), parts.binder().expectedBinds());
+        this.preempt = new PreemptVerb(cache, parts.evaluator());
+        this.bind = new BindVerb(parts.binder());
     }
 
     public VerbResponse filter(byte[] body) {

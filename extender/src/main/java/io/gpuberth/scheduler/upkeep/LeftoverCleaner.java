@@ -53,13 +53,11 @@ public final class LeftoverCleaner implements ClusterCache.Listener {
         Intent.of(after.facts())
                 .ifPresent(intent -> workQueue.add(
                         List.of(intent, bound), bound ? Duration.ZERO : intentLifetime, () -> expire(ref, intent)));
-        if (followUp(after).isPresent()) {
+        if (followUp(after).isPresent() && !cache.isOutside(after.facts().node())) {
             workQueue.add(
                     List.of("follow-up", uid),
                     Duration.ZERO,
-                    () -> Optional.ofNullable(cache.pod(ref, uid))
-                            .flatMap(this::followUp)
-                            .map(cluster::patch));
+                    () -> Optional.ofNullable(cache.pod(ref, uid)).flatMap(this::writeFollowUp));
         }
     }
 
@@ -94,6 +92,14 @@ public final class LeftoverCleaner implements ClusterCache.Listener {
                 .map(PodInfo::facts)
                 .filter(pod -> Intent.of(pod).equals(Optional.of(intent)))
                 .map(pod -> repair(Intent.removal(pod), Telemetry.Repair.EXPIRED_INTENT));
+    }
+
+    /** While the pod's node is not known, neither is whose pod it is, so the job only stays open. */
+    private Optional<CompletableFuture<?>> writeFollowUp(PodInfo pod) {
+        return followUp(pod)
+                .filter(patch -> !cache.isOutside(pod.facts().node()))
+                .map(patch ->
+                        cache.serves(pod.facts()) ? cluster.patch(patch) : CompletableFuture.completedFuture(false));
     }
 
     private Optional<MetadataPatch> followUp(PodInfo pod) {

@@ -53,7 +53,7 @@ public final class WarningReporter implements ClusterCache.Listener {
 
     @Override
     public void podChanged(@Nullable PodInfo before, @Nullable PodInfo after) {
-        if (after != null && !after.facts().bound()) {
+        if (after != null && !after.facts().bound() && cache.serves(after.facts())) {
             pending(after)
                     .ifPresent(message -> tell(
                             Event.warning(after.facts().ref(), after.uid(), "InvalidDeviceRequest", message),
@@ -95,6 +95,9 @@ public final class WarningReporter implements ClusterCache.Listener {
     private Optional<String> tooLargeEverywhere(PodInfo pod) {
         Refusal found = null;
         for (NodeView node : cache.nodes()) {
+            if (!node.draResources().isEmpty()) {
+                return Optional.empty();
+            }
             Refusal refusal = Fit.check(node.idle(), pod.demand());
             if (refusal != null
                     && (refusal.reason() == Reason.LARGER_THAN_DEVICE || refusal.reason() == Reason.TOO_FEW_DEVICES)) {

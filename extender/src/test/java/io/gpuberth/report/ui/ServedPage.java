@@ -15,6 +15,7 @@ import io.gpuberth.kube.file.MemoryCluster;
 import io.gpuberth.model.Strategy;
 import io.gpuberth.model.policy.Policies;
 import io.gpuberth.scheduler.cache.ClusterCache;
+import io.gpuberth.scheduler.cache.ServedScope;
 import io.gpuberth.server.http.WebServer;
 import io.gpuberth.settings.Address;
 import io.gpuberth.testkit.PodFixture;
@@ -42,7 +43,12 @@ final class ServedPage implements AutoCloseable {
         ClusterFile.read(Path.of("src/test/resources/mixed-cluster.yaml"), vendors.facts())
                 .forEach(cluster::put);
         cache = new ClusterCache(
-                cluster, loop, vendors, new Policies(Strategy.BINPACK, Strategy.BINPACK), Duration.ofDays(1));
+                cluster,
+                loop,
+                vendors,
+                new Policies(Strategy.BINPACK, Strategy.BINPACK),
+                Duration.ofDays(1),
+                ServedScope.WHOLE_CLUSTER);
         cache.start();
         await().atMost(Duration.ofMinutes(1))
                 .until(() -> cache.watches().unready().isEmpty());

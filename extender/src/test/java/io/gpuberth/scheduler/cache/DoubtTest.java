@@ -111,7 +111,8 @@ class DoubtTest {
                     loop,
                     new Vendors(List.of(new GpuShareVendor(NvidiaResources::includes))),
                     new Policies(Strategy.BINPACK, Strategy.BINPACK),
-                    Duration.ofDays(1));
+                    Duration.ofDays(1),
+                    ServedScope.WHOLE_CLUSTER);
             cache.start();
             await().until(() -> cache.watches().unready().isEmpty());
 

@@ -63,7 +63,8 @@ class MixTest {
 
     private ClusterCache started() {
         Policies policies = new Policies(Strategy.LEAST_WASTE, Strategy.LEAST_WASTE);
-        ClusterCache cache = new ClusterCache(cluster, loop, vendors, policies, Duration.ofMinutes(5));
+        ClusterCache cache =
+                new ClusterCache(cluster, loop, vendors, policies, Duration.ofMinutes(5), ServedScope.WHOLE_CLUSTER);
         cache.start();
         await().until(() -> CompletableFuture.supplyAsync(cache::settled, loop).get());
         return cache;

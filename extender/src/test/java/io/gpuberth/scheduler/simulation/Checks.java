@@ -3,6 +3,7 @@ package io.gpuberth.scheduler.simulation;
 import io.gpuberth.device.PodInfo;
 import io.gpuberth.scheduler.cache.ClusterCache;
 import io.gpuberth.scheduler.cache.NodeView;
+import io.gpuberth.scheduler.cache.ServedScope;
 import io.gpuberth.scheduler.evaluate.NodeEvaluator;
 import io.gpuberth.testkit.Keys;
 import java.util.ArrayList;
@@ -80,7 +81,12 @@ final class Checks {
         aside.run(world.time.now() + 10_000);
         VirtualLoop loop = new VirtualLoop(aside);
         ClusterCache fresh = new ClusterCache(
-                store.cluster, loop, World.VENDORS, World.TUNING.policies(), World.TUNING.staleAfter());
+                store.cluster,
+                loop,
+                World.VENDORS,
+                World.TUNING.policies(),
+                World.TUNING.staleAfter(),
+                ServedScope.WHOLE_CLUSTER);
         fresh.start();
         aside.run(0);
         loop.kill();

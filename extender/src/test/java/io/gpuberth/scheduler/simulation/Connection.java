@@ -96,6 +96,22 @@ final class Connection implements Cluster {
         return request("patch", patch.target(), () -> world.store.cluster.patch(mutated(patch)));
     }
 
+    @Override
+    public CompletableFuture<JsonNode> patchStatus(ObjectRef object, JsonNode mergePatch) {
+        return request("patch status", object, () -> world.store.cluster.patchStatus(object, mergePatch));
+    }
+
+    @Override
+    public CompletableFuture<JsonNode> create(ObjectRef object, JsonNode manifest) {
+        return request("create", object, () -> world.store.cluster.create(object, manifest));
+    }
+
+    @Override
+    public CompletableFuture<?> delete(ObjectRef object, String uid) {
+        return request(
+                "delete", object, () -> world.store.cluster.delete(object, uid).thenApply(JsonNode.class::cast));
+    }
+
     private MetadataPatch mutated(MetadataPatch patch) {
         if (!patch.annotations().containsKey(Keys.INTENT) || !world.dice.strikes(Fault.MUTATING_WEBHOOK)) {
             return webhook.apply(patch);

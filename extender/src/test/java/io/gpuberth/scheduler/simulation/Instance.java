@@ -31,7 +31,7 @@ final class Instance implements Telemetry {
         this.name = name;
         this.loop = new VirtualLoop(world.time);
         this.connection = new Connection(world, loop, name, () -> world.crash(this));
-        this.replica = Replica.start(connection, loop, World.VENDORS, World.TUNING, this, world.dice.split());
+        this.replica = Replica.start(connection, loop, World.VENDORS, world.options, this, world.dice.split());
     }
 
     /** The reply of the filter verb. */

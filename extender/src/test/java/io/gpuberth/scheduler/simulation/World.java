@@ -8,6 +8,7 @@ import io.gpuberth.input.Json;
 import io.gpuberth.kube.ObjectRef;
 import io.gpuberth.model.Strategy;
 import io.gpuberth.model.policy.Policies;
+import io.gpuberth.scheduler.cache.ServedScope;
 import io.gpuberth.server.ReplicaOptions;
 import io.gpuberth.testkit.Keys;
 import io.gpuberth.testkit.Manifests;
@@ -35,12 +36,20 @@ final class World {
             new Policies(Strategy.BINPACK, Strategy.BINPACK),
             Duration.ofMillis(SCHEDULER_TIMEOUT),
             Duration.ofSeconds(30),
-            Duration.ofMillis(AUDIT_INTERVAL));
+            Duration.ofMillis(AUDIT_INTERVAL),
+            ServedScope.WHOLE_CLUSTER,
+            true,
+            true,
+            "");
 
     final Timeline time = new Timeline();
     final Store store = new Store();
     final List<Instance> replicas = new ArrayList<>();
     final Dice dice;
+
+    /** For the replicas that start from now on. */
+    ReplicaOptions options = TUNING;
+
     private final Map<String, Kubelet> kubelets = new HashMap<>();
     private int started;
     private long lastExpected;
