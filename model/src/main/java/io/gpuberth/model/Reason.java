@@ -42,11 +42,7 @@ public enum Reason {
 
     /** Whether a node that refuses for this reason comes nearer to fitting than one that refuses for the other. */
     public boolean isNearerThan(Reason other) {
-        return nearness() > other.nearness();
-    }
-
-    private int nearness() {
-        return this == OUT_OF_SCOPE ? UNKNOWN_NODE.ordinal() : ordinal();
+        return this != OUT_OF_SCOPE && (other == OUT_OF_SCOPE || compareTo(other) > 0);
     }
 
     public String label() {
