@@ -45,7 +45,7 @@ final class DemoScheduler {
         ArrayNode offered = request.putArray("NodeNames");
         for (NodeView node : cache.views()) {
             List<SchedulerChecks.SchedulerRefusal> own =
-                    pod.fault().isEmpty() ? SchedulerChecks.of(manifest, pod, node, cache.vendors()) : List.of();
+                    pod.fault().isEmpty() ? SchedulerChecks.of(manifest, pod, node, cache) : List.of();
             if (own.isEmpty()) {
                 offered.add(node.name());
             } else {

@@ -51,12 +51,13 @@ public record ExplainQuery(
         if (pods.isEmpty() && !isListing()) {
             pods.add(finished(session.reader(), wanted, cache));
         }
-        List<NodeView> nodes = nodeName.isEmpty() ? cache.views() : List.of(snapshot.node(nodeName));
+        List<NodeView> nodes = nodeName.isEmpty() ? cache.allViews() : List.of(snapshot.node(nodeName));
         // A file says nothing of how long its pods have waited.
         Instant now = session.reader().isLive() ? Instant.now() : Instant.MIN;
         Explainer explainer = new Explainer(
                 cache, snapshot.evaluator(), session.installation().schedulerNames(), now);
         return pods.stream()
+                .filter(pod -> !isListing() || cache.serves(vendors.facts().pod(pod)))
                 .sorted(Comparator.comparing(pod -> ObjectRef.of("Pod", pod).key()))
                 .map(pod -> explainer.explain(new Explainer.ExplainedPod(pod, file == null), nodes, nearest))
                 .toList();

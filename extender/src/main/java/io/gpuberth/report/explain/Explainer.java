@@ -85,7 +85,7 @@ public final class Explainer {
                 facts.namespace(),
                 facts.name(),
                 causes.isEmpty() && !fitting.isEmpty() ? PodVerdict.FITS : PodVerdict.BLOCKED,
-                summary(pod, causes, results, fitting),
+                summary(pod, evaluation, causes, results, fitting),
                 SchedulerSigns.schedulerName(facts),
                 Json.text(SchedulerSigns.condition(explained.pod(), "PodScheduled")
                         .path("message")),
@@ -110,10 +110,11 @@ public final class Explainer {
             refusal = lastingHandOffTrouble(pod, node);
         }
         NodeState state = node.withReservations(node.offeredTo(pod), pod);
-        List<SchedulerChecks.SchedulerRefusal> byScheduler = SchedulerChecks.of(manifest, pod, node, cache.vendors());
+        List<SchedulerChecks.SchedulerRefusal> byScheduler = SchedulerChecks.of(manifest, pod, node, cache);
         if (refusal == null && byScheduler.isEmpty()) {
             // A plugin may advertise fewer devices than it lists, and the scheduler goes by that count.
-            byScheduler = SchedulerChecks.totals(pod, node, resource -> true);
+            byScheduler = SchedulerChecks.totals(
+                    pod, node, resource -> !node.draResources().contains(resource));
         }
         return new NodeResult(node, state, refusal, byScheduler, Nearness.of(state, pod.demand()));
     }
@@ -133,12 +134,21 @@ public final class Explainer {
                 .orElse(null);
     }
 
-    private static String summary(PodInfo pod, List<PodCause> causes, List<NodeResult> results, List<String> fitting) {
+    private String summary(
+            PodInfo pod,
+            PodEvaluation evaluation,
+            List<PodCause> causes,
+            List<NodeResult> results,
+            List<String> fitting) {
         if (!causes.isEmpty()) {
             return "It cannot be placed: " + causes.get(0).message() + ".";
         }
         if (!fitting.isEmpty()) {
             String fits = "It fits on " + Phrases.some(fitting, 3) + ".";
+            if (results.stream().filter(NodeResult::fits).allMatch(each -> evaluation.usesDra(each.node()))) {
+                return "It may fit on " + Phrases.some(fitting, 3)
+                        + ", where a DRA driver serves the devices. Only the scheduler knows whether any is free.";
+            }
             if (pod.facts().spec().entangled()) {
                 return fits
                         + " It also has volume claims, host ports, pod affinity or spread, which only the scheduler judges.";
@@ -152,7 +162,11 @@ public final class Explainer {
         }
         NodeResult nearest = results.get(0);
         if (nearest.lacksTheDevices()) {
-            return "No node has devices of "
+            return (cache.outsideNodes().isEmpty()
+                            ? "No node"
+                            : "No node within Berth's node-selector "
+                                    + Text.quote(cache.nodeSelector().text()))
+                    + " has devices of "
                     + pod.demand().needs().stream().map(Need::resource).collect(Collectors.joining(" and also of "))
                     + ".";
         }

@@ -49,7 +49,7 @@ record NodeResult(
     }
 
     boolean lacksTheDevices() {
-        return refusal != null && refusal.reason() == Reason.NO_DEVICES;
+        return refusal != null && (refusal.reason() == Reason.NO_DEVICES || refusal.reason() == Reason.OUT_OF_SCOPE);
     }
 
     /** Whether nothing but other pods, or the request's size, keeps the pod off. */

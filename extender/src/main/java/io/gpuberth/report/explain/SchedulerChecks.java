@@ -5,6 +5,8 @@ import io.gpuberth.device.PodInfo;
 import io.gpuberth.device.Vendors;
 import io.gpuberth.input.Text;
 import io.gpuberth.kube.NodeMatcher;
+import io.gpuberth.kube.PodSpec;
+import io.gpuberth.scheduler.cache.ClusterCache;
 import io.gpuberth.scheduler.cache.NodeView;
 import java.util.ArrayList;
 import java.util.List;
@@ -21,7 +23,8 @@ public final class SchedulerChecks {
         TAINT("Add a toleration, or remove the taint."),
         NODE_SELECTOR("Change the nodeSelector, or label the node."),
         NODE_AFFINITY("Change the affinity, or label the node."),
-        TOTALS("Ask for less of that.");
+        TOTALS("Ask for less of that."),
+        DRA("Let Berth advertise it (see berth doctor), or take extendedResourceName out of the class.");
 
         final String advice;
 
@@ -36,7 +39,8 @@ public final class SchedulerChecks {
     private SchedulerChecks() {}
 
     /** Totals of the resources that Berth manages are left to its own, more exact, verdict. */
-    public static List<SchedulerRefusal> of(JsonNode manifest, PodInfo pod, NodeView node, Vendors vendors) {
+    public static List<SchedulerRefusal> of(JsonNode manifest, PodInfo pod, NodeView node, ClusterCache cache) {
+        Vendors vendors = cache.vendors();
         List<SchedulerRefusal> found = new ArrayList<>();
         new NodeMatcher(manifest.path("spec")).mismatches(node.facts()).forEach(each -> found.add(describe(each)));
         found.addAll(totals(pod, node, resource -> !vendors.manages(resource)));
@@ -51,7 +55,26 @@ public final class SchedulerChecks {
                 found.add(new SchedulerRefusal(SchedulerRule.TOTALS, Text.withHint(message, resource, managed)));
             }
         }
+        found.addAll(unadvertisedUnderDra(pod, node, cache));
         return found;
+    }
+
+    /** Once a DeviceClass maps one of a pod's resources, the scheduler no longer ignores any of the others. */
+    private static List<SchedulerRefusal> unadvertisedUnderDra(PodInfo pod, NodeView node, ClusterCache cache) {
+        PodSpec spec = pod.facts().spec();
+        return cache.dra().classes().stream()
+                .filter(mapped -> spec.request(mapped.resource()) > 0)
+                .limit(1)
+                .flatMap(mapped -> spec.extendedResources().stream()
+                        .filter(name -> cache.vendors().manages(name)
+                                && !name.equals(mapped.resource())
+                                && spec.request(name) > 0
+                                && node.facts().allocatable(name) == 0)
+                        .map(name -> new SchedulerRefusal(
+                                SchedulerRule.DRA,
+                                "the DeviceClass " + mapped.name() + " makes the scheduler insist on " + name
+                                        + ", which the node does not advertise")))
+                .toList();
     }
 
     static List<SchedulerRefusal> totals(PodInfo pod, NodeView node, Predicate<String> resources) {

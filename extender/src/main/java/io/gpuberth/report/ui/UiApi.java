@@ -104,7 +104,7 @@ final class UiApi {
         send(
                 context,
                 unused -> new Explainer(cache, evaluator, Set.of(), loop.now())
-                        .explain(new Explainer.ExplainedPod(pod, true), cache.views(), NODES_EXPLAINED));
+                        .explain(new Explainer.ExplainedPod(pod, true), cache.allViews(), NODES_EXPLAINED));
     }
 
     private void route(RoutesConfig routes, String path, Function<Context, Object> answer) {

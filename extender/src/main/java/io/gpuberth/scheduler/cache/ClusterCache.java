@@ -214,6 +214,13 @@ public final class ClusterCache {
         return nodes().stream().sorted(Comparator.comparing(NodeView::name)).toList();
     }
 
+    /** Served or not, sorted by name. */
+    public List<NodeView> allViews() {
+        return Stream.concat(nodes().stream(), outsideNodes().stream())
+                .sorted(Comparator.comparing(NodeView::name))
+                .toList();
+    }
+
     /** A Node object taken as it was sent, with the pods that are known on a node of its name. */
     public NodeView viewOf(NodeFacts sent) {
         NodeView known = anyView(sent.name());

@@ -1,5 +1,6 @@
 package io.gpuberth.scheduler.simulation;
 
+import io.gpuberth.input.YamlFile;
 import io.gpuberth.testkit.Keys;
 import io.gpuberth.testkit.PodFixture;
 import java.util.List;
@@ -70,6 +71,29 @@ abstract class Scripted {
     /** Empty when no leftover remains, every view equals a fresh one, and every pod that fits is bound. */
     Optional<String> unsettled() {
         return new Checks(world).unsettled();
+    }
+
+    /** The nodes that filter passes. The loop then runs, as it would before the scheduler's next call. */
+    List<String> passing(Instance replica, JsonNode pod, String... nodes) {
+        JsonNode reply = replica.filter(now(pod), List.of(nodes));
+        time.run(10);
+        return reply.path("NodeNames").valueStream().map(JsonNode::asString).toList();
+    }
+
+    /** Creates any object from YAML. */
+    JsonNode apply(String yaml) {
+        return store.cluster.put(YamlFile.parse(yaml).get(0));
+    }
+
+    void markUnschedulable(JsonNode pod, String message) {
+        store.edit(
+                pod,
+                it -> it.withObjectProperty("status")
+                        .putArray("conditions")
+                        .addObject()
+                        .put("type", "PodScheduled")
+                        .put("reason", "Unschedulable")
+                        .put("message", message));
     }
 
     static PodFixture nvidia(String name, int mebibytes) {
