@@ -2,6 +2,7 @@ package io.gpuberth.scheduler.cache;
 
 import io.gpuberth.device.PodInfo;
 import io.gpuberth.kube.NodeFacts;
+import io.gpuberth.model.Allocation;
 import io.gpuberth.model.Device;
 import io.gpuberth.model.Load;
 import io.gpuberth.model.NodeState;
@@ -11,6 +12,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /**
@@ -124,6 +126,48 @@ public record NodeView(
                         > facts.allocatable(resource))
                 .sorted()
                 .toList();
+    }
+
+    /** The node as it would be with these pods gone, for a plan or a trial. */
+    public NodeView without(Set<String> uids) {
+        List<BoundPod> staying = boundPods.stream()
+                .filter(each -> !uids.contains(each.pod().uid()))
+                .toList();
+        Predicate<AssumedPod> stays = each -> !uids.contains(each.pod().uid());
+        return supposing(
+                staying,
+                assumedPods.stream().filter(stays).toList(),
+                reservations.stream().filter(stays).toList());
+    }
+
+    /** The node as it would be with the pod bound to it, for a plan or a trial. */
+    public NodeView with(PodInfo pod, Allocation devices) {
+        NodeView others = without(Set.of(pod.uid()));
+        List<BoundPod> all = new ArrayList<>(others.boundPods);
+        all.add(new BoundPod(pod, devices, List.of(), ""));
+        return supposing(List.copyOf(all), others.assumedPods, others.reservations);
+    }
+
+    private NodeView supposing(List<BoundPod> pods, List<AssumedPod> assumed, List<AssumedPod> reserved) {
+        NodeState withPods = withBoundPods(idle, pods);
+        return new NodeView(
+                facts,
+                idle,
+                withPods,
+                add(withPods, assumed.stream()),
+                NOT_CACHED,
+                createdAt,
+                changedAt,
+                generation,
+                pods,
+                assumed,
+                heldUids,
+                reserved,
+                handOffs,
+                faults,
+                annotationsToWrite,
+                served,
+                draResources);
     }
 
     static NodeState withBoundPods(NodeState idle, List<BoundPod> boundPods) {
