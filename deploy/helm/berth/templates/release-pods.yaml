@@ -4,6 +4,7 @@
 {{- $metadata := include "berth.metadataIn" (list . "-release-pods" .Release.Namespace) }}
 {{- $clusterMetadata := include "berth.metadataIn" (list . "-release-pods" "") }}
 # An uninstall takes the replicas' rights away before they can release the pods that they hold, so this Job does it.
+# It also takes Berth's marks off the nodes.
 apiVersion: v1
 kind: ServiceAccount
 {{ $metadata }}
@@ -14,7 +15,8 @@ kind: ClusterRole
 {{ $clusterMetadata }}
   {{- include "berth.afterUninstall" 0 | nindent 2 }}
 rules:
-  - {apiGroups: [""], resources: [pods], verbs: [get, list, patch]}
+  - {apiGroups: [""], resources: [pods, nodes], verbs: [get, list, patch]}
+  - {apiGroups: [""], resources: [nodes/status], verbs: [patch]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -11,6 +11,7 @@ import io.gpuberth.kube.PodFacts;
 import io.gpuberth.kube.WatchSource;
 import io.gpuberth.kube.live.KubeClient;
 import io.gpuberth.scheduler.bind.stored.Intent;
+import io.gpuberth.scheduler.upkeep.NodeMarks;
 import io.gpuberth.server.Wiring;
 import io.gpuberth.settings.Catalog;
 import java.util.ArrayList;
@@ -30,9 +31,11 @@ import tools.jackson.databind.JsonNode;
 
 @Command(
         name = "release-pods",
-        description = "Take Berth's finalizer off every pod, after an uninstall or a rollback.",
-        footer = "%nA running Berth does this by itself. Until a kubelet has admitted a released pod, deleting that pod"
-                + " with a grace period of 0 can give another pod the wrong device.")
+        description =
+                "Take Berth's finalizer off every pod, and its marks off every node, after an uninstall or a rollback.",
+        footer =
+                "%nA running Berth releases pods by itself, and puts back the marks that it needs. Until a kubelet has admitted a released pod, deleting that pod"
+                        + " with a grace period of 0 can give another pod the wrong device.")
 final class ReleasePodsCommand implements Callable<Integer> {
     private static final int TRIES = 5;
     private static final long PAUSE_MILLIS = 200;
@@ -43,15 +46,44 @@ final class ReleasePodsCommand implements Callable<Integer> {
     @Mixin
     private final SettingFlags flags = new SettingFlags(List.of(Catalog.KUBECONFIG, Catalog.CONTEXT));
 
-    @Option(names = "--dry-run", description = "Only show which pods have it.")
+    @Option(names = "--dry-run", description = "Only show which pods and nodes have them.")
     private boolean dryRun;
+
+    @Option(names = "--nodes-only", description = "Only take the marks off the nodes, and touch no pod.")
+    private boolean nodesOnly;
 
     @Override
     public Integer call() throws InterruptedException {
         CommandLine command = requireNonNull(spec).commandLine();
         try (KubeClient client = Wiring.client(flags.load())) {
-            return releaseAll(client, command);
+            int forPods = nodesOnly ? CommandLine.ExitCode.OK : releaseAll(client, command);
+            return removeMarks(client, command) ? forPods : CommandLine.ExitCode.SOFTWARE;
         }
+    }
+
+    /** Returns whether no mark is known to remain. */
+    private boolean removeMarks(KubeClient client, CommandLine command) {
+        Terminal out = new Terminal(command);
+        MarkRemoval removal = new MarkRemoval(client, command);
+        List<JsonNode> marked;
+        try {
+            marked = removal.markedNodes();
+        } catch (ApiException e) {
+            // Rights on pods alone are enough to release the pods.
+            if (e.status() != 403 || nodesOnly) {
+                throw e;
+            }
+            command.getErr().println("berth: the nodes were not checked for Berth's marks: " + e.getMessage());
+            return true;
+        }
+        if (marked.isEmpty() && nodesOnly) {
+            out.line("No node has the annotation " + NodeMarks.KEY + ".");
+        }
+        if (dryRun) {
+            marked.forEach(node -> out.line(ObjectRef.of("Node", node) + ": marks would be removed"));
+            return true;
+        }
+        return removal.removeFrom(marked);
     }
 
     private int releaseAll(KubeClient client, CommandLine command) throws InterruptedException {

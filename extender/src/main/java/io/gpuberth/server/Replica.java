@@ -50,8 +50,7 @@ public record Replica(
         cache.listen(finalizers);
         cache.listen(roomHolder);
         cache.listen(scaleUp);
-        cache.listen(
-                new NodeMarker(cluster, loop, cache, workQueue, options.advertiseShares(), options.blockScaleDown()));
+        cache.listen(new NodeMarker(cluster, loop, cache, options.advertiseShares(), options.blockScaleDown()));
         cache.listen(requeuer);
         cache.listen(new LeftoverCleaner(cluster, cache, workQueue, telemetry, options.schedulerTimeout()));
         cache.listen(new WarningReporter(cluster, loop, cache, workQueue));

@@ -5,10 +5,12 @@ import static io.gpuberth.testkit.PodFixture.pod;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.gpuberth.scheduler.upkeep.NodeMarks;
 import io.gpuberth.testkit.ApiProxy;
 import io.gpuberth.testkit.ControlPlane;
 import io.gpuberth.testkit.Keys;
 import io.gpuberth.testkit.Manifests;
+import io.gpuberth.testkit.NodeFixture;
 import io.gpuberth.testkit.PodFixture;
 import io.gpuberth.testkit.RestApi;
 import java.io.IOException;
@@ -21,17 +23,24 @@ import java.util.concurrent.CompletableFuture;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import tools.jackson.databind.JsonNode;
 
 /** No replica runs here, as after an uninstall. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 class ReleasePodsIT {
     private static final String PODS = "/api/v1/namespaces/default/pods";
+    private static final String NODES = "/api/v1/nodes";
+    private static final String NO_SCALE_DOWN = NodeMarks.SCALE_DOWN_BLOCKS.get(0);
+    private static final String NO_DISRUPTION = NodeMarks.SCALE_DOWN_BLOCKS.get(1);
+    private static final String CORES = "nvidia.com/gpucores";
     private static final String THEIRS = "example.com/keep";
     private static final Map<String, List<String>> RELEASED = Map.of(
             "bound", List.of(),
@@ -52,6 +61,7 @@ class ReleasePodsIT {
     @AfterEach
     void clear() {
         api.list("/api/v1/pods").forEach(this::remove);
+        api.delete(NODES, Map.of());
     }
 
     @AfterAll
@@ -156,6 +166,140 @@ class ReleasePodsIT {
         assertThat(run.out()).containsPattern("a-forbidden: not released: .*cannot patch");
         assertThat(run.err()).contains("1 of 2 pod(s)");
         assertThat(finalizersByPod()).isEqualTo(Map.of("a-forbidden", List.of(FINALIZER), "b-allowed", List.of()));
+    }
+
+    @Test
+    void takesOnlyBerthsMarksOffTheNodes() {
+        createMarkedNodes();
+        create(held("untouched"));
+        List<JsonNode> before = api.list(NODES);
+
+        assertThat(release(plane.kubeconfig(), "--dry-run").out()).contains("node blocked: marks would be removed");
+        assertThat(api.list(NODES)).isEqualTo(before);
+
+        assertThat(release(plane.kubeconfig(), "--nodes-only")).isEqualTo(new CommandRun(0, """
+                node blocked: marks removed
+                node idle: marks removed
+                Took Berth's marks off 2 node(s).
+                """, ""));
+        assertOnlyOthersMarksRemain();
+        assertThat(finalizersByPod()).isEqualTo(Map.of("untouched", List.of(FINALIZER)));
+    }
+
+    @Test
+    void theManualsKubectlCommandTakesTheMarksOffToo() throws IOException {
+        createMarkedNodes();
+        Matcher command = Pattern.compile("```sh\n(kubectl get nodes [^`]*)```")
+                .matcher(Files.readString(Path.of("../docs/share-totals.md")));
+        assertThat(command.find()).isTrue();
+
+        plane.shell(command.group(1));
+
+        assertOnlyOthersMarksRemain();
+    }
+
+    @Test
+    void aRecordThatItCannotReadIsNamedAndStopsNoOtherNode() {
+        createMarkedNodes();
+        api.post(
+                NODES,
+                NodeFixture.plain("a-later")
+                        .annotate(NodeMarks.KEY, "{\"version\":2}")
+                        .build());
+
+        CommandRun run = release(plane.kubeconfig());
+
+        assertThat(run.exitCode()).isOne();
+        assertThat(run.out()).contains("node a-later: marks not removed: gpuberth.io/marks cannot be read");
+        assertThat(run.err()).contains("1 of 3 node(s)");
+        assertThat(Manifests.annotation(api.get(NODES + "/a-later"), NodeMarks.KEY))
+                .isEqualTo("{\"version\":2}");
+        assertOnlyOthersMarksRemain();
+    }
+
+    @Test
+    void aMarkThatIsTakenOverMeanwhileStays() {
+        createMarkedNodes();
+        try (var proxy = new ApiProxy(plane)) {
+            ApiProxy.Rule writes = proxy.hold("PATCH .*");
+            var run = CompletableFuture.supplyAsync(() -> release(proxy.kubeconfig()));
+            await().atMost(Duration.ofMinutes(1)).until(() -> writes.matches() == 2);
+
+            api.annotate(NODES + "/blocked", Map.of(NO_SCALE_DOWN, "false"));
+            api.delete(NODES + "/idle", Map.of());
+            writes.lift();
+
+            assertThat(run.join().out()).contains("blocked: marks removed", "idle: gone meanwhile");
+            assertThat(run.join().exitCode()).isZero();
+        }
+        assertThat(marks("blocked")).containsExactly(NO_SCALE_DOWN, NO_DISRUPTION, CORES);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"pods, 0, the nodes were not checked", "'pods, nodes', 1, 2 of 2 node(s) still have the marks"})
+    void withFewerRightsItFailsOnlyForMarksThatItCanSee(String resources, int exitCode, String said) {
+        createMarkedNodes();
+        create(held("held"));
+        String account = "exits-" + exitCode;
+        plane.kubectl("create", "serviceaccount", account, "--namespace=kube-system");
+        plane.kubectl(
+                "create", "clusterrole", account, "--verb=get,list,patch", "--resource=" + resources.replace(" ", ""));
+        plane.kubectl(
+                "create",
+                "clusterrolebinding",
+                account,
+                "--clusterrole=" + account,
+                "--serviceaccount=kube-system:" + account);
+
+        CommandRun run = release(plane.kubeconfigOf("kube-system", account));
+
+        assertThat(run.exitCode()).isEqualTo(exitCode);
+        assertThat(run.err()).contains(said);
+        assertThat(finalizersByPod()).isEqualTo(Map.of("held", List.of()));
+    }
+
+    /** On "blocked", the cores and Karpenter's annotation are somebody else's, and so is everything on "other". */
+    private void createMarkedNodes() {
+        String record = "{\"version\":1,\"nodeSelector\":\"pool in (a, b)\",\"resources\":[%s],\"annotations\":[%s]}";
+        api.post(
+                NODES,
+                NodeFixture.plain("blocked")
+                        .resource(Keys.NVIDIA_MEMORY, "1T")
+                        .resource(CORES, 800)
+                        .annotate(NO_SCALE_DOWN, "true")
+                        .annotate(NO_DISRUPTION, "true")
+                        .annotate(NodeMarks.KEY, record.formatted("\"nvidia.com/gpumem\"", "\"" + NO_SCALE_DOWN + "\""))
+                        .build());
+        api.post(
+                NODES,
+                NodeFixture.plain("idle")
+                        .resource(Keys.NVIDIA_MEMORY, "1T")
+                        .resource(CORES, 0)
+                        .annotate(NodeMarks.KEY, record.formatted("\"nvidia.com/gpucores\",\"nvidia.com/gpumem\"", ""))
+                        .build());
+        api.post(
+                NODES,
+                NodeFixture.plain("other")
+                        .resource(Keys.NVIDIA_MEMORY, "1T")
+                        .annotate(NO_SCALE_DOWN, "true")
+                        .build());
+    }
+
+    private void assertOnlyOthersMarksRemain() {
+        assertThat(marks("blocked")).containsExactly(NO_DISRUPTION, CORES);
+        assertThat(marks("idle")).isEmpty();
+        assertThat(marks("other")).containsExactly(NO_SCALE_DOWN, Keys.NVIDIA_MEMORY);
+    }
+
+    /** The keys of a node's annotations and extended resources, sorted. */
+    private List<String> marks(String name) {
+        JsonNode node = api.get(NODES + "/" + name);
+        return Stream.of("/metadata/annotations", "/status/capacity", "/status/allocatable")
+                .flatMap(field -> node.at(field).propertyNames().stream())
+                .filter(key -> key.contains("/"))
+                .distinct()
+                .sorted()
+                .toList();
     }
 
     private void createPodsInEveryState() {

@@ -10,6 +10,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.client.informers.ResourceEventHandler;
+import io.gpuberth.scheduler.upkeep.NodeMarks;
 import io.gpuberth.testkit.DevicePlugin;
 import io.gpuberth.testkit.Keys;
 import io.gpuberth.testkit.Manifests;
@@ -21,11 +22,13 @@ import io.gpuberth.testkit.RestApi;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.awaitility.Awaitility;
 import org.awaitility.core.ConditionFactory;
 import org.junit.jupiter.api.AfterAll;
@@ -37,6 +40,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.api.TestMethodOrder;
 import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
 
 /** Berth's image under its chart, on a real kubelet. The tests are ordered so that the cards seldom change. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
@@ -47,6 +51,9 @@ class RealNodeIT {
 
     private static final String PODS = "/api/v1/namespaces/default/pods";
     private static final String JOBS = "/apis/batch/v1/namespaces/default/jobs";
+    private static final String ROLE = "/apis/rbac.authorization.k8s.io/v1/clusterroles/berth";
+    private static final List<String> SHARE_RESOURCES =
+            List.of(Keys.NVIDIA_MEMORY, "nvidia.com/gpumem-percentage", "nvidia.com/gpucores", "nvidia.com/priority");
     private static final int BURST = 2 * Cards.COUNT;
 
     private RealNode node;
@@ -116,18 +123,6 @@ class RealNodeIT {
 
     @Test
     @Order(5)
-    void anNvidiaSharePrintsTheRecordedCardAndItsMemory() throws IOException {
-        onePod(Cards.NVIDIA);
-    }
-
-    @Test
-    @Order(6)
-    void deletionsInAnNvidiaBurstHarmNoOtherPod() throws IOException {
-        burst(Cards.NVIDIA);
-    }
-
-    @Test
-    @Order(7)
     void aDeadPluginDoesNotBurnAJob() throws IOException {
         // The kubelet has only just reported these cards, so it will go on offering them for almost 10 s.
         use(Cards.GPUSHARE);
@@ -148,8 +143,88 @@ class RealNodeIT {
     }
 
     @Test
+    @Order(6)
+    void anNvidiaSharePrintsTheRecordedCardAndItsMemory() throws IOException {
+        onePod(Cards.NVIDIA);
+    }
+
+    @Test
+    @Order(7)
+    void deletionsInAnNvidiaBurstHarmNoOtherPod() throws IOException {
+        burst(Cards.NVIDIA);
+    }
+
+    @Test
     @Order(8)
-    void anUninstallLeavesAHeldPodDeletable() {
+    void theKubeletRejectsNothingForItsTotalsAcrossARestart() throws IOException {
+        use(Cards.NVIDIA);
+        awaitTotals();
+        // A real total would be 800 cores, and there is none for a priority.
+        ObjectNode odd = cards.pod("odd", true);
+        odd.withObject("/spec/containers/0/resources/limits")
+                .put("nvidia.com/gpucores", "900")
+                .put("nvidia.com/priority", "1");
+        api.post(PODS, odd);
+        assertPrintTheirRecords(awaitStart(List.of("odd")));
+
+        node.restartKubelet(true);
+        plugin.restart();
+        onePod(Cards.NVIDIA);
+
+        assertThat(api.list(PODS)).hasSize(2).map(Manifests::phase).containsOnly("Running");
+        assertThat(totals()).containsOnly("1T");
+    }
+
+    @Test
+    @Order(9)
+    void totalsComeBackWhenTheKubeletHasLostItsCheckpoint() throws IOException {
+        use(Cards.NVIDIA);
+        awaitTotals();
+
+        node.restartKubelet(false);
+        // A kubelet may zero every extended resource now, and this makes it certain.
+        setStatus(
+                Stream.concat(Stream.of(Keys.NVIDIA), SHARE_RESOURCES.stream()).toList(), "0", Map.of());
+        api.post(PODS, cards.pod("waiting", true));
+        plugin.restart();
+
+        assertPrintTheirRecords(awaitStart(List.of("waiting")));
+        assertThat(totals()).containsOnly("1T");
+    }
+
+    @Test
+    @Order(10)
+    void sharesRunWithoutTheRightToAdvertiseTotals() throws IOException {
+        use(Cards.NVIDIA);
+        JsonNode rules = api.get(ROLE).path("rules");
+        List<JsonNode> fewer = rules.valueStream()
+                .filter(rule -> !rule.toString().contains("nodes/status"))
+                .toList();
+        assertThat(fewer).hasSize(rules.size() - 1);
+        api.patch(ROLE, Map.of("rules", fewer));
+        try {
+            await("the right is gone").until(() -> !mayPatchStatus());
+            Map<String, String> noMarks = new HashMap<>();
+            noMarks.put(NodeMarks.KEY, null);
+            NodeMarks.SCALE_DOWN_BLOCKS.forEach(key -> noMarks.put(key, null));
+            setStatus(SHARE_RESOURCES, null, noMarks);
+
+            onePod(Cards.NVIDIA);
+
+            awaitScaleDownBlocked();
+            assertThat(totals()).containsOnly("");
+        } finally {
+            api.patch(ROLE, Map.of("rules", rules));
+        }
+        awaitTotals();
+    }
+
+    @Test
+    @Order(11)
+    void anUninstallLeavesNoMarksAndAHeldPodDeletable() throws IOException {
+        onePod(Cards.NVIDIA);
+        awaitTotals();
+        awaitScaleDownBlocked();
         // No kubelet will ever report on a pod there, so the hand-off cannot end.
         api.post("/api/v1/nodes", NodeFixture.biren("silent", 1).build());
         api.post(
@@ -166,7 +241,54 @@ class RealNodeIT {
         node.helm("uninstall", "berth", "--namespace=berth");
         api.delete(PODS + "/held", Map.of("gracePeriodSeconds", 0));
 
-        assertThat(names()).isEmpty();
+        assertThat(totals()).containsOnly("");
+        assertThat(api.get(RealNode.PATH).at("/metadata/annotations").propertyNames())
+                .doesNotContain(NodeMarks.KEY)
+                .doesNotContainAnyElementsOf(NodeMarks.SCALE_DOWN_BLOCKS);
+        assertThat(api.list(PODS)).map(pod -> name(pod) + " " + phase(pod)).containsExactly("first Running");
+    }
+
+    /** The capacity and the allocatable amount of each share resource; empty text where there is none. */
+    private List<String> totals() {
+        JsonNode status = api.get(RealNode.PATH).path("status");
+        return Stream.of("capacity", "allocatable")
+                .flatMap(field -> SHARE_RESOURCES.stream()
+                        .map(each -> status.path(field).path(each).asString("")))
+                .toList();
+    }
+
+    /** A null removes the resources, or an annotation. */
+    private void setStatus(List<String> resources, String amount, Map<String, String> annotations) {
+        Map<String, String> amounts = new HashMap<>();
+        resources.forEach(each -> amounts.put(each, amount));
+        api.patch(
+                RealNode.PATH + "/status",
+                Map.of(
+                        "metadata",
+                        Map.of("annotations", annotations),
+                        "status",
+                        Map.of("capacity", amounts, "allocatable", amounts)));
+    }
+
+    private void awaitTotals() {
+        await("the node has its totals")
+                .untilAsserted(() -> assertThat(totals()).containsOnly("1T"));
+    }
+
+    private void awaitScaleDownBlocked() {
+        await("scale-down is blocked")
+                .untilAsserted(() -> assertThat(api.get(RealNode.PATH)
+                                .at("/metadata/annotations")
+                                .propertyNames())
+                        .containsAll(NodeMarks.SCALE_DOWN_BLOCKS));
+    }
+
+    private boolean mayPatchStatus() {
+        return api.post("/apis/authorization.k8s.io/v1/subjectaccessreviews", """
+                {"spec": {"user": "system:serviceaccount:berth:berth",
+                  "resourceAttributes": {"verb": "patch", "resource": "nodes", "subresource": "status"}}}""")
+                .at("/status/allowed")
+                .asBoolean();
     }
 
     private void onePod(Cards wanted) throws IOException {

@@ -51,6 +51,12 @@ public final class DevicePlugin {
         server.advertise(Manifests.capacity(hardware, resource));
     }
 
+    /** Registers again, as a plugin does when the kubelet has restarted. */
+    public void restart() throws IOException {
+        server.close();
+        start();
+    }
+
     public void dieAtNextCall() {
         diesAtNextCall = true;
     }

@@ -13,11 +13,13 @@ import java.nio.file.Path;
 import java.nio.file.SimpleFileVisitor;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.Callable;
+import java.util.stream.Stream;
 
 /**
  * A one-node cluster of real programs, with a kubelet, containerd and runc, and with {@link NodeImages} loaded. It has
@@ -44,6 +46,7 @@ public final class RealNode implements AutoCloseable {
     /** Not under target, because a socket's path holds only 107 bytes. */
     private final Path work = Files.createTempDirectory("berth-node");
 
+    private final ChildProcess node;
     private final KubernetesClient client;
 
     /** Builds Berth's image from this checkout. Skips the calling test where no node can run. */
@@ -56,10 +59,10 @@ public final class RealNode implements AutoCloseable {
         try {
             NodeImages.write(Files.createDirectory(work.resolve("images")), machine, checkout);
             String token = UUID.randomUUID().toString();
-            ChildProcess node = launch(machine, token);
-            awaitWhileAlive(node, "the kubelet is started", () -> Files.exists(work.resolve("started")));
-            client = connect(node, token);
-            awaitWhileAlive(node, "the node takes pods", this::takesPods);
+            node = launch(machine, token);
+            awaitWhileAlive("the kubelet is started", () -> Files.exists(work.resolve("started")));
+            client = connect(token);
+            awaitWhileAlive("the node takes pods", this::takesPods);
         } catch (Exception e) {
             close();
             throw e;
@@ -79,6 +82,32 @@ public final class RealNode implements AutoCloseable {
         List<String> command = ExternalTool.HELM.command(arguments);
         command.add("--kubeconfig=" + work.resolve("kubeconfig"));
         return ChildProcess.run(command, "");
+    }
+
+    /**
+     * Restarts the kubelet, and waits for its first report. Containers keep running, and plugins must register again.
+     * From then on it reports every second, and not every ten.
+     */
+    public void restartKubelet(boolean keepDeviceCheckpoint) throws IOException {
+        Path stop = Files.createFile(work.resolve("stop-kubelet"));
+        awaitWhileAlive("the kubelet has stopped", () -> !Files.exists(work.resolve("started")));
+        try (Stream<Path> files = Files.list(pluginSockets())) {
+            for (Path file : files.toList()) {
+                if (!keepDeviceCheckpoint || file.toString().endsWith(".sock")) {
+                    Files.delete(file);
+                }
+            }
+        }
+        // A heartbeat has whole seconds, so the new kubelet's first could equal the old one's last.
+        String before = heartbeat();
+        awaitWhileAlive(
+                "a second has passed",
+                () -> Instant.now().isAfter(Instant.parse(before).plusSeconds(1)));
+        Files.delete(stop);
+        awaitWhileAlive(
+                "the kubelet has reported",
+                () -> !heartbeat().equals(before)
+                        && Files.exists(pluginSockets().resolve("kubelet.sock")));
     }
 
     public Path logs() {
@@ -137,7 +166,7 @@ public final class RealNode implements AutoCloseable {
                 Files.copy(text, work.resolve(script));
             }
         }
-        ChildProcess node = ChildProcess.start(
+        ChildProcess launched = ChildProcess.start(
                 List.of(
                         "sh",
                         work.resolve("isolate.sh").toString(),
@@ -145,11 +174,11 @@ public final class RealNode implements AutoCloseable {
                         machine.runtime().toString(),
                         logs.toString()),
                 logs.resolve("node.log"));
-        started.push(node);
-        return node;
+        started.push(launched);
+        return launched;
     }
 
-    private KubernetesClient connect(ChildProcess node, String token) throws IOException {
+    private KubernetesClient connect(String token) throws IOException {
         var tunnel = new Tunnel(List.of(
                 "nsenter",
                 "--target=" + node.pid(),
@@ -170,6 +199,10 @@ public final class RealNode implements AutoCloseable {
         return connected;
     }
 
+    private String heartbeat() {
+        return api().get(PATH).at("/status/conditions/0/lastHeartbeatTime").asString();
+    }
+
     private boolean takesPods() {
         return api().find(PATH)
                         .filter(node -> node.at("/spec/taints").isEmpty())
@@ -178,7 +211,7 @@ public final class RealNode implements AutoCloseable {
                         .isPresent();
     }
 
-    private void awaitWhileAlive(ChildProcess node, String what, Callable<Boolean> condition) {
+    private void awaitWhileAlive(String what, Callable<Boolean> condition) {
         await(what + " (see " + logs + ")")
                 .atMost(ControlPlane.START_LIMIT)
                 .pollInterval(Duration.ofMillis(200))

@@ -100,8 +100,21 @@ retry kubectl get --raw /readyz
 start kube-controller-manager --kubeconfig=kubeconfig --secure-port=0 --leader-elect=false \
   --root-ca-file=work/cert --flex-volume-plugin-dir=volume-plugins
 start kube-scheduler --kubeconfig=kubeconfig --secure-port=0 --leader-elect=false
-start kubelet --config=kubelet.yaml --kubeconfig=kubeconfig --node-ip=$address --v=2
-kubelet=$!
-touch work/started
-# Waiting also reaps orphans, as process 1 must.
-wait $kubelet || tail -n 20 logs/kubelet.log
+
+# The kubelet is down for as long as the file work/stop-kubelet exists. If it ends by itself, so does the node.
+pace=10s
+while :; do
+  kubelet --config=kubelet.yaml --kubeconfig=kubeconfig --node-ip=$address --v=2 \
+    --node-status-update-frequency=$pace </dev/null >>logs/kubelet.log 2>&1 &
+  kubelet=$!
+  touch work/started
+  (until [ -e work/stop-kubelet ]; do sleep 0.3; done; kill $kubelet) &
+  # Waiting also reaps orphans, as process 1 must.
+  wait $kubelet || true
+  [ -e work/stop-kubelet ] || break
+  rm work/started
+  while [ -e work/stop-kubelet ]; do sleep 0.1; done
+  # No test of a restart needs to wait for the usual pace.
+  pace=1s
+done
+tail -n 20 logs/kubelet.log
