@@ -32,6 +32,8 @@ final class Connection implements Cluster {
     private final Map<WatchSource, Feed> feeds = new HashMap<>();
     private final Map<String, Runnable> traps = new HashMap<>();
     private final Deque<Integer> refusals = new ArrayDeque<>();
+    private String forbiddenVerb = "";
+    private int forbiddenRequests;
     private int nextDelay;
     private int latency;
     private UnaryOperator<MetadataPatch> webhook = UnaryOperator.identity();
@@ -68,6 +70,15 @@ final class Connection implements Cluster {
     /** Changes every patch. */
     void mutate(UnaryOperator<MetadataPatch> change) {
         webhook = change;
+    }
+
+    /** As RBAC does, for a verb such as "patch status". Empty text allows all again. */
+    void forbid(String verb) {
+        forbiddenVerb = verb;
+    }
+
+    int forbiddenRequests() {
+        return forbiddenRequests;
     }
 
     void refuseNext(int requests, int status) {
@@ -172,7 +183,12 @@ final class Connection implements Cluster {
             CompletableFuture<JsonNode> reply) {
         Dice dice = world.dice;
         Timeline time = world.time;
-        if (!refusals.isEmpty() || dice.strikes(Fault.THROTTLED)) {
+        if (verb.equals(forbiddenVerb)) {
+            forbiddenRequests++;
+            loop.schedule(
+                    Duration.ofMillis(2),
+                    () -> reply.completeExceptionally(new ApiException(403, "User cannot " + verb)));
+        } else if (!refusals.isEmpty() || dice.strikes(Fault.THROTTLED)) {
             int status = refusals.isEmpty() ? 429 : refusals.remove();
             time.note("{} {} {}: {}", name, verb, target, status);
             fail(reply, 2, status);

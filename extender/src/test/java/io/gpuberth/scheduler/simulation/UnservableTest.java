@@ -7,10 +7,12 @@ import static io.gpuberth.testkit.PodFixture.pod;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
+import io.gpuberth.scheduler.cache.ServedScope;
 import io.gpuberth.testkit.Keys;
 import io.gpuberth.testkit.NodeFixture;
 import io.gpuberth.testkit.PodFixture;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -65,6 +67,7 @@ class UnservableTest extends Scripted {
     @MethodSource("rows")
     void filterAndBindAgree(String name, NodeFixture node, String kubelet, PodFixture asking, String words) {
         store.edit(world.addNode(node), it -> it.withObject("/status/nodeInfo").put("kubeletVersion", kubelet));
+        world.options = World.options(ServedScope.WHOLE_CLUSTER, false);
         Instance replica = ready();
         // This pod has the demand of one that names all the cores, and must not answer for it.
         refusal(replica, add("other", init()), "n");
@@ -72,6 +75,17 @@ class UnservableTest extends Scripted {
 
         assertThat(Stream.of(refusal(replica, pod, "n"), outcome(replica.bind(pod, "n"))))
                 .allSatisfy(said -> assertThat(said).contains(words).matches(it -> it.isEmpty() == words.isEmpty()));
+    }
+
+    @Test
+    void withBerthsTotalsAnOldKubeletTakesAnInitShare() {
+        store.edit(
+                world.addNode(NodeFixture.nvidia("n", 2, 8000)),
+                it -> it.withObject("/status/nodeInfo").put("kubeletVersion", OLD));
+        Instance replica = ready();
+        time.run(100);
+
+        assertThat(refusal(replica, add(init().limit(NVIDIA_MEMORY, 10)), "n")).isEmpty();
     }
 
     private static PodFixture init() {

@@ -32,15 +32,7 @@ final class World {
             .toList());
     static final long SCHEDULER_TIMEOUT = 30_000;
     static final long AUDIT_INTERVAL = 40_000;
-    static final ReplicaOptions TUNING = new ReplicaOptions(
-            new Policies(Strategy.BINPACK, Strategy.BINPACK),
-            Duration.ofMillis(SCHEDULER_TIMEOUT),
-            Duration.ofSeconds(30),
-            Duration.ofMillis(AUDIT_INTERVAL),
-            ServedScope.WHOLE_CLUSTER,
-            true,
-            true,
-            "");
+    static final ReplicaOptions TUNING = options(ServedScope.WHOLE_CLUSTER, true);
 
     final Timeline time = new Timeline();
     final Store store = new Store();
@@ -63,6 +55,18 @@ final class World {
                 Optional.ofNullable(kubelets.get(Store.nodeOf(pod))).ifPresent(kubelet -> kubelet.arrive(pod));
             }
         });
+    }
+
+    static ReplicaOptions options(ServedScope scope, boolean advertiseShares) {
+        return new ReplicaOptions(
+                new Policies(Strategy.BINPACK, Strategy.BINPACK),
+                Duration.ofMillis(SCHEDULER_TIMEOUT),
+                Duration.ofSeconds(30),
+                Duration.ofMillis(AUDIT_INTERVAL),
+                scope,
+                advertiseShares,
+                true,
+                "");
     }
 
     JsonNode addNode(NodeFixture fixture) {
