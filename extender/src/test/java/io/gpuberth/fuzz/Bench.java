@@ -69,6 +69,7 @@ public final class Bench implements EventLoop {
     void call(byte[] body) {
         read(replica.verbs().filter(body));
         read(replica.verbs().prioritize(body));
+        read(replica.verbs().prioritizeCpuPods(body));
         read(replica.verbs().preempt(body));
         bind(body);
     }

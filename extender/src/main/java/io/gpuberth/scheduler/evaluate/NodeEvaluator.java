@@ -7,6 +7,7 @@ import com.github.benmanes.caffeine.cache.LoadingCache;
 import io.gpuberth.device.PodInfo;
 import io.gpuberth.kube.EventLoop;
 import io.gpuberth.model.Demand;
+import io.gpuberth.model.Host;
 import io.gpuberth.model.NodeState;
 import io.gpuberth.model.Refusal;
 import io.gpuberth.model.policy.NodeCosts;
@@ -48,6 +49,16 @@ public final class NodeEvaluator {
     /** For a bind whose turn has come: the binds that are still under way are later ones, and must yield to it. */
     public PodEvaluation evaluateForBind(PodInfo pod) {
         return new PodEvaluation(this, pod, cache.quotas().headroom(pod, false));
+    }
+
+    /** How many of the node's free devices a pod without devices would leave short of CPU or memory. */
+    public double stranded(NodeView node, Host request, Host onTheirWay) {
+        return nodeCosts(cache.policies(), node, node.offered()).stranded(request, onTheirWay);
+    }
+
+    /** The replica's clock. */
+    public long nanos() {
+        return loop.nanos();
     }
 
     NodeMemo<Optional<Refusal>> fitMemo(Demand demand) {

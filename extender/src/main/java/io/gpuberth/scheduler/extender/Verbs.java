@@ -14,9 +14,13 @@ import tools.jackson.core.JacksonException;
 
 /** Reads each request, hands it to its verb, and turns a fault into a reply. Safe on any thread. */
 public final class Verbs {
+    /** The path, and the label in metrics, of the verb that scores pods without devices. */
+    public static final String PRIORITIZE_CPU_PODS = "prioritize-cpu-pods";
+
     private final ClusterCache cache;
     private final FilterVerb filter;
     private final PrioritizeVerb prioritize;
+    private final PrioritizeCpuPodsVerb prioritizeCpuPods;
     private final PreemptVerb preempt;
     private final BindVerb bind;
 
@@ -25,6 +29,7 @@ public final class Verbs {
         this.filter = new FilterVerb(parts);
         this.prioritize =
                 new PrioritizeVerb(cache, parts.evaluator(), parts.binder().expectedBinds());
+        this.prioritizeCpuPods = new PrioritizeCpuPodsVerb(cache, parts.evaluator());
         this.preempt = new PreemptVerb(cache, parts.evaluator());
         this.bind = new BindVerb(parts.binder());
     }
@@ -35,6 +40,10 @@ public final class Verbs {
 
     public VerbResponse prioritize(byte[] body) {
         return answer(body, ExtenderArgs.class, ExtenderArgs::pod, 503, prioritize::answer);
+    }
+
+    public VerbResponse prioritizeCpuPods(byte[] body) {
+        return answer(body, ExtenderArgs.class, ExtenderArgs::pod, 503, prioritizeCpuPods::answer);
     }
 
     public VerbResponse preempt(byte[] body) {

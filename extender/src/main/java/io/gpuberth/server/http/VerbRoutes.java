@@ -31,6 +31,9 @@ public final class VerbRoutes {
     public void addTo(RoutesConfig routes, String prefix) {
         routes.post(prefix + "/filter", context -> answer(context, "filter", verbs::filter));
         routes.post(prefix + "/prioritize", context -> answer(context, "prioritize", verbs::prioritize));
+        routes.post(
+                prefix + "/" + Verbs.PRIORITIZE_CPU_PODS,
+                context -> answer(context, Verbs.PRIORITIZE_CPU_PODS, verbs::prioritizeCpuPods));
         routes.post(prefix + "/preempt", context -> answer(context, "preempt", verbs::preempt));
         routes.post(prefix + "/bind", this::bind);
     }

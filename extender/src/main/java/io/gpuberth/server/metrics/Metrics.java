@@ -6,6 +6,7 @@ import io.gpuberth.kube.WatchSource;
 import io.gpuberth.model.Reason;
 import io.gpuberth.report.Gauges;
 import io.gpuberth.scheduler.cache.Telemetry;
+import io.gpuberth.scheduler.extender.Verbs;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Timer;
@@ -37,7 +38,8 @@ import java.util.stream.IntStream;
 public final class Metrics implements Telemetry, AutoCloseable {
     public static final String CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8";
 
-    private static final List<String> VERBS = List.of("filter", "prioritize", "bind", "preempt");
+    private static final List<String> VERBS =
+            List.of("filter", "prioritize", "bind", "preempt", Verbs.PRIORITIZE_CPU_PODS);
     private static final Duration[] BUCKETS = IntStream.of(
                     250, 1_000, 2_500, 10_000, 25_000, 100_000, 250_000, 1_000_000, 2_500_000, 10_000_000, 30_000_000)
             .mapToObj(micros -> Duration.of(micros, ChronoUnit.MICROS))

@@ -87,12 +87,24 @@ record LeastWastePolicy(Mix mix) implements ScoringPolicy {
                     kindValue,
                     node.allocatable(),
                     spare,
-                    spare.waste(kindValue, fed(forecast, node.allocatable(), node.free())));
+                    spare.waste(kindValue, fed(forecast.hostPerDevice(), node.allocatable(), node.free())));
+        }
+
+        /**
+         * How many more of the pool's free devices lack CPU or memory once these fall from {@code before} to {@code after}.
+         * With no pod to learn from, each device is taken to need an equal part of its node.
+         */
+        double stranded(Host before, Host after) {
+            Host each = forecast.hostPerDevice();
+            if (each.equals(Host.NONE) && spare.devices() > 0) {
+                each = new Host(allocatable.milliCpu() / spare.devices(), allocatable.memoryBytes() / spare.devices());
+            }
+            return spare.stranded(fed(each, allocatable, after)) - spare.stranded(fed(each, allocatable, before));
         }
 
         /** What it costs to be left with that much of the pool, and of the node's CPU and memory. */
         double riseTo(SpareCapacity after, Host free) {
-            return after.waste(kindValue, fed(forecast, allocatable, free))
+            return after.waste(kindValue, fed(forecast.hostPerDevice(), allocatable, free))
                     - waste
                     + (spare.price() - after.price() + TIE_BREAK * spare.free());
         }
@@ -109,8 +121,7 @@ record LeastWastePolicy(Mix mix) implements ScoringPolicy {
     }
 
     /** How many devices the node's free CPU and memory could keep busy. What it does not report sets no limit. */
-    private static double fed(ResourceForecast forecast, Host allocatable, Host free) {
-        Host each = forecast.hostPerDevice();
+    private static double fed(Host each, Host allocatable, Host free) {
 
         double fed = Double.POSITIVE_INFINITY;
         if (each.milliCpu() > 0 && allocatable.milliCpu() > 0) {

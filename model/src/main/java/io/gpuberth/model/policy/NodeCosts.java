@@ -72,6 +72,20 @@ public final class NodeCosts {
         return cost;
     }
 
+    /**
+     * What a pod without devices costs, under every policy: how many free devices its request leaves short of CPU or memory.
+     *
+     * @param onTheirWay what pods request that the node's state does not show yet
+     */
+    public double stranded(Host request, Host onTheirWay) {
+        Host free = node.free().minus(onTheirWay);
+        double stranded = 0;
+        for (PoolWaste pool : pools) {
+            stranded += pool.stranded(free, free.minus(request));
+        }
+        return stranded;
+    }
+
     /** Among equals, the first on the lowest NUMA node, as in {@link Fit#sketch}. */
     private static int cheapest(Pool pool, DeviceWaste[] devices, Need need) {
         Ask ask = need.asks().get(0);

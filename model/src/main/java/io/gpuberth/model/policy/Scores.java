@@ -1,6 +1,8 @@
 package io.gpuberth.model.policy;
 
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.DoubleSummaryStatistics;
 import java.util.List;
 
 /**
@@ -13,6 +15,12 @@ public final class Scores {
     public static final int BEST = 10;
     private static final int RUNNER_UP = 3;
     private static final int MAX_SCORED = 32;
+
+    /** In devices. A smaller difference is no reason to overrule the scheduler. */
+    private static final double NEGLIGIBLE = 0.001;
+
+    /** Nodes count as equal within this part of the range of costs. */
+    private static final double EQUAL_WITHIN = 0.02;
 
     /** A position in the array of costs, and its score. */
     public record Score(int node, int score) {}
@@ -40,6 +48,29 @@ public final class Scores {
                 score = Math.max(1, Math.min(RUNNER_UP, score - 1));
             }
             scores.add(new Score(best[i], score));
+        }
+        return scores;
+    }
+
+    /**
+     * For a pod without devices, from {@link NodeCosts#stranded}; in the order of the nodes. Every node that is about as good
+     * as the best gets its score, however many they are, so that the scheduler still balances the load among them.
+     * Empty if all are.
+     */
+    public static List<Score> ofStranded(double[] costs) {
+        DoubleSummaryStatistics finite =
+                Arrays.stream(costs).filter(Double::isFinite).summaryStatistics();
+        double range = finite.getMax() - finite.getMin();
+        if (range <= NEGLIGIBLE) {
+            return List.of();
+        }
+        double good = finite.getMin() + Math.max(NEGLIGIBLE, EQUAL_WITHIN * range);
+        List<Score> scores = new ArrayList<>();
+        for (int node = 0; node < costs.length; node++) {
+            long score = costs[node] <= good ? BEST : Math.round(RUNNER_UP * (finite.getMax() - costs[node]) / range);
+            if (score > 0) {
+                scores.add(new Score(node, (int) score));
+            }
         }
         return scores;
     }

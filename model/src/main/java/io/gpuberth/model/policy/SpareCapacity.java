@@ -48,7 +48,7 @@ record SpareCapacity(int devices, int idle, double free, double reachable, doubl
     }
 
     /** The excess over what is fed, with its corner rounded, because pods differ from the mean. */
-    private double stranded(double fed) {
+    double stranded(double fed) {
         if (fed <= 0) {
             return reachable;
         }
