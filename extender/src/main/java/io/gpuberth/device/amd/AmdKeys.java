@@ -2,12 +2,14 @@ package io.gpuberth.device.amd;
 
 import io.gpuberth.kube.NodeTaint;
 import io.gpuberth.model.amd.Mode;
+import java.util.List;
 
 /** The names on nodes and pods: AMD's, and Berth's own for them. */
 public final class AmdKeys {
     public static final String PREFIX = "amd.com/";
     public static final String GPU = PREFIX + "gpu";
     public static final String DEVICE_ID = "amd.com/gpu.device-id";
+    public static final String PRODUCT = "amd.com/gpu.product-name";
     public static final String PROFILE = "dcm.amd.com/gpu-config-profile";
     public static final String PROFILE_STATE = "dcm.amd.com/gpu-config-profile-state";
     public static final NodeTaint DCM_TAINT = new NodeTaint("amd-dcm", "up", "NoExecute");
@@ -20,12 +22,19 @@ public final class AmdKeys {
     public static final String ON_DEMAND = "gpuberth.io/repartition-on-demand";
     public static final String ALLOWED_PROFILES = "gpuberth.io/repartition-profiles";
 
-    static final String PRODUCT = "amd.com/gpu.product-name";
     static final String VRAM = "amd.com/gpu.vram";
     static final String MODE = "amd.com/gpu.compute-memory-partition";
     static final String HAMI_REGISTER = "hami.io/node-amd-register";
 
+    private static final List<String> CHANGED_BY_A_RUN =
+            List.of(PROFILE, REPARTITIONING, VRAM, MODE, "amd.com/gpu.cu-count", "amd.com/gpu.simd-count");
+
     private AmdKeys() {}
+
+    /** Whether a repartition changes this label of a node. The labeller repeats its own under {@code beta.}. */
+    public static boolean changesInARun(String label) {
+        return CHANGED_BY_A_RUN.stream().anyMatch(key -> label.startsWith(key) || label.startsWith("beta." + key));
+    }
 
     /** The resource name under the plugin's {@code mixed} strategy. */
     public static String resource(Mode mode) {

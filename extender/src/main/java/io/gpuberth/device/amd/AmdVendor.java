@@ -2,6 +2,7 @@ package io.gpuberth.device.amd;
 
 import io.gpuberth.device.ContainerLimits;
 import io.gpuberth.device.Hook.OverlapHook;
+import io.gpuberth.device.Hook.OverlapHook.Overlap;
 import io.gpuberth.device.Hook.RecheckHook;
 import io.gpuberth.device.Hook.WatchHook;
 import io.gpuberth.device.ManagedResource;
@@ -52,14 +53,22 @@ import tools.jackson.databind.JsonNode;
 
 /** The kubelet picks the device, so all that can be chosen is a node, by the partitions that it has. */
 public final class AmdVendor implements Vendor, InventoryHook, WatchHook, OverlapHook, RecheckHook {
+    public static final String NAME = "amd";
+
     private static final Plugin PLUGIN = Plugin.of(Plugin.MIB, Plugin.Trait.PARTITIONED);
+    /** Those whose resource names Berth manages under the plugin's {@code mixed} naming. */
+    private static final List<Mode> MANAGED_MODES = Mode.all().stream()
+            .filter(mode -> mode.compute() != Mode.Compute.TPX)
+            .toList();
+
     private static final Map<String, Mode> NAMED =
-            Mode.all().stream().collect(Collectors.toUnmodifiableMap(AmdKeys::resource, mode -> mode));
+            MANAGED_MODES.stream().collect(Collectors.toUnmodifiableMap(AmdKeys::resource, mode -> mode));
     static final List<String> RESOURCES = Stream.concat(
-                    Stream.of(AmdKeys.GPU), Mode.all().stream().map(AmdKeys::resource))
+                    Stream.of(AmdKeys.GPU), MANAGED_MODES.stream().map(AmdKeys::resource))
             .toList();
     private static final Set<String> HAMI_SHARES = Set.of("amd.com/gpumem", "amd.com/gpucores");
     private static final Pattern VRAM = Pattern.compile("(\\d{1,5})G");
+    private static final Pattern VRAM_COUNT = Pattern.compile(Pattern.quote(AmdKeys.VRAM + ".") + VRAM.pattern());
 
     private final GpuModels models;
     private final ProfileFinder finder;
@@ -72,7 +81,7 @@ public final class AmdVendor implements Vendor, InventoryHook, WatchHook, Overla
 
     @Override
     public String name() {
-        return "amd";
+        return NAME;
     }
 
     @Override
@@ -129,14 +138,11 @@ public final class AmdVendor implements Vendor, InventoryHook, WatchHook, Overla
             faults.accept(e.in("annotation " + AmdKeys.RUN).getMessage());
             obstacle = State.UNREADABLE;
         }
-        Matcher vram = VRAM.matcher(node.label(AmdKeys.VRAM));
         return Optional.of(new AmdNode(
                 node.name(),
                 models.of(node).orElse(null),
                 dcm(node, watchedObjects, faults),
-                new AmdNode.Labeller(
-                        Mode.named(node.label(AmdKeys.MODE)).orElse(null),
-                        vram.matches() ? Integer.parseInt(vram.group(1)) : 0),
+                labeller(node),
                 advertised(node),
                 node.taints().stream().anyMatch(AmdVendor::isDcmTaint),
                 run,
@@ -199,7 +205,7 @@ public final class AmdVendor implements Vendor, InventoryHook, WatchHook, Overla
             Map<String, Long> count = Map.of(resource, (long) expected.named().getOrDefault(mode, expected.plain()));
             NodeFacts after = new NodeFacts(
                     node.name(), node.uid(), 0, node.labels(), Map.of(), count, count, List.of(), false, "");
-            pools.add(pool(after, amd, resource, amd.partition(mode)));
+            pools.add(pool(after, amd, resource, amd.partitionUnder(mode)));
         }
         return pools;
     }
@@ -228,7 +234,7 @@ public final class AmdVendor implements Vendor, InventoryHook, WatchHook, Overla
             String wanted = Mode.normalized(word);
             if (Mode.all().stream().noneMatch(mode -> ("_" + mode.label() + "_").contains("_" + wanted + "_"))) {
                 faults.accept("annotation " + AmdKeys.PARTITION + ": " + Text.quote(word)
-                        + " is not SPX, DPX, QPX or CPX, NPS1, NPS2 or NPS4, or a pair such as CPX_NPS4");
+                        + " is not SPX, DPX, TPX, QPX or CPX, NPS1, NPS2 or NPS4, or a pair such as CPX_NPS4");
             }
             modes.add(wanted);
         }
@@ -265,13 +271,30 @@ public final class AmdVendor implements Vendor, InventoryHook, WatchHook, Overla
         return new AmdNode.Dcm(name, profile, verdict);
     }
 
-    private static Advertised advertised(NodeFacts node) {
-        Map<Mode, Integer> named = new HashMap<>();
-        NAMED.forEach((resource, mode) -> {
-            if (count(node, resource) > 0) {
-                named.put(mode, count(node, resource));
+    /** Where sizes differ, the labeller writes a count for each, as in {@code amd.com/gpu.vram.24G=16}. */
+    private static AmdNode.Labeller labeller(NodeFacts node) {
+        Map<Integer, Integer> devicesByGib = new HashMap<>();
+        node.labels().forEach((key, count) -> {
+            Matcher size = VRAM_COUNT.matcher(key);
+            if (size.matches() && count.matches("\\d{1,5}")) {
+                devicesByGib.put(Integer.parseInt(size.group(1)), Integer.parseInt(count));
             }
         });
+        Matcher vram = VRAM.matcher(node.label(AmdKeys.VRAM));
+        return new AmdNode.Labeller(
+                Mode.named(node.label(AmdKeys.MODE)).orElse(null),
+                vram.matches() ? Integer.parseInt(vram.group(1)) : 0,
+                Map.copyOf(devicesByGib));
+    }
+
+    private static Advertised advertised(NodeFacts node) {
+        Map<Mode, Integer> named = new HashMap<>();
+        for (Mode mode : Mode.all()) {
+            int count = count(node, AmdKeys.resource(mode));
+            if (count > 0) {
+                named.put(mode, count);
+            }
+        }
         return new Advertised(count(node, AmdKeys.GPU), Map.copyOf(named));
     }
 

@@ -73,8 +73,12 @@ final class ConfigJson {
         Optional<E> found =
                 Arrays.stream(allowed).filter(each -> each.name().equals(text)).findFirst();
         if (found.isEmpty()) {
+            // TPX is read so that a plan can say why DCM rejects it, but it is nothing to suggest.
             faults.add(key + " " + Text.quote(text) + " is not one of "
-                    + Arrays.stream(allowed).map(Enum::name).collect(Collectors.joining(", ")));
+                    + Arrays.stream(allowed)
+                            .filter(each -> !each.equals(Mode.Compute.TPX))
+                            .map(Enum::name)
+                            .collect(Collectors.joining(", ")));
         }
         return found;
     }

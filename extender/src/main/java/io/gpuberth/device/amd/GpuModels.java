@@ -30,12 +30,15 @@ final class GpuModels {
     /** Later rows win. */
     private final List<GpuModel> rows = new ArrayList<>();
 
+    private final Set<GpuModel> builtInRows;
+
     GpuModels(JsonNode overrides) {
         try (InputStream builtIn = requireNonNull(GpuModels.class.getResourceAsStream("models.yaml"))) {
             add(YamlFile.parse(new String(builtIn.readAllBytes(), UTF_8)).get(0));
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
+        builtInRows = Set.copyOf(rows);
         try {
             if (!overrides.isMissingNode()) {
                 add(overrides);
@@ -45,12 +48,16 @@ final class GpuModels {
         }
     }
 
-    /** By device id, else by a word of the product's name. */
+    /** By an id that the settings add or move, else by a word of the product's name, else by the table's ids. */
     Optional<GpuModel> of(NodeFacts node) {
         String id = hex(node.label(AmdKeys.DEVICE_ID));
         String product = "_" + node.label(AmdKeys.PRODUCT).toLowerCase(Locale.ROOT) + "_";
-        return last(model -> model.deviceIds().contains(id))
-                .or(() -> last(model -> product.contains("_" + model.name().toLowerCase(Locale.ROOT) + "_")));
+        Optional<GpuModel> byId = last(model -> model.deviceIds().contains(id));
+        return byId.filter(model -> builtInRows.stream()
+                        .noneMatch(row -> row.name().equals(model.name())
+                                && row.deviceIds().contains(id)))
+                .or(() -> last(model -> product.contains("_" + model.name().toLowerCase(Locale.ROOT) + "_")))
+                .or(() -> byId);
     }
 
     private Optional<GpuModel> last(Predicate<GpuModel> test) {

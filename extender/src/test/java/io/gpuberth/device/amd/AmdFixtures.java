@@ -26,6 +26,9 @@ public final class AmdFixtures {
                         "profiles": [{"computePartition": "CPX", "memoryPartition": "NPS1", "numGPUsAssigned": 6}]},
               "short": {"profiles": [{"computePartition": "CPX", "memoryPartition": "NPS4", "numGPUsAssigned": 7}]},
               "odd": {"profiles": [{"computePartition": "CPX", "memoryPartition": "NPS2", "numGPUsAssigned": 8}]},
+              "two-nps": {"profiles": [{"computePartition": "CPX", "memoryPartition": "NPS4", "numGPUsAssigned": 4},
+                {"computePartition": "CPX", "memoryPartition": "NPS1", "numGPUsAssigned": 4}]},
+              "typo": {"profiles": [{"computePartition": "cpx", "memoryPartition": "NPS4", "numGPUsAssigned": 8}]},
               "tpx": {"profiles": [{"computePartition": "TPX", "memoryPartition": "NPS1", "numGPUsAssigned": 8}]}}}
             """;
 

@@ -77,7 +77,51 @@ class AmdVendorTest {
                                 .resource("amd.com/spx_nps1", 5)
                                 .resource("amd.com/dpx_nps1", 2),
                         "5 spx_nps1 spx_nps1 192; 2 dpx_nps1 dpx_nps1 96; 16 cpx_nps1 cpx_nps1 24"),
-                arguments("no DCM", mi300x("n").resource(GPU, 8), "8 gpu spx_nps1 192"),
+                arguments("no DCM, and only a count", mi300x("n").resource(GPU, 8), "8 gpu  192"),
+                arguments("halves or finer", mi300x("n").resource(GPU, 16), "16 gpu  96"),
+                arguments("whole by its size", labelled("74a1", 8, "192G"), "8 gpu spx_nps1 192"),
+                arguments("a virtual function", labelled("74b5", 1, "191G"), "1 gpu spx_nps1 191"),
+                arguments("a virtual function of one die", labelled("74b5", 2, "24G"), "2 gpu cpx 24"),
+                arguments("a size that the table lacks", labelled("74a2", 8, "80G"), "8 gpu  80"),
+                arguments(
+                        "that size under a profile",
+                        mi300x("n", "spx").resource(GPU, 8).label(AmdKeys.VRAM, "160G"),
+                        "8 gpu spx_nps1 160"),
+                arguments("that size, left from before a split", labelled("74a1", 64, "160G"), "64 gpu cpx 24"),
+                arguments("four dies are not QPX", labelled("75a8", 8, "36G"), "8 gpu cpx 36"),
+                arguments("the table's only pair is not assumed", labelled("75a3", 16, "144G"), "16 gpu dpx 144"),
+                arguments(
+                        "a pair that the table lacks",
+                        labelled("75a3", 16, "144G").label(AmdKeys.MODE, "dpx_nps1"),
+                        "16 gpu dpx_nps1 144"),
+                arguments("TPX by its size", labelled("74a0", 12, "43G"), "12 gpu tpx 43"),
+                arguments(
+                        "TPX by its label",
+                        labelled("74a0", 12, "32G").label(AmdKeys.MODE, "tpx_nps1"),
+                        "12 gpu tpx_nps1 32"),
+                arguments("TPX or CPX", labelled("74a0", 12, ""), "12 gpu  21"),
+                arguments(
+                        "labels left from before a split",
+                        labelled("74a1", 64, "192G").label(AmdKeys.MODE, "spx_nps1"),
+                        "64 gpu cpx 24"),
+                arguments(
+                        "a profile that DCM never applied",
+                        labelled("74a1", 64, "24G")
+                                .label(AmdKeys.PROFILE, "cpx")
+                                .label(AmdKeys.MODE, "cpx_nps1"),
+                        "64 gpu cpx_nps1 24"),
+                arguments(
+                        "the product outranks the table's id",
+                        labelled("74a1", 64, "").label(AmdKeys.PRODUCT, "AMD_Instinct_MI325X"),
+                        "64 gpu cpx 32"),
+                arguments(
+                        "a size for each name",
+                        NodeFixture.plain("n")
+                                .resource("amd.com/spx_nps1", 6)
+                                .resource("amd.com/cpx_nps1", 16)
+                                .label(AmdKeys.VRAM + ".400G", "6")
+                                .label(AmdKeys.VRAM + ".50G", "16"),
+                        "6 spx_nps1 spx_nps1 400; 16 cpx_nps1 cpx_nps1 50"),
                 arguments("no DCM, split by hand", mi300x("n").resource(GPU, 64), "64 gpu cpx 24"),
                 arguments(
                         "labelled mode",
@@ -86,7 +130,7 @@ class AmdVendorTest {
                 arguments(
                         "failure with the profile removed",
                         mi300x("n").resource(GPU, 8).label(AmdKeys.PROFILE_STATE, "failure"),
-                        "8 gpu spx_nps1 192"),
+                        "8 gpu  192"),
                 arguments(
                         "another model",
                         NodeFixture.plain("n").resource(GPU, 2).label(AmdKeys.VRAM, "64G"),
@@ -171,7 +215,8 @@ class AmdVendorTest {
             gpuberth.io/amd-partition     | nps4            | fits
             gpuberth.io/amd-partition     | spx             | partition or mode
             gpuberth.io/amd-partition     | CPX_NPS1        | partition or mode
-            gpuberth.io/amd-partition     | tpx             | "tpx" is not SPX
+            gpuberth.io/amd-partition     | tpx             | partition or mode
+            gpuberth.io/amd-partition     | xpx             | "xpx" is not SPX
             gpuberth.io/min-device-memory | 24Gi            | fits
             gpuberth.io/min-device-memory | 25Gi            | have the memory
             amd.com/use-gputype           | mi300x          | fits
@@ -186,6 +231,61 @@ class AmdVendorTest {
         Refusal refusal = Fit.check(state(mi300x("n", "cpx").resource(GPU, 64), USUAL), pod.demand());
         assertThat(!pod.fault().isEmpty() ? pod.fault() : refusal == null ? "fits" : RefusalMessages.of(refusal))
                 .contains(words);
+    }
+
+    @ParameterizedTest(name = "{0}")
+    @CsvSource({
+        "74b5,MI300X",
+        "74bd,MI300X",
+        "74b9,MI325X",
+        "74b6,MI308X",
+        "74bc,MI308X",
+        "75b0,MI350X",
+        "75b3,MI355X",
+        "75a8,MI350P",
+        "75b8,MI350P"
+    })
+    void theIdAloneNamesTheModel(String id, String model) {
+        assertThat(state(labelled(id, 1, ""), USUAL)
+                        .pools()
+                        .get(0)
+                        .devices()
+                        .get(0)
+                        .type())
+                .isEqualTo(model);
+    }
+
+    @ParameterizedTest(name = "{0} on {1} {2}")
+    @CsvSource({
+        "dpx,144G,'',true",
+        "dpx_nps2,144G,'',false",
+        "nps1,144G,'',false",
+        "dpx,'','',false",
+        "dpx_nps1,'',dpx_nps1,true",
+        "dpx_nps2,144G,dpx_nps1,false"
+    })
+    void aPodGetsOnlyAModeThatIsKnown(String wanted, String vram, String mode, boolean fits) {
+        PodInfo pod = vendors.pod(
+                PodFixture.pod("p", GPU, 1).annotate(AmdKeys.PARTITION, wanted).build());
+        assertThat(Fit.check(state(labelled("75a3", 16, vram).label(AmdKeys.MODE, mode), USUAL), pod.demand()) == null)
+                .isEqualTo(fits);
+    }
+
+    @Test
+    void aModeThatTheNodeIsInIsNotLacking() {
+        AmdNode node = amd.read(facts(labelled("74a1", 64, "24G").label(AmdKeys.MODE, "cpx_nps2")), USUAL)
+                .orElseThrow();
+        assertThat(node.misfits(ConfigJson.parse(AmdFixtures.PROFILES).get("odd")))
+                .isEmpty();
+    }
+
+    @ParameterizedTest(name = "labelled {0}")
+    @CsvSource({"160G,20", "191G,24", "'',24"})
+    void aRepartitionPromisesNoMoreMemoryThanIsLabelled(String vram, int gib) {
+        NodeFacts facts = facts(labelled("74a1", 8, vram));
+        Profile cpx = ConfigJson.parse(AmdFixtures.PROFILES).get("cpx");
+        assertThat(describe(amd.poolsUnder(cpx, facts, amd.read(facts, USUAL).orElseThrow())))
+                .isEqualTo("64 gpu cpx_nps4 " + gib);
     }
 
     @Test
@@ -247,7 +347,8 @@ class AmdVendorTest {
             odd   | the MI300X lacks CPX_NPS2
             both  | it leaves GPUs in different modes, which needs the device plugin's mixed naming
             skips | it leaves GPUs in different modes, which needs the device plugin's mixed naming
-            tpx   | computePartition "TPX" is not one of SPX, DPX, QPX, CPX
+            typo  | computePartition "cpx" is not one of SPX, DPX, QPX, CPX
+            tpx   | DCM rejects TPX, and sets only SPX, DPX, QPX and CPX
             """)
     void faultsOfAProfileOnAWholeNode(String name, String expected) {
         Profile profile = ConfigJson.parse(AmdFixtures.PROFILES).get(name);
@@ -308,6 +409,13 @@ class AmdVendorTest {
     private static String record(int version, String step) {
         return "{\"version\":" + version + ",\"origin\":\"command\",\"profile\":\"cpx\",\"step\":\"" + step
                 + "\",\"since\":\"2026-01-02T03:04:05Z\"}";
+    }
+
+    private static NodeFixture labelled(String id, int devices, String vram) {
+        return NodeFixture.plain("n")
+                .resource(GPU, devices)
+                .label(AmdKeys.DEVICE_ID, id)
+                .label(AmdKeys.VRAM, vram);
     }
 
     private NodeFacts facts(NodeFixture node) {

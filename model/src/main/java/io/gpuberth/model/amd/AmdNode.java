@@ -1,10 +1,11 @@
 package io.gpuberth.model.amd;
 
 import java.util.ArrayList;
-import java.util.Arrays;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,9 +25,6 @@ public record AmdNode(
         @Nullable Run run,
         @Nullable State obstacle) {
 
-    /** Instinct platforms hold no more, which tells a count of partitions from a count of GPUs. */
-    private static final int MOST_GPUS = 8;
-
     /** What DCM last said. It never names the profile that it speaks of. */
     public enum Verdict {
         NONE,
@@ -38,8 +36,16 @@ public record AmdNode(
     /** DCM's two labels. The profile is null when its name is empty or not in the ConfigMap. */
     public record Dcm(String profileName, @Nullable Profile profile, Verdict verdict) {}
 
-    /** The labeller's view, which is as old as its last start. A size of 0 is unknown. */
-    public record Labeller(@Nullable Mode mode, int partitionGib) {}
+    /**
+     * The labeller's view, which is as old as its last start. A size of 0 is unknown.
+     *
+     * @param devicesByGib how many devices have each size, on a node where they differ
+     */
+    public record Labeller(@Nullable Mode mode, int partitionGib, Map<Integer, Integer> devicesByGib) {
+        public Labeller(@Nullable Mode mode, int partitionGib) {
+            this(mode, partitionGib, Map.of());
+        }
+    }
 
     public String profileName() {
         return dcm.profileName();
@@ -92,7 +98,8 @@ public record AmdNode(
         if (model == null) {
             return 0;
         }
-        int gpus = observedCompute(model)
+        int gpus = evidence()
+                .likelyCompute()
                 .map(compute -> Layout.gpusBehind(advertised.plain(), model.parts(compute)))
                 .orElse(0);
         for (Map.Entry<Mode, Integer> named : advertised.named().entrySet()) {
@@ -108,38 +115,46 @@ public record AmdNode(
 
     /** The devices under a name of the {@code mixed} strategy. */
     public Partition partition(Mode mode) {
-        long labelled = advertised.named().size() > 1 ? 0 : labeller.partitionGib() * 1024L;
-        return new Partition(mode.label(), model == null ? labelled : model.partitionMib(mode.compute()));
+        return evidence().partition(mode);
     }
 
-    /** The devices under the one name of the {@code single} strategy. A profile that holds outranks the labeller. */
+    /** The devices under the one name of the {@code single} strategy. Their mode is never a guess. */
     public Partition plainPartition() {
-        Optional<Mode> ofProfile =
-                layout().filter(layout -> layout.agreesWith(advertised, model)).flatMap(Layout::onlyMode);
-        if (ofProfile.isPresent()) {
-            return partition(ofProfile.get());
-        }
-        Mode labelled = labeller.mode();
-        Mode.Compute compute = model == null ? null : observedCompute(model).orElse(null);
-        if (model == null || compute == null) {
-            return new Partition(labelled == null ? "" : labelled.label(), labeller.partitionGib() * 1024L);
-        }
-        List<Mode> possible = labelled != null && labelled.compute() == compute
-                ? List.of(labelled)
-                : model.modes().stream()
-                        .filter(mode -> mode.compute() == compute)
-                        .toList();
-        return new Partition(
-                possible.size() == 1 ? possible.get(0).label() : compute.label(), model.partitionMib(compute));
+        return modeOfProfile().map(this::partition).orElseGet(() -> evidence().plainPartition());
+    }
+
+    /** Whether nothing tells how its GPUs are split, so that their number, and perhaps their size, is assumed. */
+    public boolean isSplitAssumed() {
+        return model != null
+                && advertised.plain() > 0
+                && plainPartition().mode().isEmpty();
+    }
+
+    /** The devices after a repartition to this mode. GPUs that are labelled smaller than their model stay so. */
+    public Partition partitionUnder(Mode mode) {
+        PartitionEvidence evidence = evidence();
+        Optional<Mode> named = advertised.named().keySet().stream().sorted().findFirst();
+        long now = named.map(this::partition).orElseGet(this::plainPartition).memoryMib();
+        long listedNow = named.or(this::modeOfProfile)
+                .map(Mode::compute)
+                .or(evidence::likelyCompute)
+                .map(evidence::tableMib)
+                .orElse(0L);
+        long listed = evidence.tableMib(mode.compute());
+        boolean smaller = now < listedNow && !PartitionEvidence.isNear(now, listedNow);
+        return new Partition(mode.label(), smaller ? listed * now / listedNow : listed);
     }
 
     /** Why a sound profile would not work here, as far as Berth can tell. */
     public List<String> misfits(Profile target) {
-        List<String> misfits = new ArrayList<>(target.misfits(model, gpus()));
+        List<String> misfits =
+                new ArrayList<>(target.misfits(model == null ? null : model.withModes(presentModes()), gpus()));
+        String present = isSplitAssumed()
+                ? evidence().likelyCompute().map(Mode.Compute::label).orElse("")
+                : plainPartition().mode();
         Layout layout = target.layout(gpus());
         boolean alike = layout.onlyMode()
-                .filter(mode -> layout.skipped() == 0
-                        || mode.label().startsWith(plainPartition().mode()))
+                .filter(mode -> layout.skipped() == 0 || mode.label().startsWith(present))
                 .isPresent();
         if (advertised.plain() > 0 && !alike) {
             misfits.add("it leaves GPUs in different modes, which needs the device plugin's mixed naming");
@@ -147,18 +162,21 @@ public record AmdNode(
         return misfits;
     }
 
-    /** By the labeller if that gives a possible number of GPUs, else the coarsest split that does. */
-    private Optional<Mode.Compute> observedCompute(GpuModel known) {
-        Mode labelled = labeller.mode();
-        List<Mode.Compute> possible = Arrays.stream(Mode.Compute.values())
-                .filter(compute -> advertised.plain() <= MOST_GPUS * known.parts(compute))
-                .toList();
-        return possible.stream()
-                .filter(compute -> labelled == null
-                        ? Math.abs(known.partitionMib(compute) - labeller.partitionGib() * 1024L) * 10
-                                < known.partitionMib(compute)
-                        : labelled.compute() == compute)
-                .findFirst()
-                .or(() -> possible.stream().findFirst());
+    /** A mode that the node is in is one that it has, whatever the table says. */
+    private Set<Mode> presentModes() {
+        Set<Mode> modes = new HashSet<>(advertised.named().keySet());
+        Mode.named(plainPartition().mode()).ifPresent(modes::add);
+        return modes;
+    }
+
+    /** A profile that DCM has applied outranks the labeller, which may not have restarted. One that is only asked for does not. */
+    private Optional<Mode> modeOfProfile() {
+        return layout().filter(layout -> layout.agreesWith(advertised, model))
+                .flatMap(Layout::onlyMode)
+                .filter(mode -> dcm.verdict() == Verdict.SUCCESS || !evidence().contradicts(mode));
+    }
+
+    private PartitionEvidence evidence() {
+        return new PartitionEvidence(model, labeller, advertised);
     }
 }

@@ -11,13 +11,16 @@ public record Mode(Compute compute, Memory memory) implements Comparable<Mode> {
         SPX,
         DPX,
         QPX,
-        CPX;
+        CPX,
+        /** Three partitions, as on an MI300A. DCM cannot set it. */
+        TPX;
 
         /** Only CPX differs between models. */
         public int parts(int cpxParts) {
             return switch (this) {
                 case SPX -> 1;
                 case DPX -> 2;
+                case TPX -> 3;
                 case QPX -> 4;
                 case CPX -> cpxParts;
             };

@@ -69,7 +69,9 @@ public record Profile(String name, List<Entry> entries, List<Integer> skipped, L
         } else if (nodeGpus > 0 && skipped.stream().anyMatch(id -> id >= nodeGpus)) {
             misfits.add("it skips GPU " + Collections.max(skipped) + " on a node of " + nodeGpus + " GPUs");
         }
-        if (model != null) {
+        if (entries.stream().anyMatch(each -> each.mode().compute() == Mode.Compute.TPX)) {
+            misfits.add("DCM rejects TPX, and sets only SPX, DPX, QPX and CPX");
+        } else if (model != null) {
             entries.stream()
                     .map(Entry::mode)
                     .distinct()
@@ -79,7 +81,7 @@ public record Profile(String name, List<Entry> entries, List<Integer> skipped, L
         return misfits;
     }
 
-    private boolean takesRest() {
+    boolean takesRest() {
         return entries.stream().anyMatch(each -> each.gpus() == 0);
     }
 
