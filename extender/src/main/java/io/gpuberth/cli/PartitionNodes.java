@@ -5,6 +5,7 @@ import io.gpuberth.device.amd.partition.LiveAmdNode;
 import io.gpuberth.input.BadInput;
 import io.gpuberth.input.Text;
 import io.gpuberth.kube.ApiException;
+import io.gpuberth.kube.LabelSelector;
 import java.util.ArrayList;
 import java.util.List;
 import picocli.CommandLine.Option;
@@ -41,8 +42,14 @@ final class PartitionNodes {
         }
         List<LiveAmdNode> nodes = orAll(nodeClient);
         if (nodes.isEmpty()) {
-            throw new BadInput("no AMD node matches the selector " + Text.quote(selector));
+            throw new BadInput("no AMD node" + within(nodeClient) + " matches the selector " + Text.quote(selector));
         }
         return nodes;
+    }
+
+    /** Words to follow "node" where only some are looked at. */
+    static String within(AmdNodeClient nodeClient) {
+        LabelSelector scope = nodeClient.nodeSelector();
+        return scope.selectsEverything() ? "" : " within node-selector " + Text.quote(scope.text());
     }
 }

@@ -9,6 +9,7 @@ import io.gpuberth.device.amd.partition.LiveAmdNode;
 import io.gpuberth.device.amd.partition.RepartitionPlan;
 import io.gpuberth.device.amd.partition.SystemWorkload;
 import io.gpuberth.input.BadInput;
+import io.gpuberth.kube.NodeFacts;
 import io.gpuberth.model.amd.AmdNode;
 import io.gpuberth.model.amd.PlanAction;
 import io.gpuberth.model.amd.Procedure;
@@ -29,7 +30,9 @@ abstract class PartitionPlanning extends PartitionSubcommand {
     @Mixin
     private final PartitionTolerations.SystemNamespaces namespaces = new PartitionTolerations.SystemNamespaces();
 
-    @Option(names = "--force", description = "Try a profile although its counts or modes do not seem to suit the node.")
+    @Option(
+            names = "--force",
+            description = "Try a run that seems unable to succeed: DCM is not running, or would reject the profile.")
     private boolean force;
 
     @Option(names = "--take-over", description = "Replace another run that is under way on the node.")
@@ -48,9 +51,9 @@ abstract class PartitionPlanning extends PartitionSubcommand {
         List<RepartitionPlan> plans = nodes.required(nodeClient).stream()
                 .map(node -> RepartitionPlan.of(nodeClient, node, goal(nodeClient, node), overrides()))
                 .toList();
-        List<LiveAmdNode> tainted = plans.stream()
+        List<NodeFacts> tainted = plans.stream()
                 .filter(plan -> plan.action() == PlanAction.START)
-                .map(RepartitionPlan::node)
+                .map(plan -> plan.node().facts())
                 .toList();
         List<SystemWorkload> intolerant =
                 nodeClient.workloads(tainted.isEmpty() ? List.of() : namespaces.all()).stream()
@@ -82,14 +85,14 @@ abstract class PartitionPlanning extends PartitionSubcommand {
         String from = node.profileName().isEmpty() ? "no profile" : node.profileName();
         String to = target.name()
                 + (target.defects().isEmpty()
-                        ? " (" + PartitionTable.devices(target.layout(node.gpus()), node.model()) + ")"
+                        ? " (" + PartitionTable.devices(target.layout(node.gpus()), node) + ")"
                         : "");
         printLine(
                 out,
                 node.name() + ": "
                         + switch (plan.action()) {
                             case NOTHING ->
-                                "nothing to do; it is at "
+                                "nothing to do; it is " + (node.isSplitAssumed() ? "assumed to be at " : "at ")
                                         + (node.profileName().isEmpty() ? "whole GPUs with no label" : to);
                             case UNLABEL -> "it is at " + to + "; only DCM's labels come off";
                             case RESUME ->

@@ -2,7 +2,10 @@ package io.gpuberth.cli;
 
 import static java.util.Objects.requireNonNull;
 
+import io.gpuberth.device.amd.AmdVendor;
 import io.gpuberth.device.amd.partition.AmdNodeClient;
+import io.gpuberth.kube.live.KubeClient;
+import io.gpuberth.report.Installation;
 import io.gpuberth.server.Wiring;
 import io.gpuberth.settings.Catalog;
 import io.gpuberth.settings.Settings;
@@ -20,8 +23,13 @@ abstract class PartitionSubcommand implements Callable<Integer> {
     private @Nullable CommandSpec spec;
 
     @Mixin
-    private final SettingFlags flags =
-            new SettingFlags(List.of(Catalog.CONFIG, Catalog.KUBECONFIG, Catalog.CONTEXT, Catalog.AMD_PROFILES));
+    private final SettingFlags flags = new SettingFlags(List.of(
+            Catalog.CONFIG,
+            Catalog.KUBECONFIG,
+            Catalog.CONTEXT,
+            Catalog.NODE_SELECTOR,
+            Catalog.DISABLED_VENDORS,
+            Catalog.AMD_PROFILES));
 
     /** Returns the exit code. */
     abstract int run(AmdNodeClient nodeClient);
@@ -29,7 +37,15 @@ abstract class PartitionSubcommand implements Callable<Integer> {
     @Override
     public Integer call() {
         Settings settings = flags.load();
-        try (AmdNodeClient nodeClient = new AmdNodeClient(Wiring.client(settings), Wiring.amd(settings))) {
+        AmdVendor amd = Wiring.amd(settings);
+        try (KubeClient api = Wiring.client(settings)) {
+            Installation installation = Installation.find(api);
+            if (!installation.unreadable().isEmpty()
+                    && settings.find(Catalog.NODE_SELECTOR).isEmpty()) {
+                err().println("Warning: Berth's own settings are unknown (" + installation.unreadable()
+                        + "). If they confine it to some nodes, give --node-selector.");
+            }
+            AmdNodeClient nodeClient = new AmdNodeClient(api, amd, PartitionScope.nodeSelector(settings, installation));
             nodeClient.readProfiles();
             return run(nodeClient);
         }

@@ -27,7 +27,6 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /** The text of {@code berth partition list}. */
 final class PartitionTable {
@@ -38,12 +37,12 @@ final class PartitionTable {
 
     static void print(PrintWriter out, AmdNodeClient nodeClient, List<LiveAmdNode> nodes) {
         if (nodes.isEmpty()) {
-            out.println("No nodes with AMD GPUs.");
+            out.println("No nodes with AMD GPUs" + PartitionNodes.within(nodeClient) + ".");
             return;
         }
         List<List<String>> rows = new ArrayList<>();
         rows.add(List.of("NODE", "MODEL", "PROFILE", "STATE", "EXPECTED", "ADVERTISED", "EACH"));
-        nodes.forEach(node -> rows.add(row(node.amd())));
+        nodes.forEach(node -> rows.add(row(node)));
         printRows(out, "", rows);
         List<String> notes = nodes.stream()
                 .flatMap(node -> notes(node, nodeClient.profiles(node)).stream().map(note -> node.name() + ": " + note))
@@ -70,14 +69,15 @@ final class PartitionTable {
     }
 
     /** Such as {@code 64 x 24Gi (CPX_NPS4)}. */
-    static String devices(Layout layout, @Nullable GpuModel model) {
+    static String devices(Layout layout, AmdNode node) {
+        GpuModel model = node.model();
         List<String> parts = new ArrayList<>();
         new TreeMap<>(layout.gpus())
                 .forEach((mode, gpus) -> parts.add(
                         model == null
                                 ? gpus + " GPUs in " + mode
-                                : gpus * model.parts(mode.compute()) + " x " + size(model.partitionMib(mode.compute()))
-                                        + " " + mode));
+                                : gpus * model.parts(mode.compute()) + " x "
+                                        + size(node.partitionUnder(mode).memoryMib()) + " " + mode));
         if (layout.skipped() > 0) {
             parts.add(layout.skipped() + " skipped");
         }
@@ -97,13 +97,15 @@ final class PartitionTable {
             boolean sound = profile.defects().isEmpty();
             rows.add(List.of(
                     profile.name(),
-                    sound ? devices(profile.layout(node.gpus()), node.model()) : "",
+                    sound ? devices(profile.layout(node.gpus()), node) : "",
                     String.join("; ", ProfileChoice.faults(profile, node))));
         }
         return new ProfileListing("ConfigMap " + profiles.configMap().key(), rows);
     }
 
-    private static List<String> row(AmdNode node) {
+    private static List<String> row(LiveAmdNode live) {
+        AmdNode node = live.amd();
+        String product = live.facts().label(AmdKeys.PRODUCT);
         GpuModel model = node.model();
         boolean hamiFork = node.state() == State.UNSUPPORTED;
         Stream<Partition> partitions = node.usesMixedNaming()
@@ -112,7 +114,10 @@ final class PartitionTable {
                         .filter(any -> !hamiFork && !node.advertised().isEmpty());
         return List.of(
                 node.name(),
-                model == null ? "unknown" : (node.gpus() > 0 && !hamiFork ? node.gpus() + " x " : "") + model.name(),
+                model == null
+                        ? (product.isEmpty() ? "unknown" : product)
+                        : (node.gpus() > 0 && !hamiFork && !node.isSplitAssumed() ? node.gpus() + " x " : "")
+                                + model.name(),
                 node.profileName(),
                 node.state().label(),
                 node.expected().map(Advertised::toString).orElse(""),
@@ -146,6 +151,11 @@ final class PartitionTable {
                 case UNSUPPORTED ->
                     notes.add("it runs HAMi's fork of the device plugin, which Berth does not schedule");
             }
+        }
+        if (node.state() == State.READY && node.isSplitAssumed()) {
+            notes.add("its mode is unknown, so pods that name one are refused; assuming " + node.gpus()
+                    + " GPUs with devices of " + size(node.plainPartition().memoryMib())
+                    + ". Run AMD's labeller with -vram and -compute-memory-partition");
         }
         if (!node.profileName().isEmpty() && node.dcm().profile() == null && profiles.isPresent()) {
             notes.add("its profile is not in the ConfigMap, so its devices cannot be checked");

@@ -2,6 +2,7 @@ package io.gpuberth.cli;
 
 import io.gpuberth.device.amd.partition.AmdNodeClient;
 import io.gpuberth.device.amd.partition.SystemWorkload;
+import io.gpuberth.kube.NodeFacts;
 import java.util.ArrayList;
 import java.util.List;
 import picocli.CommandLine;
@@ -43,6 +44,11 @@ final class PartitionTolerations {
             }
             return dryRun ? "would be added" : "added";
         }
+
+        @Override
+        boolean changes(SystemWorkload workload) {
+            return workload.lacksToleration();
+        }
     }
 
     @Command(
@@ -59,6 +65,11 @@ final class PartitionTolerations {
             }
             return dryRun ? "would be removed" : "removed";
         }
+
+        @Override
+        boolean changes(SystemWorkload workload) {
+            return workload.hasBerthsToleration();
+        }
     }
 
     abstract static class TolerationCommand extends PartitionSubcommand {
@@ -71,13 +82,26 @@ final class PartitionTolerations {
         /** Returns what became of the workload. */
         abstract String edit(AmdNodeClient nodeClient, SystemWorkload workload, boolean dryRun);
 
+        abstract boolean changes(SystemWorkload workload);
+
         @Override
         int run(AmdNodeClient nodeClient) {
             List<SystemWorkload> all = nodeClient.workloads(namespaces.all());
             if (all.isEmpty()) {
                 out().println("No Deployments or DaemonSets in " + String.join(", ", namespaces.all()) + ".");
             }
-            all.forEach(workload -> out().println(workload.ref() + ": " + edit(nodeClient, workload, onlyShow)));
+            List<NodeFacts> outside = nodeClient.outsideNodes();
+            for (SystemWorkload workload : all) {
+                // The change restarts its pods wherever they are.
+                String result = outside.stream()
+                        .filter(node -> changes(workload) && workload.mayRunOn(node))
+                        .findFirst()
+                        .map(
+                                node -> "left alone: it may have pods on " + node.name()
+                                        + ", which is outside node-selector; to change it, give a --node-selector that matches that node too")
+                        .orElseGet(() -> edit(nodeClient, workload, onlyShow));
+                out().println(workload.ref() + ": " + result);
+            }
             return CommandLine.ExitCode.OK;
         }
     }

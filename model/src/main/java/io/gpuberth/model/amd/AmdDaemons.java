@@ -13,6 +13,9 @@ public final class AmdDaemons {
     /** They have no common label, but each way of installing them names them alike. The key is namespace/name. */
     public static Tenant.Kind kind(String key, List<String> images) {
         String names = key + " " + String.join(" ", images);
+        if (isManager(key, images)) {
+            return Tenant.Kind.MANAGER;
+        }
         if (!OF_AMD.matcher(names).find() || names.contains("nvidia")) {
             return Tenant.Kind.DAEMON;
         }
@@ -26,17 +29,17 @@ public final class AmdDaemons {
         return names.contains("config-manager") ? Tenant.Kind.MANAGER : Tenant.Kind.DAEMON;
     }
 
-    /** What may go wrong in a repartition, going by the pods on the node. */
+    /** Whether a pod has DCM's full name, which tells it under any owner and from any registry. */
+    public static boolean isManager(String key, List<String> images) {
+        return (key.substring(key.indexOf('/') + 1) + " " + String.join(" ", images)).contains("device-config-manager");
+    }
+
+    /** What may go wrong in a repartition, going by the pods on the node. {@link DcmPreflight} judges those of DCM. */
     public static List<String> cautions(List<Tenant> tenants) {
         List<String> cautions = new ArrayList<>();
-        if (tenants.stream().noneMatch(pod -> pod.kind() == Tenant.Kind.MANAGER)) {
-            cautions.add("no pod of DCM was recognized on the node; without one, the run can only time out");
-        }
         for (Tenant pod : tenants) {
             if (pod.mustRestart() && pod.tolerant()) {
                 cautions.add(pod.key() + " tolerates the taint, so it will not restart; delete it once DCM is done");
-            } else if (pod.kind() == Tenant.Kind.MANAGER && !pod.tolerant()) {
-                cautions.add(pod.key() + " is DCM, and lacks the toleration that would let it stay");
             }
         }
         return cautions;

@@ -14,7 +14,7 @@ public final class ProfileChoice {
         return profile.defects().isEmpty() ? node.misfits(profile) : profile.defects();
     }
 
-    /** Profiles that leave every GPU whole are all alike, so the one that is in use or under way wins. */
+    /** Profiles that leave every GPU whole are all alike, so the one in use or under way wins, and then one that every DCM accepts. */
     public static Optional<Profile> whole(Collection<Profile> profiles, AmdNode node) {
         Run run = node.run();
         String preferred = run != null && run.step().isActive() ? run.profile() : node.profileName();
@@ -22,6 +22,7 @@ public final class ProfileChoice {
                 .filter(profile -> profile.isWhole() && profile.defects().isEmpty())
                 .min(Comparator.<Profile>comparingInt(
                                 profile -> node.misfits(profile).size())
-                        .thenComparing(profile -> !profile.name().equals(preferred)));
+                        .thenComparing(profile -> !profile.name().equals(preferred))
+                        .thenComparing(Profile::takesRest));
     }
 }

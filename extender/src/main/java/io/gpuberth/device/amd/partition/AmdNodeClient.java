@@ -8,6 +8,7 @@ import io.gpuberth.kube.ApiException;
 import io.gpuberth.kube.DisruptionBudget;
 import io.gpuberth.kube.Event;
 import io.gpuberth.kube.FactsReader;
+import io.gpuberth.kube.LabelSelector;
 import io.gpuberth.kube.NodeFacts;
 import io.gpuberth.kube.ObjectRef;
 import io.gpuberth.kube.WatchSource;
@@ -32,7 +33,10 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import tools.jackson.databind.JsonNode;
 
-/** The API calls of a repartition. Each reads afresh, blocks, and fails with {@link ApiException}. */
+/**
+ * The API calls of a repartition. Each reads afresh, blocks, and fails with {@link ApiException}. It hands out no node
+ * outside {@code node-selector}, and every write to a node follows such a read.
+ */
 public final class AmdNodeClient implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(AmdNodeClient.class);
     private static final String UNFINISHED = ",status.phase!=Succeeded,status.phase!=Failed";
@@ -40,14 +44,16 @@ public final class AmdNodeClient implements AutoCloseable {
 
     private final KubeClient api;
     private final AmdVendor amd;
+    private final LabelSelector nodeSelector;
     private final FactsReader reader;
     private final List<String> forbidden = new ArrayList<>();
     private WatchedObjects watchedObjects = WatchedObjects.NONE;
 
     /** Closing it closes {@code api}. */
-    public AmdNodeClient(KubeClient api, AmdVendor amd) {
+    public AmdNodeClient(KubeClient api, AmdVendor amd, LabelSelector nodeSelector) {
         this.api = api;
         this.amd = amd;
+        this.nodeSelector = nodeSelector;
         this.reader = new FactsReader(amd.annotationPrefixes());
     }
 
@@ -95,13 +101,31 @@ public final class AmdNodeClient implements AutoCloseable {
     public LiveAmdNode node(String name) {
         JsonNode node = api.find(ObjectRef.node(name))
                 .orElseThrow(() -> new BadInput("node " + Text.quote(name) + " does not exist"));
+        if (!nodeSelector.matches(reader.node(node).labels())) {
+            throw new BadInput("node " + name + " is outside node-selector " + Text.quote(nodeSelector.text())
+                    + ", so Berth leaves it alone");
+        }
         return amdNode(node).orElseThrow(() -> new BadInput("node " + name + " has no AMD GPUs"));
     }
 
-    /** The AMD nodes that a label selector matches, by name. */
+    public LabelSelector nodeSelector() {
+        return nodeSelector;
+    }
+
+    /** The nodes of any kind that Berth must leave alone. */
+    public List<NodeFacts> outsideNodes() {
+        return nodeSelector.selectsEverything()
+                ? List.of()
+                : list(WatchSource.NODES, reader::node).stream()
+                        .filter(node -> !nodeSelector.matches(node.labels()))
+                        .toList();
+    }
+
+    /** The AMD nodes within {@code node-selector} that a label selector matches, by name. */
     public List<LiveAmdNode> nodes(String selector) {
         return list(WatchSource.NODES.withLabels(selector), this::amdNode).stream()
                 .flatMap(Optional::stream)
+                .filter(node -> nodeSelector.matches(node.facts().labels()))
                 .sorted(Comparator.comparing(LiveAmdNode::name))
                 .toList();
     }

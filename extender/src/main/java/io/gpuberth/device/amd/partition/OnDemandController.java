@@ -5,8 +5,10 @@ import static java.util.Objects.requireNonNull;
 import io.gpuberth.device.amd.AmdKeys;
 import io.gpuberth.device.amd.AmdVendor;
 import io.gpuberth.device.amd.partition.OnDemandPlanner.CachedAmdNode;
+import io.gpuberth.device.amd.partition.OnDemandPlanner.NodeAndProfile;
 import io.gpuberth.input.BadInput;
 import io.gpuberth.kube.ApiException;
+import io.gpuberth.kube.LabelSelector;
 import io.gpuberth.kube.NodeFacts;
 import io.gpuberth.kube.live.KubeClient;
 import io.gpuberth.model.amd.OnDemand;
@@ -48,7 +50,7 @@ public final class OnDemandController implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(OnDemandController.class);
     private static final Duration TICK = Duration.ofSeconds(1);
     private static final Duration LONGEST_BETWEEN_CHOICES = Duration.ofSeconds(10);
-    private static final Duration SKIP_BLOCKED_NODE_FOR = Duration.ofMinutes(1);
+    private static final Duration SKIP_BLOCKED_FOR = Duration.ofMinutes(1);
 
     record OnDemandLimits(Duration after, Duration coolDown, int maxNodes, Duration timeout) {}
 
@@ -60,7 +62,7 @@ public final class OnDemandController implements AutoCloseable {
     private final OnDemandPlanner planner;
     private final Map<Run.Step, Counter> ended = new EnumMap<>(Run.Step.class);
     private final Map<String, RepartitionRunner> runners = new TreeMap<>();
-    private final Map<String, Instant> skippedUntil = new HashMap<>();
+    private final Map<NodeAndProfile, Instant> skippedUntil = new HashMap<>();
     private final ScheduledExecutorService thread =
             Executors.newSingleThreadScheduledExecutor(new NamedThreadFactory("berth-repartition"));
     private Instant nextChoice = Instant.MIN;
@@ -68,7 +70,8 @@ public final class OnDemandController implements AutoCloseable {
 
     private OnDemandController(
             KubeClient api, Settings settings, AmdVendor amd, ClusterCache cache, MeterRegistry meters) {
-        this.nodeClient = new AmdNodeClient(api, amd);
+        this.nodeClient =
+                new AmdNodeClient(api, amd, settings.find(Catalog.NODE_SELECTOR).orElse(LabelSelector.EVERYTHING));
         this.cache = cache;
         this.amd = amd;
         this.limits = new OnDemandLimits(
@@ -143,13 +146,20 @@ public final class OnDemandController implements AutoCloseable {
         Instant now = clock.instant();
         skippedUntil.values().removeIf(now::isAfter);
         Map<String, CachedAmdNode> nodes = amdNodes(any -> true);
-        planner.choose(nodes, skippedUntil.keySet(), now).ifPresent(choice -> {
-            LiveAmdNode node = nodeClient.node(choice.node());
-            if (node.facts().version()
-                    == requireNonNull(nodes.get(choice.node())).view().facts().version()) {
-                takeNode(node, choice);
-            }
-        });
+        // Each blocked choice is skipped from then on, so blocked nodes and profiles cannot starve the others.
+        int skipped;
+        do {
+            skipped = skippedUntil.size();
+            planner.choose(nodes, skippedUntil.keySet(), now)
+                    .ifPresent(choice -> takeIfUnchanged(requireNonNull(nodes.get(choice.node())), choice));
+        } while (skippedUntil.size() > skipped);
+    }
+
+    private void takeIfUnchanged(CachedAmdNode cached, OnDemand.Choice choice) {
+        LiveAmdNode node = nodeClient.node(choice.node());
+        if (node.facts().version() == cached.view().facts().version()) {
+            takeNode(node, choice);
+        }
     }
 
     private void takeNode(LiveAmdNode node, OnDemand.Choice choice) {
@@ -170,7 +180,9 @@ public final class OnDemandController implements AutoCloseable {
                 .flatMap(each -> each)
                 .findFirst();
         if (obstacle.isPresent()) {
-            skippedUntil.put(node.name(), clock.instant().plus(SKIP_BLOCKED_NODE_FOR));
+            skippedUntil.put(
+                    new NodeAndProfile(node.name(), profile.name()),
+                    clock.instant().plus(SKIP_BLOCKED_FOR));
             LOG.atInfo().addKeyValue("node", node.name()).log("Not repartitioned {}: {}", reason, obstacle.get());
             return;
         }
@@ -190,7 +202,8 @@ public final class OnDemandController implements AutoCloseable {
     private Map<String, CachedAmdNode> amdNodes(Predicate<NodeFacts> wanted) {
         Map<String, CachedAmdNode> nodes = new TreeMap<>();
         for (NodeView view : cache.nodes()) {
-            if (wanted.test(view.facts())) {
+            if (wanted.test(view.facts())
+                    && nodeClient.nodeSelector().matches(view.facts().labels())) {
                 amd.read(view.facts(), cache.watchedObjects())
                         .ifPresent(node -> nodes.put(view.name(), new CachedAmdNode(view, node)));
             }

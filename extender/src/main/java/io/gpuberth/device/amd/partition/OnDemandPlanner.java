@@ -37,6 +37,9 @@ final class OnDemandPlanner {
     /** A node in the cache, with what is known of its AMD GPUs. */
     record CachedAmdNode(NodeView view, AmdNode amd) {}
 
+    /** A node, and a profile that it may take. */
+    record NodeAndProfile(String node, String profile) {}
+
     private final AmdNodeClient nodeClient;
     private final ClusterCache cache;
     private final AmdVendor amd;
@@ -50,7 +53,7 @@ final class OnDemandPlanner {
         this.limits = limits;
     }
 
-    Optional<OnDemand.Choice> choose(Map<String, CachedAmdNode> nodes, Set<String> skipped, Instant now) {
+    Optional<OnDemand.Choice> choose(Map<String, CachedAmdNode> nodes, Set<NodeAndProfile> skipped, Instant now) {
         List<OnDemand.Option> options = options(nodes.values(), skipped, now);
         if (options.isEmpty() || cache.pods().stream().noneMatch(pod -> isWaiting(pod) && namesASize(pod))) {
             return Optional.empty();
@@ -71,7 +74,7 @@ final class OnDemandPlanner {
         return OnDemand.choose(waiters(nodes, now), present, coming, options);
     }
 
-    private List<OnDemand.Option> options(Collection<CachedAmdNode> nodes, Set<String> skipped, Instant now) {
+    private List<OnDemand.Option> options(Collection<CachedAmdNode> nodes, Set<NodeAndProfile> skipped, Instant now) {
         List<OnDemand.Option> options = new ArrayList<>();
         Set<String> faults = new TreeSet<>();
         for (CachedAmdNode node : nodes) {
@@ -84,12 +87,10 @@ final class OnDemandPlanner {
             boolean idle = view.noBindInFlight()
                     && view.boundPods().stream()
                             .noneMatch(each -> each.pod().demand().wantsDevices());
-            if (idle
-                    && !view.facts().cordoned()
-                    && !skipped.contains(view.name())
-                    && OnDemand.isRested(node.amd(), limits.coolDown(), now)) {
+            if (idle && !view.facts().cordoned() && OnDemand.isRested(node.amd(), limits.coolDown(), now)) {
                 allowed.profiles().stream()
                         .filter(profile -> !profile.name().equals(node.amd().profileName()))
+                        .filter(profile -> !skipped.contains(new NodeAndProfile(view.name(), profile.name())))
                         .forEach(profile -> options.add(new OnDemand.Option(siteUnder(profile, node), profile.name())));
             }
         }

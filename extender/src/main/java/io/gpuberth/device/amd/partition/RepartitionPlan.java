@@ -2,17 +2,21 @@ package io.gpuberth.device.amd.partition;
 
 import io.gpuberth.device.amd.AmdKeys;
 import io.gpuberth.kube.PodFacts;
+import io.gpuberth.kube.SelectorRequirement;
 import io.gpuberth.model.amd.AmdDaemons;
 import io.gpuberth.model.amd.AmdNode;
+import io.gpuberth.model.amd.DcmPreflight;
 import io.gpuberth.model.amd.PlanAction;
 import io.gpuberth.model.amd.Procedure;
 import io.gpuberth.model.amd.Profile;
+import io.gpuberth.model.amd.ProfileChoice;
 import io.gpuberth.model.amd.Run;
 import io.gpuberth.model.amd.Sight;
 import io.gpuberth.model.amd.State;
 import io.gpuberth.model.amd.Tenant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 
 /**
  * What taking one node to a profile would involve.
@@ -32,8 +36,8 @@ public record RepartitionPlan(
     /** A disruption budget that allows fewer evictions than the node needs. */
     public record BlockingBudget(String key, int allowed, long needed) {}
 
-    /** What the user has overruled. */
-    public record Overrides(boolean misfits, boolean otherRun) {
+    /** What the user has overruled: the signs that the run cannot succeed, and a run that is under way. */
+    public record Overrides(boolean force, boolean otherRun) {
         static final Overrides NONE = new Overrides(false, false);
     }
 
@@ -57,8 +61,49 @@ public record RepartitionPlan(
         List<Tenant> leaving = tenants.stream()
                 .filter(pod -> pod.fate() != Tenant.Fate.STAYS && !pod.leaving())
                 .toList();
-        return new RepartitionPlan(
-                node, goal, action, blockers, AmdDaemons.cautions(tenants), leaving, budgets(nodeClient, pods));
+        DcmPreflight dcm = DcmPreflight.of(
+                pods.stream().flatMap(pod -> Stream.ofNullable(pod.dcm())).toList(), goal.profile());
+        List<String> obstacles = new ArrayList<>(
+                action == PlanAction.START ? obstacles(nodeClient, node.amd(), goal.profile()) : List.of());
+        obstacles.addAll(dcm.obstacles());
+        List<String> cautions = new ArrayList<>();
+        for (String obstacle : obstacles) {
+            if (overrides.force()) {
+                cautions.add("forced, although " + obstacle);
+            } else {
+                blockers.add(obstacle + " (--force tries it anyway)");
+            }
+        }
+        cautions.addAll(dcm.cautions());
+        cautions.addAll(AmdDaemons.cautions(tenants));
+        if (action == PlanAction.START && node.amd().isSplitAssumed()) {
+            cautions.add("no label tells its present mode, so it is only assumed to have "
+                    + node.amd().gpus() + " GPUs");
+        }
+        return new RepartitionPlan(node, goal, action, blockers, cautions, leaving, budgets(nodeClient, pods));
+    }
+
+    /** Why the run cannot succeed, as far as Berth can tell. The user may know better. */
+    private static List<String> obstacles(AmdNodeClient nodeClient, AmdNode node, Profile profile) {
+        List<String> obstacles = new ArrayList<>();
+        if (isLegible(profile) && node.state() != State.UNSUPPORTED) {
+            ProfileChoice.faults(profile, node).forEach(fault -> obstacles.add(faulty(profile, fault)));
+        }
+        nodeClient.nodeSelector().requirements().stream()
+                .map(SelectorRequirement::key)
+                .filter(AmdKeys::changesInARun)
+                .distinct()
+                .forEach(key -> obstacles.add("node-selector depends on the label " + key
+                        + ", which a run changes, so the node may leave it halfway and stay closed"));
+        return obstacles;
+    }
+
+    private static boolean isLegible(Profile profile) {
+        return profile.unreadable().isEmpty() && !profile.entries().isEmpty();
+    }
+
+    private static String faulty(Profile profile, String fault) {
+        return "the profile " + profile.name() + " is faulty: " + fault;
     }
 
     private static List<String> blockers(LiveAmdNode live, Profile profile, Overrides overrides) {
@@ -85,10 +130,8 @@ public record RepartitionPlan(
                     + run.origin().label() + ", is at the step " + run.step().label() + " since " + run.since()
                     + "; let it end, resume it, or give --take-over");
         }
-        String faulty = "the profile " + profile.name() + " is faulty: ";
-        profile.defects().forEach(defect -> blockers.add(faulty + defect));
-        if (profile.defects().isEmpty() && !overrides.misfits()) {
-            node.misfits(profile).forEach(misfit -> blockers.add(faulty + misfit + " (--force tries it anyway)"));
+        if (!isLegible(profile)) {
+            profile.defects().forEach(defect -> blockers.add(faulty(profile, defect)));
         }
         return blockers;
     }

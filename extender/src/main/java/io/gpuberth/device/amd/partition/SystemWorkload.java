@@ -2,6 +2,7 @@ package io.gpuberth.device.amd.partition;
 
 import io.gpuberth.device.amd.AmdKeys;
 import io.gpuberth.input.Json;
+import io.gpuberth.kube.NodeFacts;
 import io.gpuberth.kube.NodeMatcher;
 import io.gpuberth.kube.ObjectRef;
 import io.gpuberth.model.amd.AmdDaemons;
@@ -44,8 +45,8 @@ public record SystemWorkload(String kind, JsonNode object) {
         return Json.text(object.at("/metadata/annotations").path(MARK)).equals(VERSION);
     }
 
-    public boolean mayRunOn(LiveAmdNode node) {
-        return new NodeMatcher(podSpec()).selects(node.facts());
+    public boolean mayRunOn(NodeFacts node) {
+        return new NodeMatcher(podSpec()).selects(node);
     }
 
     /** Empty if it needs none. */

@@ -48,6 +48,9 @@ final class AmdHardware implements AutoCloseable {
     static final class Box {
         volatile String mode = "spx_nps1";
         volatile Dcm dcm = Dcm.WORKS;
+        /** The tag of the image of its pod; empty for no pod. */
+        String dcmTag = "v1.3.0";
+
         volatile boolean mixedNaming;
         volatile boolean pluginKeepsOldCount;
         volatile boolean pluginStaysAway;

@@ -68,6 +68,14 @@ final class AmdLab implements AutoCloseable {
     AmdHardware.Box node(NodeFixture fixture, AmdHardware.Box box) {
         String name = Manifests.name(api.post("/api/v1/nodes", fixture.build()));
         hardware.add(name, box);
+        if (!box.dcmTag.isEmpty()) {
+            ObjectNode dcm = daemon(PodFixture.pod("dcm-" + name)
+                    .spec("nodeName", name)
+                    .spec("tolerations", List.of(AmdKeys.DCM_TAINT.json())));
+            dcm.withObject("/spec/containers/0").put("image", "rocm/device-config-manager:" + box.dcmTag);
+            api.post("/api/v1/namespaces/kube-amd-gpu/pods", dcm);
+            awaitRunning("/api/v1/namespaces/kube-amd-gpu/pods/dcm-" + name);
+        }
         awaitRunning("/api/v1/namespaces/kube-amd-gpu/pods/" + AmdHardware.pluginPod(name));
         return box;
     }

@@ -4,7 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.gpuberth.device.amd.AmdVendor;
 import io.gpuberth.input.Json;
+import io.gpuberth.kube.LabelSelector;
 import io.gpuberth.kube.live.KubeClient;
+import io.gpuberth.model.amd.DcmPod;
 import io.gpuberth.model.amd.Tenant;
 import io.gpuberth.testkit.NodeFixture;
 import io.gpuberth.testkit.PodFixture;
@@ -17,6 +19,8 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import tools.jackson.databind.node.ObjectNode;
 
 class AmdNodeClientTest {
@@ -30,7 +34,8 @@ class AmdNodeClientTest {
         stub = new StubApi();
         nodeClient = new AmdNodeClient(
                 new KubeClient(stub.kubeconfig(folder), null),
-                new AmdVendor(Json.MAPPER.missingNode(), Optional.empty()));
+                new AmdVendor(Json.MAPPER.missingNode(), Optional.empty()),
+                LabelSelector.EVERYTHING);
     }
 
     @AfterEach
@@ -111,6 +116,24 @@ class AmdNodeClientTest {
         LiveAmdNode node = nodeClient.node("n");
         assertThat(nodeClient.profiles(node)).isEmpty();
         assertThat(nodeClient.whyNoProfiles(node)).contains(", and no right to list configmaps/kube-amd-gpu;");
+    }
+
+    @ParameterizedTest(name = "{0}")
+    @CsvSource(delimiter = '|', textBlock = """
+            {"phase": "Running"}                                                       | true
+            {"phase": "Pending"}                                                       | false
+            {"phase": "Running", "conditions": [{"type": "Ready", "status": "False"}]} | false
+            {"phase": "Running", "containerStatuses": [{"state": {"waiting": {}}}]}    | false
+            """)
+    void dcmIsRecognizedFromAMirrorAndBesideASidecar(String status, boolean working) {
+        stub.handler = exchange -> StubApi.reply(exchange, 200, list("""
+                {"metadata": {"namespace": "gpus", "name": "p"}, "status": %s,
+                 "spec": {"nodeName": "n", "tolerations": [{"operator": "Exists"}], "containers": [
+                  {"name": "a", "image": "proxy:9.9"}, {"name": "b", "image": "mirror/device-config-manager:v1.3.0"}]}}
+                """.formatted(status)));
+        assertThat(nodeClient.podsOn("n"))
+                .map(LivePod::dcm)
+                .containsExactly(new DcmPod("gpus/p", "mirror/device-config-manager:v1.3.0", working, true));
     }
 
     private static String list(String items) {

@@ -13,6 +13,7 @@ import io.gpuberth.device.amd.partition.AmdHardware.Dcm;
 import io.gpuberth.model.amd.Run;
 import io.gpuberth.testkit.BerthProcess;
 import io.gpuberth.testkit.ChildProcess;
+import io.gpuberth.testkit.NodeFixture;
 import io.gpuberth.testkit.PodFixture;
 import java.time.Duration;
 import java.time.Instant;
@@ -44,6 +45,7 @@ abstract class OnDemandScenarios {
                     lab.plane.kubeconfig(),
                     "--repartition-on-demand",
                     "--repartition-after=1s",
+                    "--node-selector=!outside",
                     "--repartition-cool-down=" + COOL_DOWN.toSeconds() + "s"));
         }
         String configuration = BerthProcess.schedulerConfig(replicas.get(0).url());
@@ -141,6 +143,25 @@ abstract class OnDemandScenarios {
     }
 
     @Test
+    void nodesWithoutDcmOrOutsideTheSelectorArePassedOver() {
+        Box withoutDcm = new Box();
+        withoutDcm.dcmTag = "";
+        lab.node(optedIn("a-no-dcm", "cpx"), withoutDcm);
+        lab.node(optedIn("a-outside", "cpx").label("outside", "true"), new Box());
+        lab.node(optedIn("a-outside-claimed", "cpx").label("outside", "true"), new Box());
+        claim("a-outside-claimed");
+        node("b-able", "cpx");
+        submit(pod("small", GPU, 1).annotate(AmdKeys.PARTITION, "cpx"));
+
+        lab.awaitRunning(AmdLab.PODS + "/small");
+        assertThat(lab.summary("b-able")).isEqualTo("cpx success 64 [] done");
+        assertThat(lab.summary("a-no-dcm")).isEqualTo("spx success 8 []");
+        assertThat(lab.summary("a-outside")).isEqualTo("spx success 8 []");
+        assertThat(lab.summary("a-outside-claimed")).isEqualTo("spx success 8 [] claimed");
+        assertThat(replicas).anyMatch(replica -> replica.process().log().contains("no pod of DCM"));
+    }
+
+    @Test
     void aGpuPodThatSlipsInEndsTheRunAndStays() {
         lab.node("raced");
         lab.running(pod("first", GPU, 1).build(), "raced");
@@ -153,11 +174,13 @@ abstract class OnDemandScenarios {
     }
 
     private Box node(String name, String allowed) {
-        return lab.node(
-                AmdFixtures.mi300x(name, "spx")
-                        .label(AmdKeys.ON_DEMAND, "true")
-                        .annotate(AmdKeys.ALLOWED_PROFILES, allowed),
-                new Box());
+        return lab.node(optedIn(name, allowed), new Box());
+    }
+
+    private static NodeFixture optedIn(String name, String allowed) {
+        return AmdFixtures.mi300x(name, "spx")
+                .label(AmdKeys.ON_DEMAND, "true")
+                .annotate(AmdKeys.ALLOWED_PROFILES, allowed);
     }
 
     private void claim(String node) {

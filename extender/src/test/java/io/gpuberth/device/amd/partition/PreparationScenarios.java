@@ -7,6 +7,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import io.gpuberth.device.amd.AmdFixtures;
+import io.gpuberth.device.amd.AmdKeys;
+import io.gpuberth.input.Json;
 import io.gpuberth.testkit.BerthProcess;
 import io.gpuberth.testkit.ChildProcess;
 import io.gpuberth.testkit.Manifests;
@@ -52,7 +54,77 @@ abstract class PreparationScenarios {
     }
 
     @Test
+    void withoutDcmNothingIsEvictedUnlessForced() {
+        AmdHardware.Box box = new AmdHardware.Box();
+        box.dcmTag = "";
+        lab.node(AmdFixtures.mi300x("lone", "spx"), box);
+        lab.running(pod("trainer", GPU, 1).build(), "lone");
+        JsonNode before = lab.read("lone");
+
+        assertThat(lab.partition(2, "plan", "lone", "--profile", "cpx")).contains("Blocked: no pod of DCM");
+        assertThat(lab.partition(2, "apply", "lone", "--profile", "cpx", "--yes"))
+                .contains("Blocked: no pod of DCM");
+        assertThat(lab.read("lone")).isEqualTo(before);
+        assertThat(lab.api.get(AmdLab.PODS + "/trainer").at("/metadata").has("deletionTimestamp"))
+                .isFalse();
+
+        lab.partition(0, "apply", "lone", "--profile", "cpx", "--yes", "--force");
+        assertThat(lab.summary("lone")).isEqualTo("cpx success 64 [] done");
+    }
+
+    @Test
+    void nodesOutsideTheNodeSelectorAreLeftAlone() {
+        String scope = "--node-selector=pool=trial";
+        lab.node(AmdFixtures.mi300x("ours", "spx").label("pool", "trial").label("rack", "a"), new AmdHardware.Box());
+        lab.node(AmdFixtures.mi300x("not-ours", "spx").label("rack", "a"), new AmdHardware.Box());
+        JsonNode before = lab.read("not-ours");
+
+        assertThat(lab.partition(2, "apply", "ours", "not-ours", "-p", "cpx", "--yes", "--force", scope))
+                .contains("node not-ours is outside node-selector \"pool=trial\"");
+        assertThat(lab.partition(0, "list", scope)).contains("ours").doesNotContain("not-ours");
+        assertThat(lab.partition(2, "revert", "-l", "!pool", scope)).contains("no AMD node within node-selector");
+        assertThat(lab.partition(2, "plan", "ours", "-p", "cpx", "--node-selector", AmdKeys.PROFILE + "=spx"))
+                .contains("which a run changes");
+        lab.partition(0, "apply", "-l", "rack=a", "-p", "cpx", "--yes", scope);
+        assertThat(lab.summary("ours")).isEqualTo("cpx success 64 [] done");
+        assertThat(lab.read("not-ours")).isEqualTo(before);
+
+        workload("daemonsets", "everywhere", "cni", "[]");
+        workload("daemonsets", "trial", "agent", "[]");
+        lab.api.patch(
+                APPS + "daemonsets/trial",
+                "{\"spec\": {\"template\": {\"spec\": {\"nodeSelector\": {\"pool\": \"trial\"}}}}}");
+        assertThat(lab.partition(0, "tolerations", "add", scope)).contains("may have pods on not-ours");
+        assertThat(tolerations()).isEqualTo(Map.of("everywhere", List.of(), "trial", List.of("amd-dcm")));
+        lab.api.delete(APPS + "daemonsets", "{}");
+    }
+
+    @Test
+    void theInstalledScopeAppliesWithoutFlags() {
+        lab.node(AmdFixtures.mi300x("theirs", "spx"), new AmdHardware.Box());
+        JsonNode before = lab.read("theirs");
+        String configMaps = "/api/v1/namespaces/kube-system/configmaps";
+        lab.api.post(configMaps, Json.parse("""
+                {"metadata": {"name": "berth", "labels": {"app.kubernetes.io/name": "berth"}},
+                 "data": {"settings.yaml": "node-selector: pool=trial"}}
+                """));
+        try {
+            assertThat(lab.partition(2, "apply", "theirs", "-p", "cpx", "--yes"))
+                    .contains("outside node-selector \"pool=trial\"");
+            lab.partition(0, "plan", "theirs", "-p", "cpx", "--node-selector=!pool");
+            lab.api.patch(configMaps + "/berth", "{\"data\": {\"settings.yaml\": \"disabled-vendors: amd\"}}");
+            assertThat(lab.partition(2, "apply", "theirs", "-p", "cpx", "--yes"))
+                    .contains("disabled-vendors of ConfigMap kube-system/berth");
+            assertThat(lab.read("theirs")).isEqualTo(before);
+        } finally {
+            lab.api.delete(configMaps + "/berth", "{}");
+        }
+    }
+
+    @Test
     void badInputIsNamed() {
+        assertThat(lab.partition(2, "list", "--disabled-vendors", "adm")).contains("\"adm\" is not one of");
+        assertThat(lab.partition(2, "list", "--disabled-vendors", "biren,amd")).contains("amd is in disabled-vendors");
         assertThat(lab.partition(2, "plan", "--profile", "cpx", "-l", "")).contains("name at least one node");
         assertThat(lab.partition(2, "plan", "absent", "--profile", "cpx")).contains("\"absent\" does not exist");
         assertThat(lab.partition(2, "list", "-l", "a b")).contains("--selector");
@@ -98,7 +170,29 @@ abstract class PreparationScenarios {
         assertThat(lab.partition(2, "apply", "managed", "--profile", "odd", "--yes"))
                 .contains("lacks CPX_NPS2 (--force");
         lab.partition(0, "plan", "managed", "--profile", "odd", "--force");
-        lab.partition(2, "plan", "managed", "--profile", "tpx", "--force");
+        Map.of(
+                        "tpx",
+                        "DCM rejects TPX",
+                        "two-nps",
+                        "mixes memory modes",
+                        "short",
+                        "do not add up",
+                        "rest",
+                        "the node runs DCM 1.3")
+                .forEach((profile, words) -> {
+                    assertThat(lab.partition(2, "apply", "managed", "--profile", profile, "--yes"))
+                            .contains(words, "(--force");
+                    assertThat(lab.partition(2, "plan", "managed", "--profile", profile))
+                            .contains(words);
+                    assertThat(lab.partition(0, "plan", "managed", "--profile", profile, "--force"))
+                            .contains("Caution: forced, although", words);
+                });
+        lab.partition(2, "plan", "managed", "--profile", "typo", "--force");
+        assertThat(lab.summary("managed")).isEqualTo("- - 8 []");
+        assertThat(lab.partition(0, "list", "standalone")).containsPattern("standalone +8 x MI300X +spx");
+        assertThat(lab.partition(0, "list", "managed"))
+                .containsPattern("managed +MI300X")
+                .contains("its mode is unknown");
     }
 
     @Test
