@@ -15,8 +15,8 @@ import java.util.stream.IntStream;
 
 /** Chooses the least harmful pods whose eviction makes room on one node. */
 public final class Preemption {
-    /** Up to here every set of candidates is considered. */
-    private static final int EXHAUSTIVE_UP_TO = 8;
+    /** Up to here the answer is the best of all sets of candidates. */
+    private static final int EXHAUSTIVE_UP_TO = 12;
 
     /**
      * A pod of lower priority than the one that needs room.
@@ -40,8 +40,10 @@ public final class Preemption {
     private final VictimRanking ranking;
     private final BitSet best = new BitSet();
     private VictimRanking.VictimCost least;
+    private int[] sparingOrder = {};
+    private int trialsLeft;
 
-    private Preemption(
+    Preemption(
             List<Candidate> candidates,
             BitSet required,
             Map<String, Integer> disruptionsAllowed,
@@ -87,38 +89,70 @@ public final class Preemption {
             BitSet required,
             Map<String, Integer> disruptionsAllowed,
             Predicate<BitSet> fitsWithout) {
-        return new Preemption(candidates, required, disruptionsAllowed, fitsWithout).choose();
-    }
-
-    private Optional<Eviction> choose() {
-        if (!fitsWithout.test(best)) {
+        Preemption search = new Preemption(candidates, required, disruptionsAllowed, fitsWithout);
+        if (!search.findGreedily()) {
             return Optional.empty();
         }
-        int[] optional = IntStream.range(0, candidates.size())
-                .filter(i -> !required.get(i))
-                .toArray();
-        if (optional.length <= EXHAUSTIVE_UP_TO) {
-            tryEverySet(optional);
-        } else {
-            tryDeviceByDevice(inSparingOrder(optional));
+        if (search.sparingOrder.length <= EXHAUSTIVE_UP_TO) {
+            search.improve(Integer.MAX_VALUE);
         }
-        List<Candidate> victims = best.stream()
-                .mapToObj(candidates::get)
-                .sorted(MOST_IMPORTANT_FIRST)
-                .toList();
-        return Optional.of(new Eviction(victims, least.violations()));
+        return Optional.of(search.eviction());
     }
 
-    private void tryEverySet(int[] optional) {
-        BitSet victims = (BitSet) required.clone();
-        for (int bits = 0; bits < 1 << optional.length; bits++) {
-            for (int i = 0; i < optional.length; i++) {
-                victims.set(optional[i], (bits >> i & 1) == 1);
-            }
-            if (ranking.of(victims).isLessThan(least) && fitsWithout.test(victims)) {
-                offer(victims);
+    /** False when even evicting every candidate does not help. */
+    boolean findGreedily() {
+        if (!fitsWithout.test(best)) {
+            return false;
+        }
+        sparingOrder = inSparingOrder(IntStream.range(0, candidates.size())
+                .filter(i -> !required.get(i))
+                .toArray());
+        tryDeviceByDevice(sparingOrder);
+        return true;
+    }
+
+    /** Looks for a better set by branch and bound, and returns how many of the trials are left. With any left, none is better. */
+    int improve(int trials) {
+        trialsLeft = trials;
+        BitSet all = new BitSet();
+        all.set(0, candidates.size());
+        branch(0, (BitSet) required.clone(), all);
+        return trialsLeft;
+    }
+
+    VictimRanking.VictimCost cost() {
+        return least;
+    }
+
+    Eviction eviction() {
+        return new Eviction(
+                best.stream()
+                        .mapToObj(candidates::get)
+                        .sorted(MOST_IMPORTANT_FIRST)
+                        .toList(),
+                least.violations());
+    }
+
+    /** The pod fits without {@code notSpared}, which are the {@code chosen} and those that have yet to be decided. */
+    private void branch(int decided, BitSet chosen, BitSet notSpared) {
+        if (decided == sparingOrder.length) {
+            offer(chosen);
+            return;
+        }
+        int pod = sparingOrder[decided];
+        notSpared.clear(pod);
+        if (trialsLeft > 0) {
+            trialsLeft--;
+            if (fitsWithout.test(notSpared)) {
+                branch(decided + 1, chosen, notSpared);
             }
         }
+        notSpared.set(pod);
+        chosen.set(pod);
+        if (trialsLeft > 0 && ranking.of(chosen).isLessThan(least)) {
+            branch(decided + 1, chosen, notSpared);
+        }
+        chosen.clear(pod);
     }
 
     /** Once overall and once aimed at each device: evict all, then spare whoever can stay, the important first. */

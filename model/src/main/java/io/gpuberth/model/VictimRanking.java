@@ -12,7 +12,7 @@ import java.util.stream.IntStream;
 final class VictimRanking {
     /** In the order in which kube-scheduler itself compares nodes for preemption. One more victim is always more. */
     record VictimCost(int violations, long highestPriority, long prioritySum, int pods) {
-        private static final Comparator<VictimCost> LEAST_FIRST = Comparator.comparingInt(VictimCost::violations)
+        static final Comparator<VictimCost> LEAST_FIRST = Comparator.comparingInt(VictimCost::violations)
                 .thenComparingLong(VictimCost::highestPriority)
                 .thenComparingLong(VictimCost::prioritySum)
                 .thenComparingInt(VictimCost::pods);
