@@ -94,6 +94,7 @@ public final class RefusalMessages {
             case UNLOCATED_POD -> "a pod with no readable record holds " + resource + " on an unknown device";
             case NUMA_SPLIT -> "no one NUMA node has enough free " + resource + " devices for numa-bind";
             case RESERVED -> "the free " + resource + " room is kept for a pod that was nominated for the node";
+            case MOVED_AWAY -> "the pod replaces one that is being moved off the node";
             case QUOTA -> "the namespace's quota on " + resource + " would be exceeded";
             case HAND_OFF_STALLED -> "the node's kubelet has not taken up an earlier device pod";
             case ADMISSION_FAILED ->

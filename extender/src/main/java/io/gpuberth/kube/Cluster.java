@@ -20,6 +20,9 @@ public interface Cluster extends WatchClient, AutoCloseable {
     /** Fails with a conflict if the object has another UID. */
     CompletableFuture<?> delete(ObjectRef object, String uid);
 
+    /** Completes with false if a disruption budget refuses. A pod that is gone, or has another UID, counts as evicted. */
+    CompletableFuture<Boolean> evict(ObjectRef pod, String uid, boolean dryRun);
+
     /** Sets the pod's node and adds the patch's annotations, in one write under the patch's guards. */
     CompletableFuture<?> bind(MetadataPatch pod, String node);
 

@@ -27,6 +27,10 @@ public record Event(EventType type, ObjectRef object, String uid, String reason,
         return new Event(EventType.WARNING, object, uid, reason, message, "");
     }
 
+    public static Event normal(ObjectRef object, String uid, String reason, String message) {
+        return new Event(EventType.NORMAL, object, uid, reason, message, "");
+    }
+
     /** Where to post it. The Events of an object without a namespace belong in {@code default}. */
     public String path() {
         return "/api/v1/namespaces/" + (object.namespace().isEmpty() ? "default" : object.namespace()) + "/events";

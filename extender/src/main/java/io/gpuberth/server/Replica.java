@@ -14,7 +14,10 @@ import io.gpuberth.scheduler.upkeep.FinalizerRemover;
 import io.gpuberth.scheduler.upkeep.LeftoverCleaner;
 import io.gpuberth.scheduler.upkeep.NodeMarker;
 import io.gpuberth.scheduler.upkeep.PodRequeuer;
+import io.gpuberth.scheduler.upkeep.Preemptor;
+import io.gpuberth.scheduler.upkeep.RoomPlanExecutor;
 import io.gpuberth.scheduler.upkeep.ScaleUpRequester;
+import io.gpuberth.scheduler.upkeep.UpkeepParts;
 import io.gpuberth.scheduler.upkeep.WarningReporter;
 import io.gpuberth.scheduler.upkeep.WorkQueue;
 import java.time.Duration;
@@ -47,6 +50,10 @@ public record Replica(
         RoomHolder roomHolder = new RoomHolder(loop, cache);
         ScaleUpRequester scaleUp =
                 new ScaleUpRequester(cluster, loop, cache, evaluator, workQueue, options.scaleUpNamespace());
+        UpkeepParts upkeep = new UpkeepParts(cluster, loop, cache, evaluator, workQueue, telemetry);
+        Preemptor preemptor = new Preemptor(upkeep, options.room().preemption());
+        cache.listen(preemptor);
+        cache.listen(new RoomPlanExecutor(upkeep, options.room(), random, preemptor::evictionRefused));
         cache.listen(finalizers);
         cache.listen(roomHolder);
         cache.listen(scaleUp);
@@ -62,7 +69,8 @@ public record Replica(
                 evaluator,
                 binder,
                 finalizers,
-                new Verbs(new VerbParts(cache, evaluator, binder, roomHolder, requeuer, scaleUp, telemetry)));
+                new Verbs(
+                        new VerbParts(cache, evaluator, binder, roomHolder, requeuer, scaleUp, preemptor, telemetry)));
     }
 
     /** Ends or withdraws the binds in flight, and then leaves no finalizer behind. Safe on any thread. */

@@ -2,6 +2,7 @@ package io.gpuberth.server;
 
 import io.gpuberth.model.policy.Policies;
 import io.gpuberth.scheduler.cache.ServedScope;
+import io.gpuberth.scheduler.upkeep.RoomOptions;
 import java.time.Duration;
 
 /**
@@ -17,4 +18,5 @@ public record ReplicaOptions(
         ServedScope scope,
         boolean advertiseShares,
         boolean blockScaleDown,
-        String scaleUpNamespace) {}
+        String scaleUpNamespace,
+        RoomOptions room) {}

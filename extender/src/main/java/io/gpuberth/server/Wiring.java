@@ -23,6 +23,7 @@ import io.gpuberth.model.policy.Policies;
 import io.gpuberth.scheduler.cache.ClusterCache;
 import io.gpuberth.scheduler.cache.ServedScope;
 import io.gpuberth.scheduler.upkeep.ControllerHook;
+import io.gpuberth.scheduler.upkeep.RoomOptions;
 import io.gpuberth.settings.Catalog;
 import io.gpuberth.settings.Settings;
 import java.nio.file.Path;
@@ -95,7 +96,13 @@ public final class Wiring {
                         Set.copyOf(settings.get(Catalog.WEBHOOK_SCHEDULERS))),
                 settings.get(Catalog.ADVERTISE_SHARES),
                 settings.get(Catalog.BLOCK_SCALE_DOWN),
-                settings.find(Catalog.SCALE_UP_NAMESPACE).orElse(""));
+                settings.find(Catalog.SCALE_UP_NAMESPACE).orElse(""),
+                new RoomOptions(
+                        settings.get(Catalog.PREEMPTION),
+                        settings.get(Catalog.AUTOMATIC_DEFRAG),
+                        settings.get(Catalog.DEFRAG_AFTER),
+                        settings.get(Catalog.DEFRAG_COOL_DOWN),
+                        settings.get(Catalog.DEFRAG_MAX_MOVES)));
     }
 
     /** The cluster of the cluster file if there is one, else the live one. */

@@ -91,6 +91,25 @@ public final class Catalog {
             ValueType.NAME,
             "",
             "Where to keep placeholder pods that make an autoscaler add nodes; off when empty.");
+    public static final Setting<Boolean> PREEMPTION = new Setting<>(
+            "preemption",
+            ValueType.SWITCH,
+            "true",
+            "Evict pods of lower priority for a pod that lacks a device, where the scheduler does not.");
+    public static final Setting<Boolean> AUTOMATIC_DEFRAG = new Setting<>(
+            "automatic-defrag",
+            ValueType.SWITCH,
+            "false",
+            "Move pods that are marked as movable, to let in a pod that has waited long.");
+    public static final Setting<Duration> DEFRAG_AFTER = new Setting<>(
+            "defrag-after", ValueType.duration(1), "5m", "How long a pod waits before others are moved for it.");
+    public static final Setting<Duration> DEFRAG_COOL_DOWN = new Setting<>(
+            "defrag-cool-down",
+            ValueType.duration(1),
+            "10m",
+            "The least time between two automatic runs, over all replicas.");
+    public static final Setting<Integer> DEFRAG_MAX_MOVES = new Setting<>(
+            "defrag-max-moves", ValueType.number(1, 100), "3", "The most pods that one automatic run moves.");
     public static final Setting<Boolean> FOCUS_JIT =
             new Setting<>("focus-jit", ValueType.SWITCH, "true", "Has no effect. Older settings may still name it.");
     public static final Setting<Boolean> POD_METRICS =
@@ -191,6 +210,11 @@ public final class Catalog {
             ADVERTISE_SHARES,
             BLOCK_SCALE_DOWN,
             SCALE_UP_NAMESPACE,
+            PREEMPTION,
+            AUTOMATIC_DEFRAG,
+            DEFRAG_AFTER,
+            DEFRAG_COOL_DOWN,
+            DEFRAG_MAX_MOVES,
             FOCUS_JIT,
             POD_METRICS,
             HAMI_METRICS,

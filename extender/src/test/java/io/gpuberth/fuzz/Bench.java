@@ -17,6 +17,7 @@ import io.gpuberth.model.policy.Policies;
 import io.gpuberth.scheduler.cache.ServedScope;
 import io.gpuberth.scheduler.cache.Telemetry;
 import io.gpuberth.scheduler.extender.VerbResponse;
+import io.gpuberth.scheduler.upkeep.RoomOptions;
 import io.gpuberth.server.Replica;
 import io.gpuberth.server.ReplicaOptions;
 import java.io.ByteArrayOutputStream;
@@ -53,7 +54,15 @@ public final class Bench implements EventLoop {
         objects.forEach(cluster::put);
         Strategy policy = Strategy.named("least-waste").orElseThrow();
         ReplicaOptions options = new ReplicaOptions(
-                new Policies(policy, policy), TIMEOUT, NEVER, NEVER, ServedScope.WHOLE_CLUSTER, true, true, "");
+                new Policies(policy, policy),
+                TIMEOUT,
+                NEVER,
+                NEVER,
+                ServedScope.WHOLE_CLUSTER,
+                true,
+                true,
+                "",
+                new RoomOptions(true, false, NEVER, NEVER, 1));
         replica = Replica.start(cluster, this, VENDORS, options, Telemetry.NONE, new SplittableRandom(1));
         pass(TIMEOUT);
     }

@@ -38,7 +38,9 @@ public enum Reason {
     /** The node is left to another scheduler. */
     OUT_OF_SCOPE,
     /** The node advertises less of a share resource than its pods name, so its kubelet would reject the pod. */
-    SHARE_TOTAL;
+    SHARE_TOTAL,
+    /** The pod replaces one that is being moved off the node. */
+    MOVED_AWAY;
 
     /** Whether a node that refuses for this reason comes nearer to fitting than one that refuses for the other. */
     public boolean isNearerThan(Reason other) {

@@ -182,6 +182,14 @@ public final class MemoryCluster implements Cluster, ClusterReader {
         });
     }
 
+    /** No controller keeps the budgets here, so they refuse nothing. */
+    @Override
+    public CompletableFuture<Boolean> evict(ObjectRef pod, String uid, boolean dryRun) {
+        return dryRun
+                ? CompletableFuture.completedFuture(true)
+                : delete(pod, uid).handle((deleted, goneAlready) -> true);
+    }
+
     @Override
     public CompletableFuture<?> bind(MetadataPatch pod, String node) {
         return answer(() -> {

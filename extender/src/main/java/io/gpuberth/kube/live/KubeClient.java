@@ -153,21 +153,22 @@ public final class KubeClient implements Cluster, ClusterReader {
         return await(api.patch(object.path(), KubeApi.MERGE_PATCH, patch));
     }
 
-    /** Returns false if a disruption budget refuses. A pod that is gone, or has another UID, counts as evicted. */
-    public boolean evict(ObjectRef pod, String uid) {
+    @Override
+    public CompletableFuture<Boolean> evict(ObjectRef pod, String uid, boolean dryRun) {
         ObjectNode eviction = Json.object().put("apiVersion", "policy/v1").put("kind", "Eviction");
         eviction.putObject("metadata").put("namespace", pod.namespace()).put("name", pod.name());
         eviction.putObject("deleteOptions").putObject("preconditions").put("uid", uid);
-        try {
-            await(api.post(pod.path() + "/eviction", eviction));
-        } catch (ApiException e) {
-            if (e.status() == 429 && e.getMessage().contains(KubeApi.BUDGET_REFUSAL)) {
-                return false;
-            } else if (!e.isNotFound() && !e.isConflict()) {
-                throw e;
-            }
-        }
-        return true;
+        return api.post(pod.path() + "/eviction" + (dryRun ? "?dryRun=All" : ""), eviction)
+                .handle((done, failure) -> {
+                    ApiException e = failure == null ? null : ApiException.of(failure);
+                    if (e == null || e.isNotFound() || e.isConflict()) {
+                        return true;
+                    }
+                    if (e.status() == 429 && e.getMessage().contains(KubeApi.BUDGET_REFUSAL)) {
+                        return false;
+                    }
+                    throw e;
+                });
     }
 
     @Override

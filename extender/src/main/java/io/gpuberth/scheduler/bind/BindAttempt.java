@@ -288,7 +288,7 @@ final class BindAttempt {
             return;
         }
         DeviceChoice choice = DeviceChoice.of((Allocation) outcome, cache.vendors(), node, seen, loop.now());
-        new NodeRecheck(shared, steps, node, seen.demand()).run(() -> commit(choice), this::refuse, this::retryOrFail);
+        new NodeRecheck(shared, steps, node, seen).run(() -> commit(choice), this::refuse, this::retryOrFail);
     }
 
     private void commit(DeviceChoice choice) {

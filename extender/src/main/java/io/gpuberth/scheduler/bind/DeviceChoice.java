@@ -12,6 +12,7 @@ import io.gpuberth.model.Need;
 import io.gpuberth.model.Outcome;
 import io.gpuberth.scheduler.bind.stored.AllocationRecord;
 import io.gpuberth.scheduler.bind.stored.Intent;
+import io.gpuberth.scheduler.bind.stored.RoomPlan;
 import io.gpuberth.scheduler.cache.NodeView;
 import io.gpuberth.scheduler.evaluate.NodeEvaluator;
 import io.gpuberth.scheduler.evaluate.PodEvaluation;
@@ -20,6 +21,8 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Step 6: a pod's devices, chosen once no earlier bind remains, and what the Binding must say of them. */
@@ -30,6 +33,19 @@ record DeviceChoice(
     /** Only bound, held and nominated pods can refuse it. It keeps clear of later binds' plans where it can. */
     static Outcome choose(NodeEvaluator evaluator, NodeView node, PodInfo pod) {
         PodEvaluation evaluation = evaluator.evaluateForBind(pod);
+        // A moved pod's replacement takes the devices that were planned for it, which the next moves count on.
+        Optional<Outcome> asPlanned = node.reservationOf(pod)
+                .filter(reserved -> reserved.pod().facts().bound())
+                .filter(reserved -> reserved.pod().demand().needs().stream()
+                        .allMatch(need -> need.selector().namesDevices()))
+                .map(reserved ->
+                        reserved.plan().grants().stream().map(Grant::device).collect(Collectors.toSet()))
+                .map(ids ->
+                        evaluation.asking(pod.demand().onlyOn(ids)).place(node, node.withHeldPods(node.bound(), pod)))
+                .filter(Allocation.class::isInstance);
+        if (asPlanned.isPresent()) {
+            return asPlanned.get();
+        }
         Outcome clearOfLaterBinds = evaluation.place(node, node.withAssumedPods(node.bound(), pod));
         return clearOfLaterBinds instanceof Allocation
                 ? clearOfLaterBinds
@@ -39,6 +55,9 @@ record DeviceChoice(
     static DeviceChoice of(Allocation allocation, Vendors vendors, NodeView node, PodInfo pod, Instant now) {
         // A Binding cannot remove a key, only blank it.
         Map<String, String> annotations = new HashMap<>(Map.of(Intent.KEY, ""));
+        if (!pod.facts().annotation(RoomPlan.KEY).isEmpty()) {
+            annotations.put(RoomPlan.KEY, "");
+        }
         List<Grant> steered = new ArrayList<>();
         NodeLock nodeLock = null;
         for (Map.Entry<Vendor, List<Need>> each :

@@ -1,6 +1,7 @@
 package io.gpuberth.scheduler.bind;
 
 import io.gpuberth.device.Hook.RecheckHook;
+import io.gpuberth.device.PodInfo;
 import io.gpuberth.kube.ApiException;
 import io.gpuberth.kube.NodeFacts;
 import io.gpuberth.kube.ObjectRef;
@@ -10,6 +11,7 @@ import io.gpuberth.model.Need;
 import io.gpuberth.model.Pool;
 import io.gpuberth.model.Reason;
 import io.gpuberth.model.Refusal;
+import io.gpuberth.scheduler.bind.stored.RoomPlan;
 import io.gpuberth.scheduler.cache.ClusterCache;
 import io.gpuberth.scheduler.cache.NodeView;
 import io.gpuberth.scheduler.cache.Telemetry;
@@ -21,9 +23,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * Reads the Node afresh before the Binding, where a {@link RecheckHook} asks for it. Such a vendor closes the node and
  * then looks for intents, so either it sees this bind's intent, or this read sees the node closed. A node that
- * DRA serves is read too, since a plugin that had just arrived there would get no hand-off.
+ * DRA serves is read too, since a plugin that had just arrived there would get no hand-off. So is one that the pod's controller has just lost a pod on, which may have been a move.
  */
-record NodeRecheck(BindAttempt.Shared shared, BindSteps steps, NodeView node, Demand demand) {
+record NodeRecheck(BindAttempt.Shared shared, BindSteps steps, NodeView node, PodInfo pod) {
     void run(Runnable open, Consumer<Refusal> closed, Consumer<ApiException> failed) {
         if (!isNeeded()) {
             open.run();
@@ -44,7 +46,10 @@ record NodeRecheck(BindAttempt.Shared shared, BindSteps steps, NodeView node, De
     }
 
     private boolean isNeeded() {
-        for (Need need : demand.needs()) {
+        if (shared.cache().movingPods().mayReplaceOneFrom(node.name(), pod.facts())) {
+            return true;
+        }
+        for (Need need : pod.demand().needs()) {
             if (node.draResources().contains(need.resource())) {
                 return true;
             }
@@ -63,6 +68,10 @@ record NodeRecheck(BindAttempt.Shared shared, BindSteps steps, NodeView node, De
     }
 
     private @Nullable Refusal refusal(NodeFacts fresh) {
+        if (RoomPlan.of(fresh).filter(plan -> plan.keepsOff(pod.facts())).isPresent()) {
+            return Refusal.never(Reason.MOVED_AWAY, "");
+        }
+        Demand demand = pod.demand();
         List<Need> own = new ArrayList<>();
         for (Need need : demand.needs()) {
             if (!node.draResources().contains(need.resource())) {

@@ -9,4 +9,13 @@ public record AssumedPod(PodInfo pod, Allocation plan) {
     NodeState addTo(NodeState node) {
         return node.with(plan, pod.demand().host());
     }
+
+    /** Whether room that is kept for one pod is the other's: it is the same pod, or the replacement of one that is moving. */
+    static boolean standsFor(PodInfo keptFor, PodInfo pod) {
+        return keptFor.uid().equals(pod.uid())
+                || (keptFor.facts().bound()
+                        && !pod.facts().bound()
+                        && pod.facts().controller() != null
+                        && pod.facts().controller().equals(keptFor.facts().controller()));
+    }
 }

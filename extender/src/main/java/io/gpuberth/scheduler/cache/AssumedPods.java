@@ -6,17 +6,27 @@ import io.gpuberth.model.NodeState;
 import io.gpuberth.model.Outcome;
 import io.gpuberth.model.Refusal;
 import io.gpuberth.model.policy.Policies;
+import io.gpuberth.scheduler.bind.stored.RoomPlan;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /** Where the pods that are on their way to a node are expected to go. */
 final class AssumedPods {
     record AssumedState(List<AssumedPod> assumedPods, NodeState state) {}
+
+    /** Every replica ranks rivals alike, so they agree on whose plan stands. */
+    private static final Comparator<PodInfo> FIRST_SERVED = Comparator.comparingInt(PodInfo::priority)
+            .reversed()
+            .thenComparingLong(pod -> RoomPlan.of(pod.facts()).map(RoomPlan::at).orElse(0L));
 
     private AssumedPods() {}
 
@@ -47,7 +57,7 @@ final class AssumedPods {
     }
 
     /**
-     * A nominated pod's room includes what terminating pods still hold. It keeps clear of assumed pods where it can, but
+     * A nominated pod's room includes what terminating pods and its victims still hold. It keeps clear of assumed pods where it can, but
      * gives way only to those of higher priority: the others are the very binds that it must be kept from.
      */
     static List<AssumedPod> reservations(
@@ -55,19 +65,26 @@ final class AssumedPods {
             List<BoundPod> boundPods,
             List<AssumedPod> assumedPods,
             Collection<PodInfo> nominated,
+            @Nullable RoomPlan moves,
             Policies policies) {
         if (nominated.isEmpty()) {
             return List.of();
         }
-        NodeState state = NodeView.withBoundPods(
-                idle,
-                boundPods.stream()
-                        .filter(boundPod -> !boundPod.pod().facts().deleting())
-                        .toList());
+        Set<String> victims = new HashSet<>();
         List<AssumedPod> reservations = new ArrayList<>();
-        for (PodInfo pod : nominated.stream()
-                .sorted(Comparator.comparingInt(PodInfo::priority).reversed())
-                .toList()) {
+        for (PodInfo pod : nominated.stream().sorted(FIRST_SERVED).toList()) {
+            Set<String> ownVictims = RoomPlan.of(pod.facts())
+                    .or(() -> Optional.ofNullable(moves)
+                            .filter(plan -> pod.facts().bound()
+                                    || RoomPlan.PlannedPod.of(pod.facts()).equals(plan.waiting())))
+                    .map(RoomPlan::victimUids)
+                    .orElse(Set.of());
+            List<BoundPod> staying = boundPods.stream()
+                    .filter(each -> !each.pod().facts().deleting()
+                            && !victims.contains(each.pod().uid())
+                            && !ownVictims.contains(each.pod().uid()))
+                    .toList();
+            NodeState state = with(NodeView.withBoundPods(idle, staying), reservations, reserved -> true);
             Outcome outcome = policies.place(with(state, assumedPods, assumed -> true), pod.demand());
             if (outcome instanceof Refusal) {
                 outcome = policies.place(
@@ -75,7 +92,7 @@ final class AssumedPods {
             }
             if (outcome instanceof Allocation plan) {
                 reservations.add(new AssumedPod(pod, plan));
-                state = state.with(plan, pod.demand().host());
+                victims.addAll(ownVictims);
             }
         }
         return List.copyOf(reservations);

@@ -71,6 +71,7 @@ public final class ClusterCache {
     private final Watches watches;
     private final PodIndex podIndex;
     private final HandOffOutcomes outcomes;
+    private final MovingPods movingPods;
     private final Quotas quotas;
     private final Reflector<PodInfo> podReflector;
     private final Map<String, NodeView> views = new ConcurrentHashMap<>();
@@ -104,6 +105,7 @@ public final class ClusterCache {
         this.watches = new Watches(cluster, loop, staleAfter);
         this.podIndex = new PodIndex(this::newEntry, volumeClaims);
         this.outcomes = new HandOffOutcomes(loop, podIndex);
+        this.movingPods = new MovingPods(podIndex, loop);
         this.quotas = new Quotas(vendors.resources());
         this.podReflector =
                 new Reflector<>(WatchSource.PODS, loop, new PodReader(vendors)::read, this::setPod, this::publish);
@@ -116,10 +118,10 @@ public final class ClusterCache {
     public void start() {
         loop.execute(() -> {
             watches.add(WatchSource.PODS, podReflector);
-            watch(
-                    WatchSource.NODES,
-                    vendors.facts()::node,
-                    (name, node) -> podIndex.setNode(name, node, watchedObjects, loop.nanos()));
+            watch(WatchSource.NODES, vendors.facts()::node, (name, node) -> {
+                podIndex.setNode(name, node, watchedObjects, loop.nanos());
+                movingPods.nodeChanged(name, node);
+            });
             watch(WatchSource.QUOTAS, quotas::read, quotas::set);
             watch(
                     WatchSource.BUDGETS,
@@ -152,6 +154,10 @@ public final class ClusterCache {
 
     public VolumeClaims volumeClaims() {
         return volumeClaims;
+    }
+
+    public MovingPods movingPods() {
+        return movingPods;
     }
 
     public DraInventory dra() {
@@ -347,6 +353,7 @@ public final class ClusterCache {
         PodInfo after = read == null || read.facts().phase() == PodFacts.PodPhase.FINISHED ? null : read;
         podIndex.setPod(key, after);
         outcomes.podChanged(key, before, read);
+        movingPods.podChanged(before, after);
         if (read != null && read.facts().hasFinalizer()) {
             withFinalizer.put(key, read.facts());
             unannouncedFinalizers.add(read.facts());

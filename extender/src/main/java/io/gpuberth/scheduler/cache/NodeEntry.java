@@ -17,6 +17,7 @@ import io.gpuberth.model.NodeState;
 import io.gpuberth.model.Plugin;
 import io.gpuberth.model.Pool;
 import io.gpuberth.model.policy.Policies;
+import io.gpuberth.scheduler.bind.stored.RoomPlan;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -41,6 +42,8 @@ final class NodeEntry {
 
     final Map<String, PodInfo> held = new LinkedHashMap<>();
     final Map<String, PodInfo> nominated = new TreeMap<>();
+    /** Those for which {@link MovingPods} keeps room. */
+    final List<PodInfo> planned = new ArrayList<>();
 
     private final Vendors vendors;
     private final LabelSelector served;
@@ -76,7 +79,12 @@ final class NodeEntry {
     }
 
     boolean isEmpty() {
-        return facts == null && bound.isEmpty() && binding.isEmpty() && held.isEmpty() && nominated.isEmpty();
+        return facts == null
+                && bound.isEmpty()
+                && binding.isEmpty()
+                && held.isEmpty()
+                && nominated.isEmpty()
+                && planned.isEmpty();
     }
 
     void setNode(@Nullable NodeFacts node, WatchedObjects watchedObjects, long now) {
@@ -211,6 +219,7 @@ final class NodeEntry {
                         boundPods,
                         withAssumed.assumedPods(),
                         reserving(withAssumed.assumedPods()),
+                        RoomPlan.of(facts).orElse(null),
                         policies),
                 handOffs.pending(bound.values(), binding.values(), without(draResources), now),
                 checked.faults(),
@@ -235,13 +244,15 @@ final class NodeEntry {
     /** A nominated pod whose bind has begun still needs its room kept, if earlier binds left it none. */
     private List<PodInfo> reserving(List<AssumedPod> assumedPods) {
         List<PodInfo> pods = new ArrayList<>(nominated.values());
-        for (PodInfo pod : binding.values()) {
-            if (pod.facts().nominatedNode().equals(requireNonNull(facts).name())
-                    && assumedPods.stream()
-                            .noneMatch(assumed -> assumed.pod().uid().equals(pod.uid()))) {
-                pods.add(pod);
-            }
-        }
+        binding.values().stream()
+                .filter(pod -> RoomPlan.nominatedNode(pod.facts())
+                        .equals(requireNonNull(facts).name()))
+                .forEach(pods::add);
+        planned.stream()
+                .filter(pod -> pods.stream().noneMatch(other -> other.uid().equals(pod.uid())))
+                .forEach(pods::add);
+        pods.removeIf(pod ->
+                assumedPods.stream().anyMatch(assumed -> assumed.pod().uid().equals(pod.uid())));
         return pods;
     }
 

@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
@@ -27,7 +28,7 @@ import java.util.stream.Stream;
  * @param generation changes exactly when {@code offered} does, and is unique across nodes
  * @param assumedPods pods whose bind is under way, or for which room is held until it begins
  * @param heldUids which of them are held
- * @param reservations pods that were nominated for the node after a preemption
+ * @param reservations pods for which a preemption or a move makes room here
  * @param faults what is wrong with the node's own inventory
  * @param annotationsToWrite annotations that the node should carry and does not; empty text removes one
  * @param served whether it is within the setting node-selector
@@ -97,6 +98,11 @@ public record NodeView(
                 reservations.stream()
                         .filter(assumed ->
                                 !isOf(assumed, against) && assumed.pod().priority() >= least));
+    }
+
+    /** The room that is kept here for the pod, or for the moving pod that it replaces. */
+    public Optional<AssumedPod> reservationOf(PodInfo pod) {
+        return reservations.stream().filter(reserved -> isOf(reserved, pod)).findFirst();
     }
 
     /** The pods on one device, and what each holds there. */
@@ -187,6 +193,6 @@ public record NodeView(
     }
 
     private static boolean isOf(AssumedPod assumed, PodInfo pod) {
-        return assumed.pod().uid().equals(pod.uid());
+        return AssumedPod.standsFor(assumed.pod(), pod);
     }
 }

@@ -7,6 +7,7 @@ import io.gpuberth.kube.NodeFacts;
 import io.gpuberth.kube.PodFacts;
 import io.gpuberth.kube.WatchedObjects;
 import io.gpuberth.scheduler.bind.stored.Intent;
+import io.gpuberth.scheduler.bind.stored.RoomPlan;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.HashMap;
@@ -183,7 +184,8 @@ final class PodIndex {
         if (held.isPresent()) {
             return new PodPosition(held.get(), PodState.HELD);
         }
-        return facts.nominatedNode().isEmpty() ? null : new PodPosition(facts.nominatedNode(), PodState.NOMINATED);
+        String nominated = RoomPlan.nominatedNode(facts);
+        return nominated.isEmpty() ? null : new PodPosition(nominated, PodState.NOMINATED);
     }
 
     /** The API server binds no pod that is being deleted, so its intent is in nobody's way. */

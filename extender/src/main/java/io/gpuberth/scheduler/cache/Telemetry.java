@@ -2,6 +2,7 @@ package io.gpuberth.scheduler.cache;
 
 import io.gpuberth.kube.WatchSource;
 import io.gpuberth.model.Reason;
+import io.gpuberth.scheduler.bind.stored.RoomPlan;
 
 /** What the serving code counts. Every label is from a fixed set. */
 public interface Telemetry {
@@ -33,6 +34,10 @@ public interface Telemetry {
     default void waited(WaitCause cause, long nanos) {}
 
     default void repaired(Repair repair) {}
+
+    default void evicted(RoomPlan.PlanCause cause) {}
+
+    default void abandoned(RoomPlan.PlanCause cause) {}
 
     default void audited(WatchSource source, int differences) {}
 }

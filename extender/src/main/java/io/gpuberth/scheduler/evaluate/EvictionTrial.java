@@ -5,18 +5,27 @@ import io.gpuberth.model.Allocation;
 import io.gpuberth.model.Need;
 import io.gpuberth.model.NodeWithoutVictims;
 import io.gpuberth.model.NodeWithoutVictims.HeldByPod;
+import io.gpuberth.model.Preemption;
 import io.gpuberth.scheduler.cache.AssumedPod;
 import io.gpuberth.scheduler.cache.NodeView;
 import java.util.Arrays;
 import java.util.BitSet;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /** Whether a pod fits one node once some occupants are gone: by its constraints, and by the scheduler's totals. */
 final class EvictionTrial implements Predicate<BitSet> {
     /** A pod that is on the node or on its way there, and what it holds. */
-    record Occupant(PodInfo pod, Allocation allocation, List<Need> unlocated) {}
+    record Occupant(PodInfo pod, Allocation allocation, List<Need> unlocated) {
+        Preemption.Candidate candidate(boolean leaving, Set<String> budgets) {
+            Set<String> devices = new HashSet<>();
+            allocation.grants().forEach(grant -> devices.add(grant.resource() + "/" + grant.device()));
+            return new Preemption.Candidate(pod.uid(), pod.priority(), leaving, budgets, devices);
+        }
+    }
 
     private final NodeView node;
     private final PodEvaluation evaluation;

@@ -37,6 +37,7 @@ public final class PodEvaluation {
                 KubeletVersionConstraint.of(pod, evaluator.cache.vendors()),
                 new DeviceFitConstraint(pod.demand(), evaluator.fitMemo(pod.demand())),
                 new NominatedPodsConstraint(pod),
+                new MovedPodConstraint(pod),
                 ShareTotalsConstraint.of(pod, evaluator.cache.vendors()),
                 new HandOffConstraint(pod, evaluator.cache, evaluator.loop),
                 new QuotaConstraint(pod, headroom, policies));

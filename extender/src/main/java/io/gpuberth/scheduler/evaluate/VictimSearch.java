@@ -1,14 +1,12 @@
 package io.gpuberth.scheduler.evaluate;
 
 import io.gpuberth.device.PodInfo;
-import io.gpuberth.kube.PodFacts;
 import io.gpuberth.model.Preemption;
 import io.gpuberth.scheduler.cache.ClusterCache;
 import io.gpuberth.scheduler.cache.NodeView;
 import io.gpuberth.scheduler.evaluate.EvictionTrial.Occupant;
 import java.util.ArrayList;
 import java.util.BitSet;
-import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -99,10 +97,7 @@ public final class VictimSearch {
     }
 
     private static Preemption.Candidate candidate(Occupant occupant, Set<String> budgets) {
-        PodFacts facts = occupant.pod().facts();
-        Set<String> devices = new HashSet<>();
-        occupant.allocation().grants().forEach(grant -> devices.add(grant.resource() + "/" + grant.device()));
-        return new Preemption.Candidate(facts.uid(), occupant.pod().priority(), facts.deleting(), budgets, devices);
+        return occupant.candidate(occupant.pod().facts().deleting(), budgets);
     }
 
     /** An unknown victim is listed first and counts as breaking a budget, so that other nodes are preferred. */

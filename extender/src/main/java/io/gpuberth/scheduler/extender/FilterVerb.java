@@ -55,6 +55,15 @@ final class FilterVerb {
         List<String> names = args.nodeNames() == null ? null : filterNames(evaluation, args.nodeNames(), refused);
         List<RawObject> objects = names == null ? filterObjects(evaluation, args.nodeObjects(), refused) : List.of();
         refused.forEach((refusal, nodes) -> parts.telemetry().refused(refusal.reason(), nodes.size()));
+        // Like the scheduler with a nominated node, it looks no further once the room that was made is there.
+        String planned = cache.movingPods().plannedNode(pod);
+        if (!planned.isEmpty() && names != null && names.contains(planned)) {
+            names = List.of(planned);
+        } else if (!planned.isEmpty() && objects.stream().map(FilterVerb::name).anyMatch(planned::equals)) {
+            objects = objects.stream()
+                    .filter(object -> name(object).equals(planned))
+                    .toList();
+        }
         int fitting = names == null ? objects.size() : names.size();
         Optional<String> held = fitting > 0 && parts.roomHolder().reachesBindLate(pod)
                 ? holdOne(
@@ -76,12 +85,13 @@ final class FilterVerb {
                 // The scheduler skips prioritize when one node is left.
                 parts.binder().expectedBinds().expect(pod);
             } else if (fitting == 0 && pod.fault().isEmpty()) {
-                parts.requeuer().refused(pod, indexes(refused), evaluation.headroom(), revision);
-                parts.scaleUp()
-                        .refused(
-                                pod,
-                                manifest(args),
-                                refused.values().stream().flatMap(List::stream).toList());
+                BitSet indexes = indexes(refused);
+                parts.requeuer().refused(pod, indexes, evaluation.headroom(), revision);
+                List<String> offered =
+                        refused.values().stream().flatMap(List::stream).toList();
+                JsonNode manifest = manifest(args);
+                parts.preemptor().refused(pod, manifest, indexes, revision);
+                parts.scaleUp().refused(pod, manifest, offered);
             }
         }
         return new ExtenderFilterResult(

@@ -1,13 +1,17 @@
 package io.gpuberth.scheduler.extender;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.gpuberth.device.PodInfo;
 import io.gpuberth.input.BadInput;
 import io.gpuberth.model.Preemption;
+import io.gpuberth.scheduler.bind.stored.RoomPlan;
 import io.gpuberth.scheduler.cache.ClusterCache;
 import io.gpuberth.scheduler.evaluate.NodeEvaluator;
 import io.gpuberth.scheduler.evaluate.VictimSearch;
 import io.gpuberth.scheduler.extender.ExtenderPreemptionArgs.MetaPod;
 import io.gpuberth.scheduler.extender.ExtenderPreemptionArgs.ProposedVictims;
+import io.gpuberth.scheduler.upkeep.Preemptor;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -24,7 +28,10 @@ final class PreemptVerb {
     private final ClusterCache cache;
     private final NodeEvaluator evaluator;
 
-    PreemptVerb(ClusterCache cache, NodeEvaluator evaluator) {
+    private final Preemptor preemptor;
+
+    PreemptVerb(ClusterCache cache, NodeEvaluator evaluator, Preemptor preemptor) {
+        this.preemptor = preemptor;
         this.cache = cache;
         this.evaluator = evaluator;
     }
@@ -35,12 +42,21 @@ final class PreemptVerb {
         if (proposed == null) {
             throw new BadInput("the request has neither NodeNameToMetaVictims nor NodeNameToVictims");
         }
+        PodInfo watched = requireNonNullElse(cache.pod(pod.facts().ref(), pod.uid()), pod);
+        if (RoomPlan.of(pod.facts()).isPresent()
+                || !cache.movingPods().plannedNode(watched).isEmpty()) {
+            // Berth is making room for it already, and one set of victims is enough.
+            return new ExtenderPreemptionResult(Map.of());
+        }
         VictimSearch search = new VictimSearch(cache, evaluator.evaluate(pod), pod);
         Map<String, MetaVictims> chosen = new LinkedHashMap<>();
         proposed.forEach((name, victims) -> Optional.ofNullable(cache.view(name))
                 .flatMap(node -> search.choose(node, uids(victims)))
                 .filter(eviction -> !eviction.victims().isEmpty())
                 .ifPresent(eviction -> chosen.put(name, metaVictims(eviction))));
+        if (!chosen.isEmpty()) {
+            preemptor.leaveToScheduler(pod);
+        }
         return new ExtenderPreemptionResult(chosen);
     }
 

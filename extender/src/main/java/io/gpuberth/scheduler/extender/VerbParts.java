@@ -6,6 +6,7 @@ import io.gpuberth.scheduler.cache.ClusterCache;
 import io.gpuberth.scheduler.cache.Telemetry;
 import io.gpuberth.scheduler.evaluate.NodeEvaluator;
 import io.gpuberth.scheduler.upkeep.PodRequeuer;
+import io.gpuberth.scheduler.upkeep.Preemptor;
 import io.gpuberth.scheduler.upkeep.ScaleUpRequester;
 
 /** The parts of a replica that the verbs work with. */
@@ -16,4 +17,5 @@ public record VerbParts(
         RoomHolder roomHolder,
         PodRequeuer requeuer,
         ScaleUpRequester scaleUp,
+        Preemptor preemptor,
         Telemetry telemetry) {}

@@ -30,7 +30,7 @@ public final class Verbs {
         this.prioritize =
                 new PrioritizeVerb(cache, parts.evaluator(), parts.binder().expectedBinds());
         this.prioritizeCpuPods = new PrioritizeCpuPodsVerb(cache, parts.evaluator());
-        this.preempt = new PreemptVerb(cache, parts.evaluator());
+        this.preempt = new PreemptVerb(cache, parts.evaluator(), parts.preemptor());
         this.bind = new BindVerb(parts.binder());
     }
 

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.gpuberth.kube.WatchSource;
 import io.gpuberth.model.Reason;
 import io.gpuberth.report.Gauges;
+import io.gpuberth.scheduler.bind.stored.RoomPlan;
 import io.gpuberth.scheduler.cache.Telemetry;
 import io.gpuberth.scheduler.extender.Verbs;
 import io.micrometer.core.instrument.Counter;
@@ -97,6 +98,10 @@ public final class Metrics implements Telemetry, AutoCloseable {
                             label(repair)));
         }
         List.of(WatchSource.PODS, WatchSource.NODES).forEach(this::differences);
+        for (RoomPlan.PlanCause cause : RoomPlan.PlanCause.values()) {
+            evictions(cause);
+            abandonedPlans(cause);
+        }
     }
 
     /** For parts that keep meters of their own. */
@@ -143,6 +148,16 @@ public final class Metrics implements Telemetry, AutoCloseable {
     }
 
     @Override
+    public void evicted(RoomPlan.PlanCause cause) {
+        evictions(cause).increment();
+    }
+
+    @Override
+    public void abandoned(RoomPlan.PlanCause cause) {
+        abandonedPlans(cause).increment();
+    }
+
+    @Override
     public void audited(WatchSource source, int differences) {
         counter("berth.audits", "Comparisons of the view with a fresh list.", "source", source.label())
                 .increment();
@@ -153,6 +168,18 @@ public final class Metrics implements Telemetry, AutoCloseable {
     public void close() {
         collections.close();
         registry.close();
+    }
+
+    private Counter evictions(RoomPlan.PlanCause cause) {
+        return counter("berth.evictions", "Pods evicted to make room.", "cause", cause.label());
+    }
+
+    private Counter abandonedPlans(RoomPlan.PlanCause cause) {
+        return counter(
+                "berth.abandoned.plans",
+                "Plans for making room that could not be carried out.",
+                "cause",
+                cause.label());
     }
 
     private Counter differences(WatchSource source) {

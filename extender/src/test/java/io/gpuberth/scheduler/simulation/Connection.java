@@ -20,6 +20,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.BooleanNode;
 
 /** One replica's way to the API server, on which requests take time and meet faults. */
 final class Connection implements Cluster {
@@ -121,6 +122,16 @@ final class Connection implements Cluster {
     public CompletableFuture<?> delete(ObjectRef object, String uid) {
         return request(
                 "delete", object, () -> world.store.cluster.delete(object, uid).thenApply(JsonNode.class::cast));
+    }
+
+    @Override
+    public CompletableFuture<Boolean> evict(ObjectRef pod, String uid, boolean dryRun) {
+        return request(
+                        dryRun ? "try to evict" : "evict",
+                        pod,
+                        () -> CompletableFuture.completedFuture(
+                                BooleanNode.valueOf(world.evictions.evict(pod, uid, dryRun))))
+                .thenApply(JsonNode::asBoolean);
     }
 
     private MetadataPatch mutated(MetadataPatch patch) {

@@ -64,7 +64,8 @@ final class Kubelet implements PluginApi {
 
     /** Once the pod has been admitted or rejected, frees its devices and runs the action. */
     void stop(JsonNode pod, Runnable then) {
-        if (takenUp.contains(Store.uid(pod))) {
+        // A pod that a test made as running was never taken up.
+        if (takenUp.contains(Store.uid(pod)) || Store.phase(pod).equals("Running")) {
             admission.release(Store.uid(pod));
             then.run();
         } else if (store.current(pod).isPresent()) {

@@ -1,6 +1,7 @@
 package io.gpuberth.scheduler.simulation;
 
 import java.util.Optional;
+import java.util.function.Supplier;
 
 /** One run, wholly decided by its seed: a while of faults, then calm until everything has come to rest. */
 final class Simulation {
@@ -15,7 +16,11 @@ final class Simulation {
     static World run(long seed) {
         World world = new World(seed);
         try {
-            play(world);
+            if (seed % 3 == 0) {
+                makeRoom(world);
+            } else {
+                play(world);
+            }
             return world;
         } catch (AssertionError | RuntimeException e) {
             throw new AssertionError("seed " + seed + ": " + e.getMessage() + "\n" + world.time.trace(), e);
@@ -28,13 +33,32 @@ final class Simulation {
         checks.enforceQuota(SimulatedWorkload.LIMITED_NAMESPACE, SimulatedWorkload.QUOTA_MIB);
         new Scheduler(world).start();
         new SimulatedWorkload(world).start();
+        startReplicas(world);
+        settle(world, checks::unsettled);
+    }
+
+    private static void makeRoom(World world) {
+        Checks checks = new Checks(world);
+        RoomWorkload workload = new RoomWorkload(world);
+        new Scheduler(world).start();
+        startReplicas(world);
+        workload.fill();
+        world.time.note("faults: {}", world.dice.allowSomeFaults());
+        workload.start();
+        settle(world, () -> checks.unsettled().or(workload::unsettled));
+    }
+
+    private static void startReplicas(World world) {
         for (int i = world.dice.chance(0.3) ? 3 : 2; i > 0; i--) {
             world.startReplica();
         }
+    }
+
+    private static void settle(World world, Supplier<Optional<String>> unsettled) {
         world.time.run(FAULTS_FOR);
         world.dice.stopFaults();
         world.time.note("the faults stop");
-        for (Optional<String> why = checks.unsettled(); why.isPresent(); why = checks.unsettled()) {
+        for (Optional<String> why = unsettled.get(); why.isPresent(); why = unsettled.get()) {
             if (world.time.now() > FAULTS_FOR + SETTLES_WITHIN) {
                 throw new AssertionError("long after the faults, " + why.get());
             }

@@ -9,6 +9,7 @@ import io.gpuberth.kube.ObjectRef;
 import io.gpuberth.model.Strategy;
 import io.gpuberth.model.policy.Policies;
 import io.gpuberth.scheduler.cache.ServedScope;
+import io.gpuberth.scheduler.upkeep.RoomOptions;
 import io.gpuberth.server.ReplicaOptions;
 import io.gpuberth.testkit.Keys;
 import io.gpuberth.testkit.Manifests;
@@ -32,12 +33,14 @@ final class World {
             .toList());
     static final long SCHEDULER_TIMEOUT = 30_000;
     static final long AUDIT_INTERVAL = 40_000;
+    static final RoomOptions ROOM = new RoomOptions(true, false, Duration.ofMinutes(1), Duration.ofMinutes(10), 3);
     static final ReplicaOptions TUNING = options(ServedScope.WHOLE_CLUSTER, true);
 
     final Timeline time = new Timeline();
     final Store store = new Store();
     final List<Instance> replicas = new ArrayList<>();
     final Dice dice;
+    final Evictions evictions = new Evictions(this);
 
     /** For the replicas that start from now on. */
     ReplicaOptions options = TUNING;
@@ -66,7 +69,21 @@ final class World {
                 scope,
                 advertiseShares,
                 true,
-                "");
+                "",
+                ROOM);
+    }
+
+    static ReplicaOptions withRoom(RoomOptions room) {
+        return new ReplicaOptions(
+                TUNING.policies(),
+                TUNING.schedulerTimeout(),
+                TUNING.staleAfter(),
+                TUNING.auditInterval(),
+                TUNING.scope(),
+                TUNING.advertiseShares(),
+                TUNING.blockScaleDown(),
+                "",
+                room);
     }
 
     JsonNode addNode(NodeFixture fixture) {

@@ -200,7 +200,7 @@ public final class AmdNodeClient implements AutoCloseable {
 
     /** False when a disruption budget refuses. */
     boolean evict(Tenant pod) {
-        return api.evict(ObjectRef.pod(pod.namespace(), pod.name()), pod.uid());
+        return ApiException.await(api.evict(ObjectRef.pod(pod.namespace(), pod.name()), pod.uid(), false));
     }
 
     /** An Event is a courtesy, so its failure stops nothing. A conflict means that it is there already. */

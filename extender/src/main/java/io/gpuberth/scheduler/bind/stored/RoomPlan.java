@@ -1,0 +1,183 @@
+package io.gpuberth.scheduler.bind.stored;
+
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.annotation.JsonValue;
+import io.gpuberth.input.BadInput;
+import io.gpuberth.input.Json;
+import io.gpuberth.kube.NodeFacts;
+import io.gpuberth.kube.ObjectRef;
+import io.gpuberth.kube.PodFacts;
+import java.time.Instant;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.type.TypeReference;
+
+/**
+ * Which pods are to leave a node, and why. It is stored on the object that it is for, so that every replica carries out
+ * the same plan: a preemption on the waiting pod, and moves on the node that the pods leave.
+ *
+ * @param uid of the object that carries it. A plan with another came with a copied manifest, and means nothing
+ * @param at when it was made, in Unix milliseconds. It orders rival plans, and tells one plan from the next
+ * @param waiting the pod for which the freed room is kept, if any
+ * @param approved false for automatic moves until it is known that no others are under way
+ */
+public record RoomPlan(
+        int version,
+        String uid,
+        PlanCause cause,
+        String node,
+        long at,
+        @Nullable PlannedPod waiting,
+        boolean approved,
+        List<Victim> victims) {
+    public static final String KEY = "gpuberth.io/room-plan";
+    private static final int VERSION = 1;
+
+    public enum PlanCause {
+        PREEMPTION,
+        DEFRAG,
+        DRAIN,
+        AUTOMATIC_DEFRAG;
+
+        @JsonValue
+        public String label() {
+            return name().toLowerCase(Locale.ROOT);
+        }
+    }
+
+    public record PlannedPod(String namespace, String name, String uid) {
+        public PlannedPod {
+            requireNonNull(namespace);
+            requireNonNull(name);
+            requireNonNull(uid);
+        }
+
+        public static PlannedPod of(PodFacts pod) {
+            return new PlannedPod(pod.namespace(), pod.name(), pod.uid());
+        }
+
+        public ObjectRef ref() {
+            return ObjectRef.pod(namespace, name);
+        }
+    }
+
+    /**
+     * Where a moved pod's replacement is to go.
+     *
+     * @param controller the UID of the controller that makes it
+     * @param createdAfter when that controller's newest pod was created, in Unix seconds. A later one is a replacement
+     * @param devices empty where the kubelet picks
+     */
+    public record Replacement(String controller, long createdAfter, String node, List<String> devices) {
+        public Replacement {
+            requireNonNull(controller);
+            requireNonNull(node);
+            devices = List.copyOf(devices);
+        }
+
+        public boolean matches(PodFacts pod) {
+            return pod.controller() != null
+                    && pod.controller().uid().equals(controller)
+                    && pod.created() > createdAfter;
+        }
+    }
+
+    public record Victim(PlannedPod pod, @Nullable Replacement replacement) {
+        public Victim {
+            requireNonNull(pod);
+        }
+    }
+
+    public RoomPlan {
+        requireNonNull(uid);
+        requireNonNull(cause);
+        requireNonNull(node);
+        victims = List.copyOf(victims);
+    }
+
+    public static RoomPlan preemption(PodFacts pod, String node, List<PodFacts> victims, Instant now) {
+        return new RoomPlan(
+                VERSION,
+                pod.uid(),
+                PlanCause.PREEMPTION,
+                node,
+                now.toEpochMilli(),
+                PlannedPod.of(pod),
+                true,
+                victims.stream()
+                        .map(victim -> new Victim(PlannedPod.of(victim), null))
+                        .toList());
+    }
+
+    public static RoomPlan moves(
+            NodeFacts node, PlanCause cause, @Nullable PodFacts waiting, List<Victim> victims, Instant now) {
+        return new RoomPlan(
+                VERSION,
+                node.uid(),
+                cause,
+                node.name(),
+                now.toEpochMilli(),
+                waiting == null ? null : PlannedPod.of(waiting),
+                cause != PlanCause.AUTOMATIC_DEFRAG,
+                victims);
+    }
+
+    /** The preemption for a pod that still waits. Whoever owns the pod can write this, so nothing in it is taken on trust. */
+    public static Optional<RoomPlan> of(PodFacts pod) {
+        return pod.bound()
+                ? Optional.empty()
+                : read(pod.annotation(KEY), pod.uid())
+                        .filter(plan -> plan.cause == PlanCause.PREEMPTION
+                                && PlannedPod.of(pod).equals(plan.waiting));
+    }
+
+    public static Optional<RoomPlan> of(NodeFacts node) {
+        return read(node.annotation(KEY), node.uid())
+                .filter(plan -> plan.cause != PlanCause.PREEMPTION && plan.node.equals(node.name()));
+    }
+
+    /** Where room is being made for the pod, by Berth's preemption or the scheduler's; or empty. */
+    public static String nominatedNode(PodFacts pod) {
+        return of(pod).map(RoomPlan::node).orElse(pod.nominatedNode());
+    }
+
+    public RoomPlan approve() {
+        return new RoomPlan(version, uid, cause, node, at, waiting, true, victims);
+    }
+
+    /** Whether the pod replaces one that these moves take off the node, and none that they keep on it. */
+    public boolean keepsOff(PodFacts pod) {
+        List<String> targets = victims.stream()
+                .flatMap(victim -> Stream.ofNullable(victim.replacement()))
+                .filter(replacement -> replacement.matches(pod))
+                .map(Replacement::node)
+                .toList();
+        return !targets.isEmpty() && !targets.contains(node);
+    }
+
+    public Set<String> victimUids() {
+        return victims.stream().map(victim -> victim.pod().uid()).collect(Collectors.toSet());
+    }
+
+    public String text() {
+        return Json.MAPPER.writeValueAsString(this);
+    }
+
+    /** A plan that cannot be read evicts nobody, and the next one replaces it. */
+    private static Optional<RoomPlan> read(String text, String uid) {
+        try {
+            return text.isEmpty()
+                    ? Optional.empty()
+                    : Optional.ofNullable(StoredJson.read(text, new TypeReference<RoomPlan>() {}, "a plan"))
+                            .filter(plan -> plan.version == VERSION && plan.uid.equals(uid));
+        } catch (BadInput e) {
+            return Optional.empty();
+        }
+    }
+}
