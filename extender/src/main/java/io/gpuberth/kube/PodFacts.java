@@ -47,8 +47,8 @@ public record PodFacts(
 
     public static final String FINALIZER = "gpuberth.io/hand-off";
 
-    /** Marks a pod that only asks an autoscaler for a node, and never runs. */
-    public static final String SCALE_UP_LABEL = "gpuberth.io/scale-up-for";
+    /** No scheduler has this name. It marks a pod that only asks an autoscaler for a node, and never runs. */
+    public static final String PLACEHOLDER_SCHEDULER = "berth-placeholder";
 
     public enum PodPhase {
         PENDING,

@@ -48,15 +48,15 @@ public record Replica(
         PodRequeuer requeuer = new PodRequeuer(cluster, loop, cache, evaluator, workQueue, telemetry);
         FinalizerRemover finalizers = new FinalizerRemover(cluster, loop, cache, workQueue);
         RoomHolder roomHolder = new RoomHolder(loop, cache);
-        ScaleUpRequester scaleUp =
-                new ScaleUpRequester(cluster, loop, cache, evaluator, workQueue, options.scaleUpNamespace());
         UpkeepParts upkeep = new UpkeepParts(cluster, loop, cache, evaluator, workQueue, telemetry);
         Preemptor preemptor = new Preemptor(upkeep, options.room().preemption());
         cache.listen(preemptor);
         cache.listen(new RoomPlanExecutor(upkeep, options.room(), random, preemptor::evictionRefused));
         cache.listen(finalizers);
         cache.listen(roomHolder);
-        cache.listen(scaleUp);
+        if (!options.scaleUpNamespace().isEmpty()) {
+            cache.listen(new ScaleUpRequester(cluster, loop, cache, evaluator, workQueue, options.scaleUpNamespace()));
+        }
         cache.listen(new NodeMarker(cluster, loop, cache, options.advertiseShares(), options.blockScaleDown()));
         cache.listen(requeuer);
         cache.listen(new LeftoverCleaner(cluster, cache, workQueue, telemetry, options.schedulerTimeout()));
@@ -70,7 +70,7 @@ public record Replica(
                 binder,
                 finalizers,
                 new Verbs(
-                        new VerbParts(cache, evaluator, binder, roomHolder, requeuer, scaleUp, preemptor, telemetry)));
+                        new VerbParts(cache, evaluator, binder, roomHolder, requeuer, preemptor, telemetry)));
     }
 
     /** Ends or withdraws the binds in flight, and then leaves no finalizer behind. Safe on any thread. */

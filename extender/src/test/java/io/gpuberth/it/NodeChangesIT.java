@@ -5,10 +5,12 @@ import static io.gpuberth.testkit.Keys.GPU_MEM;
 import static io.gpuberth.testkit.PodFixture.pod;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.gpuberth.testkit.BerthProcess;
 import io.gpuberth.testkit.Keys;
 import io.gpuberth.testkit.Manifests;
 import io.gpuberth.testkit.NodeFixture;
 import io.gpuberth.testkit.PodFixture;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import tools.jackson.databind.JsonNode;
@@ -45,5 +47,40 @@ class NodeChangesIT {
         lab.patiently("Berth sees the loss").until(() -> !lab.berth().fits(probe, "n"));
         lab.refused(pinned, "lists of ids");
         assertThat(lab.run(pod("b", BIREN, 2))).containsOnly("card_1", "card_2");
+    }
+
+    @Test
+    void aPodThatOnlyBerthRefusesHasAPlaceholderUntilItsNodeArrives() {
+        String namespace = lab.namespace() + "-scale-up";
+        String placeholders = "/api/v1/namespaces/" + namespace + "/pods";
+        lab.api()
+                .post(
+                        "/api/v1/namespaces",
+                        Map.of(
+                                "metadata",
+                                Map.of(
+                                        "name",
+                                        namespace,
+                                        "labels",
+                                        Map.of("pod-security.kubernetes.io/enforce", "restricted"))));
+        lab.own(BerthProcess.launch(lab.plane().kubeconfig(), "--scale-up-namespace=" + namespace));
+        lab.add(NodeFixture.nvidia("n", 1, 16_000).label("node.kubernetes.io/instance-type", "big"));
+        lab.run(pod("first", Keys.NVIDIA, 1));
+        lab.refused(pod("second", Keys.NVIDIA, 1), "Berth: ");
+
+        lab.patiently("a node is requested").untilAsserted(() -> {
+            assertThat(lab.api().list(placeholders))
+                    .extracting(pod -> pod.at("/status/conditions/0/reason").asString(""))
+                    .containsExactly("Unschedulable");
+            assertThat(lab.get("first").at("/metadata/labels").has("gpuberth.io/node-in-use"))
+                    .isTrue();
+            assertThat(lab.api().list(lab.path("events?fieldSelector=reason=NodeRequested")))
+                    .hasSize(1);
+        });
+
+        lab.add(NodeFixture.nvidia("new", 1, 16_000));
+        assertThat(lab.running("second")).containsExactly("GPU-new-0");
+        lab.patiently("the request is withdrawn")
+                .until(() -> lab.api().list(placeholders).isEmpty());
     }
 }

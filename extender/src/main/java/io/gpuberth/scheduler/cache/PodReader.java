@@ -23,7 +23,7 @@ record PodReader(Vendors vendors) {
 
     PodInfo read(JsonNode stored) {
         PodFacts facts = vendors.facts().podAsStored(stored);
-        if (!facts.bound() && facts.labels().containsKey(PodFacts.SCALE_UP_LABEL)) {
+        if (!facts.bound() && facts.spec().schedulerName().equals(PodFacts.PLACEHOLDER_SCHEDULER)) {
             return new PodInfo(facts, new Demand(List.of(), Host.NONE, Preference.NONE), "");
         }
         try {

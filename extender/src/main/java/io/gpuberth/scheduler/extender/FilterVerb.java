@@ -87,11 +87,7 @@ final class FilterVerb {
             } else if (fitting == 0 && pod.fault().isEmpty()) {
                 BitSet indexes = indexes(refused);
                 parts.requeuer().refused(pod, indexes, evaluation.headroom(), revision);
-                List<String> offered =
-                        refused.values().stream().flatMap(List::stream).toList();
-                JsonNode manifest = manifest(args);
-                parts.preemptor().refused(pod, manifest, indexes, revision);
-                parts.scaleUp().refused(pod, manifest, offered);
+                parts.preemptor().refused(pod, manifest(args), indexes, revision);
             }
         }
         return new ExtenderFilterResult(

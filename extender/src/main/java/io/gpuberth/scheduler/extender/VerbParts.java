@@ -7,7 +7,6 @@ import io.gpuberth.scheduler.cache.Telemetry;
 import io.gpuberth.scheduler.evaluate.NodeEvaluator;
 import io.gpuberth.scheduler.upkeep.PodRequeuer;
 import io.gpuberth.scheduler.upkeep.Preemptor;
-import io.gpuberth.scheduler.upkeep.ScaleUpRequester;
 
 /** The parts of a replica that the verbs work with. */
 public record VerbParts(
@@ -16,6 +15,5 @@ public record VerbParts(
         Binder binder,
         RoomHolder roomHolder,
         PodRequeuer requeuer,
-        ScaleUpRequester scaleUp,
         Preemptor preemptor,
         Telemetry telemetry) {}

@@ -1,0 +1,317 @@
+package io.gpuberth.scheduler.simulation;
+
+import static io.gpuberth.testkit.PodFixture.placedByGpushare;
+import static io.gpuberth.testkit.PodFixture.pod;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.gpuberth.server.ReplicaOptions;
+import io.gpuberth.testkit.Keys;
+import io.gpuberth.testkit.NodeFixture;
+import io.gpuberth.testkit.PodFixture;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.MethodSource;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+import tools.jackson.dataformat.yaml.YAMLMapper;
+
+class ScaleUpTest extends Scripted {
+    private static final String NAMESPACE = "scale-up";
+    private static final String ZONE = "topology.kubernetes.io/zone";
+    private static final String TYPE = "node.kubernetes.io/instance-type";
+    private static final String IN_USE = "gpuberth.io/node-in-use";
+    private static final String BY_BERTH = "1 Berth: not enough free memory";
+    private static final String REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution";
+
+    private final List<String> created = new ArrayList<>();
+    private JsonNode tenant;
+
+    /** Node "full" has 12 free in all, but only 6 on each card. */
+    @BeforeEach
+    void aFragmentedNode() {
+        ReplicaOptions usual = World.TUNING;
+        world.options = new ReplicaOptions(
+                usual.policies(),
+                usual.schedulerTimeout(),
+                usual.staleAfter(),
+                usual.auditInterval(),
+                usual.scope(),
+                true,
+                true,
+                NAMESPACE);
+        world.addNode(gpushare("full", "a"));
+        tenant = running(placedByGpushare("tenant-0", "full", 0, 10).label("app", "db"));
+        running(placedByGpushare("tenant-1", "full", 1, 10));
+        store.observePods((before, pod) -> {
+            if (before.isMissingNode() && Store.ref(pod).namespace().equals(NAMESPACE)) {
+                created.add(Store.ref(pod).name());
+            }
+        });
+    }
+
+    @Test
+    void aPlaceholderAsksForAMachineOfTheSameKindThatIsNotInUse() {
+        waiting(share("p").limit("cpu", 2).spec("tolerations", yaml("[{key: gpu, operator: Exists}]")), BY_BERTH);
+        settle();
+
+        assertThat(placeholders()).singleElement().satisfies(placeholder -> {
+            assertThat(placeholder.at("/status/conditions/0/reason").asString()).isEqualTo("Unschedulable");
+            assertThat(placeholder.at("/spec/tolerations")).isEqualTo(yaml("[{key: gpu, operator: Exists}]"));
+            assertThat(placeholder.at("/spec/containers/0/resources"))
+                    .isEqualTo(yaml("{requests: {cpu: 2000m, memory: '0'}, limits: {aliyun.com/gpu-mem: '10'}}"));
+            assertThat(placeholder.at("/spec/affinity/podAntiAffinity").path(REQUIRED))
+                    .isEqualTo(yaml(
+                            "[{topologyKey: kubernetes.io/hostname, namespaceSelector: {}, labelSelector: {matchLabels: {"
+                                    + IN_USE + ": 'true'}}}]"));
+        });
+        assertThat(askedLabels()).containsExactly(TYPE + " In [\"big\"]");
+        assertThat(store.pods())
+                .filteredOn(pod -> Store.nodeOf(pod).equals("full")
+                        && pod.at("/metadata/labels").has(IN_USE))
+                .hasSize(1);
+    }
+
+    @Test
+    void nothingIsWrittenWhileNoNodeIsWanted() {
+        List<JsonNode> before = store.pods();
+        settle();
+
+        assertThat(store.pods()).isEqualTo(before);
+    }
+
+    @Test
+    void requestsAreWithdrawnAsRoomComesAndPodsGo() {
+        List<JsonNode> pods = IntStream.range(0, 5)
+                .mapToObj(i -> waiting(share("p" + i), BY_BERTH))
+                .toList();
+        settle();
+        assertThat(placeholders()).hasSize(3);
+
+        world.addNode(gpushare("new", "a"));
+        time.run(3_000);
+        assertThat(placeholders()).hasSize(2);
+
+        store.delete(tenant);
+        time.run(3_000);
+        assertThat(placeholders()).hasSize(1);
+
+        pods.forEach(store::delete);
+        time.run(3_000);
+        assertThat(placeholders()).isEmpty();
+        assertThat(created).hasSize(3);
+    }
+
+    static Stream<PodFixture> podsThatNoNewNodeWouldHelp() {
+        return Stream.of(
+                pod("larger-than-a-card", Keys.GPU_MEM, 17),
+                share("more-cpu-than-a-node").limit("cpu", 65),
+                share("needs-another-resource").limit("example.com/nic", 1),
+                share("pinned-to-a-node").onlyOn("full"),
+                share("pinned-to-a-card").annotate("gpuberth.io/use-devices", "0"),
+                share("pinned-by-field")
+                        .spec(
+                                "affinity",
+                                yaml(
+                                        "{nodeAffinity: {" + REQUIRED
+                                                + ": {nodeSelectorTerms: [{matchFields: [{key: metadata.name, operator: In, values: [full]}]}]}}}")),
+                share("pinned-to-a-pod").spec("affinity", podRule("podAffinity", "db", "kubernetes.io/hostname")),
+                share("follows-an-absent-pod").spec("affinity", podRule("podAffinity", "absent", ZONE)),
+                share("wants-another-pool").spec("nodeSelector", Map.of("pool", "other")),
+                share("expendable").spec("priority", -11),
+                pod("fits-already", Keys.GPU_MEM, 6));
+    }
+
+    @ParameterizedTest
+    @MethodSource
+    void podsThatNoNewNodeWouldHelp(PodFixture pod) {
+        waiting(pod, BY_BERTH);
+        settle();
+
+        assertThat(created).isEmpty();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"dedicated, 0", "node.kubernetes.io/not-ready, 1", "ToBeDeletedByClusterAutoscaler, 1"})
+    void aNewNodeHasOnlyTheLastingTaintsOfItsModel(String taint, int nodes) {
+        store.edit(
+                store.node("full").orElseThrow(),
+                node -> node.withArray("/spec/taints")
+                        .addObject()
+                        .put("key", taint)
+                        .put("effect", "NoSchedule"));
+        waiting(share("p"), BY_BERTH);
+        settle();
+
+        assertThat(placeholders()).hasSize(nodes);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"9000, 0", "10000, 1", "29000, 2", "90000, 3"})
+    void onlyPodsWithinTheQuotaCount(long quota, int nodes) {
+        closedNvidiaNode(NodeFixture.nvidia("n", 1, 16_000));
+        store.create(SimulatedWorkload.quota("default", quota));
+        IntStream.range(0, 3).forEach(i -> waiting(nvidia("p" + i, 10_000), BY_BERTH));
+        settle();
+
+        assertThat(placeholders()).hasSize(nodes);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"pool, 0", "karpenter.sh/nodepool, 1"})
+    void aPodThatTheAutoscalerSeesByItselfGetsNoSecondNode(String label, int nodes) {
+        closedNvidiaNode(NodeFixture.nvidia("n", 1, 16_000)
+                .resource(Keys.NVIDIA_MEMORY, "1T")
+                .label(label, "gpu"));
+        waiting(nvidia("p", 10_000), "1 Insufficient cpu");
+        settle();
+
+        assertThat(placeholders()).hasSize(nodes);
+    }
+
+    @ParameterizedTest
+    @CsvSource({ZONE + ", a, 1", "kubernetes.io/hostname, full, 0", "topology.topolvm.io/node, full, 0"})
+    void aNewNodeMustReachThePodsVolume(String key, String value, int nodes) {
+        world.addNode(gpushare("empty", "b"));
+        store.create((ObjectNode) yaml(
+                "{kind: PersistentVolume, metadata: {name: v}, spec: {nodeAffinity: {required: {nodeSelectorTerms: [{matchExpressions: [{key: %s, operator: In, values: [%s]}]}]}}}}"
+                        .formatted(key, value)));
+        store.create((ObjectNode)
+                yaml("{kind: PersistentVolumeClaim, metadata: {name: c, namespace: default}, spec: {volumeName: v}}"));
+        waiting(share("p").spec("volumes", yaml("[{name: data, persistentVolumeClaim: {claimName: c}}]")), BY_BERTH);
+        settle();
+
+        assertThat(placeholders()).hasSize(nodes);
+        assertThat(askedLabels().contains(ZONE + " In [\"a\"]")).isEqualTo(nodes == 1);
+    }
+
+    @Test
+    void aPodThatFollowsAnotherGetsANodeInItsZone() {
+        world.addNode(gpushare("empty", "b"));
+        waiting(share("p").spec("affinity", podRule("podAffinity", "db", ZONE)), BY_BERTH);
+        settle();
+
+        assertThat(askedLabels()).contains(ZONE + " In [\"a\"]");
+    }
+
+    @Test
+    void aSpreadGetsOneNodeAtATimeInAZoneThatIsBehind() {
+        world.addNode(gpushare("ahead", "b"));
+        running(placedByGpushare("web-0", "ahead", 0, 1).label("app", "web"));
+        JsonNode spread = yaml("[{maxSkew: 1, whenUnsatisfiable: DoNotSchedule, topologyKey: " + ZONE
+                + ", labelSelector: {matchLabels: {app: web}}}]");
+        IntStream.range(1, 6)
+                .forEach(i -> waiting(
+                        share("web-" + i).label("app", "web").spec("topologySpreadConstraints", spread), BY_BERTH));
+        settle();
+
+        assertThat(placeholders()).hasSize(1);
+        assertThat(askedLabels()).contains(ZONE + " NotIn [\"b\"]");
+    }
+
+    @Test
+    void podsThatRepelEachOtherGetANodeEachWithoutNamingAnyNode() {
+        IntStream.range(0, 2)
+                .forEach(i -> waiting(
+                        pod("db-" + i, Keys.GPU_MEM, 1)
+                                .label("app", "db")
+                                .spec("affinity", podRule("podAntiAffinity", "db", "kubernetes.io/hostname")),
+                        BY_BERTH));
+        settle();
+
+        assertThat(placeholders()).hasSize(2);
+        assertThat(askedLabels()).containsOnly(TYPE + " In [\"big\"]");
+    }
+
+    @Test
+    void replicasAgreeAndOneThatCannotReadWithdrawsNothing() {
+        IntStream.range(0, 3).forEach(i -> waiting(share("p" + i), BY_BERTH));
+        ready();
+        settle();
+        List<JsonNode> before = placeholders();
+
+        ready().connection.refuseNext(20, 503);
+        time.run(60_000);
+
+        assertThat(placeholders()).hasSize(2).isEqualTo(before);
+        assertThat(created).hasSize(2);
+    }
+
+    @Test
+    void aPlaceholderThatACrashLeftUnmarkedIsFinishedAndAnOrphanIsDeleted() {
+        JsonNode pod = waiting(share("p"), BY_BERTH);
+        Instance first = ready();
+        first.connection.before("patch status Pod", first.loop::kill);
+        time.run(10_000);
+        assertThat(placeholders())
+                .singleElement()
+                .matches(placeholder -> placeholder.at("/status/conditions").isEmpty());
+
+        Instance second = settle();
+        assertThat(placeholders())
+                .singleElement()
+                .matches(placeholder -> !placeholder.at("/status/conditions").isEmpty());
+
+        second.loop.kill();
+        store.delete(pod);
+        JsonNode bystander = add(NAMESPACE, pod("bystander"));
+        settle();
+        assertThat(placeholders()).containsExactly(bystander);
+    }
+
+    private static NodeFixture gpushare(String name, String zone) {
+        return NodeFixture.gpushare(name, 2, 16).label(ZONE, zone).label(TYPE, "big");
+    }
+
+    private void closedNvidiaNode(NodeFixture node) {
+        world.addNode(node.annotate("hami.io/device-cordon", "GPU-n-0"));
+    }
+
+    private static PodFixture share(String name) {
+        return pod(name, Keys.GPU_MEM, 10);
+    }
+
+    private static JsonNode podRule(String kind, String app, String key) {
+        return yaml("{%s: {%s: [{topologyKey: %s, labelSelector: {matchLabels: {app: %s}}}]}}"
+                .formatted(kind, REQUIRED, key, app));
+    }
+
+    private static JsonNode yaml(String text) {
+        return YAMLMapper.shared().readTree(text);
+    }
+
+    private JsonNode waiting(PodFixture pod, String message) {
+        ObjectNode built = pod.build();
+        built.withArray("/status/conditions")
+                .addObject()
+                .put("reason", "Unschedulable")
+                .put("message", message);
+        return store.create(built);
+    }
+
+    private Instance settle() {
+        Instance replica = ready();
+        time.run(10_000);
+        return replica;
+    }
+
+    private List<JsonNode> placeholders() {
+        return store.pods().stream()
+                .filter(pod -> Store.ref(pod).namespace().equals(NAMESPACE))
+                .toList();
+    }
+
+    private List<String> askedLabels() {
+        return placeholders().stream()
+                .flatMap(pod -> pod.at("/spec/affinity/nodeAffinity").findParents("operator").stream())
+                .map(each -> each.path("key").asString() + " "
+                        + each.path("operator").asString() + " " + each.path("values"))
+                .toList();
+    }
+}
