@@ -55,7 +55,7 @@ public record Replica(
         cache.listen(finalizers);
         cache.listen(roomHolder);
         if (!options.scaleUpNamespace().isEmpty()) {
-            cache.listen(new ScaleUpRequester(cluster, loop, cache, evaluator, workQueue, options.scaleUpNamespace()));
+            cache.listen(new ScaleUpRequester(upkeep, options.scaleUpNamespace()));
         }
         cache.listen(new NodeMarker(cluster, loop, cache, options.advertiseShares(), options.blockScaleDown()));
         cache.listen(requeuer);
@@ -69,8 +69,7 @@ public record Replica(
                 evaluator,
                 binder,
                 finalizers,
-                new Verbs(
-                        new VerbParts(cache, evaluator, binder, roomHolder, requeuer, preemptor, telemetry)));
+                new Verbs(new VerbParts(cache, evaluator, binder, roomHolder, requeuer, preemptor, telemetry)));
     }
 
     /** Ends or withdraws the binds in flight, and then leaves no finalizer behind. Safe on any thread. */

@@ -49,18 +49,12 @@ public final class ScaleUpRequester implements ClusterCache.Listener {
     private final Set<String> toldUids = new HashSet<>();
     private Set<ObjectRef> wantedLastRound = Set.of();
 
-    public ScaleUpRequester(
-            Cluster cluster,
-            EventLoop loop,
-            ClusterCache cache,
-            NodeEvaluator evaluator,
-            WorkQueue workQueue,
-            String namespace) {
-        this.cluster = cluster;
-        this.loop = loop;
-        this.cache = cache;
-        this.evaluator = evaluator;
-        this.workQueue = workQueue;
+    public ScaleUpRequester(UpkeepParts parts, String namespace) {
+        this.cluster = parts.cluster();
+        this.loop = parts.loop();
+        this.cache = parts.cache();
+        this.evaluator = parts.evaluator();
+        this.workQueue = parts.workQueue();
         this.namespace = namespace;
         this.waitingPods = new WaitingPods(cluster, loop, cache);
         this.placeholders = new Placeholders(cluster, loop, namespace);

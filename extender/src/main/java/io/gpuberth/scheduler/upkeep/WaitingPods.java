@@ -79,6 +79,7 @@ final class WaitingPods implements ClusterCache.Listener {
         return !facts.unschedulable().isEmpty()
                 && !facts.deleting()
                 && facts.nominatedNode().isEmpty()
+                && cache.movingPods().plannedNode(pod).isEmpty()
                 && !facts.labels().containsKey(Placeholder.LABEL)
                 && pod.fault().isEmpty()
                 && pod.priority() >= LOWEST_PRIORITY

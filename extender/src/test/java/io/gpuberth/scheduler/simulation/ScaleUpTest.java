@@ -45,7 +45,8 @@ class ScaleUpTest extends Scripted {
                 usual.scope(),
                 true,
                 true,
-                NAMESPACE);
+                NAMESPACE,
+                usual.room());
         world.addNode(gpushare("full", "a"));
         tenant = running(placedByGpushare("tenant-0", "full", 0, 10).label("app", "db"));
         running(placedByGpushare("tenant-1", "full", 1, 10));
@@ -227,6 +228,15 @@ class ScaleUpTest extends Scripted {
 
         assertThat(placeholders()).hasSize(2);
         assertThat(askedLabels()).containsOnly(TYPE + " In [\"big\"]");
+    }
+
+    @Test
+    void aPodForWhichRoomIsBeingMadeGetsNoNode() {
+        JsonNode pod = waiting(share("p"), BY_BERTH);
+        store.edit(pod, it -> it.withObjectProperty("status").put("nominatedNodeName", "full"));
+        settle();
+
+        assertThat(created).isEmpty();
     }
 
     @Test
