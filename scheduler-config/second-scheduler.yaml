@@ -30,6 +30,7 @@ extenders:
     ignoredByScheduler: true
   - name: nvidia.com/priority
     ignoredByScheduler: true
+  - name: nvidia.com/gpu.shared
   - name: hygon.com/dcunum
   - name: hygon.com/dcumem
     ignoredByScheduler: true

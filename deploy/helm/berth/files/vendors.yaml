@@ -10,6 +10,7 @@ declared:
     memory-percent: nvidia.com/gpumem-percentage
     cores: nvidia.com/gpucores
     priority: nvidia.com/priority
+    replicas: nvidia.com/gpu.shared
   - name: hygon
     count: hygon.com/dcunum
     memory: hygon.com/dcumem

@@ -25,6 +25,9 @@ that the webhook explains. As in Berth, a declaration under a shipped name chang
       {{- $managed = append $managed (dict "name" . "ignoredByScheduler" true) -}}
     {{- end -}}
   {{- end -}}
+  {{- with $vendor.replicas -}}
+    {{- $managed = append $managed (dict "name" .) -}}
+  {{- end -}}
   {{- if has "no-other-resources" ($vendor.quirks | default list) -}}
     {{- $domains = append $domains (regexFind "^[^/]*/" $count) -}}
   {{- end -}}

@@ -138,8 +138,8 @@ final class NodeReportText {
         out.line(
                 plain("    "),
                 bar((double) used / devices.size(), true),
-                plain("  " + used + "/" + devices.size() + " devices" + (size > 0 ? " of " + gib(size) + " GiB" : "")
-                        + "  "),
+                plain("  " + used + "/" + devices.size() + (pool.replicas() ? " replicas" : " devices")
+                        + (size > 0 ? " of " + gib(size) + " GiB" : "") + "  "),
                 BAD.of(unhealthy > 0 ? unhealthy + " unhealthy  " : ""),
                 plain(devices.stream()
                         .flatMap(device -> device.pods().stream())

@@ -95,6 +95,12 @@ public interface Hook {
         Device renumbered(String id, Pool pool);
     }
 
+    /** For a plugin that gives each card an index besides its id, by which it can be cordoned. */
+    interface CardIndexHook extends Hook {
+        /** By device id. The parts of a split card share an index. */
+        Map<String, Integer> cardIndexes(NodeFacts node, Pool pool);
+    }
+
     /** For a vendor that closes nodes while binds run: bind reads the Node afresh before it gives a pod such devices. */
     interface RecheckHook extends Hook {
         boolean mayCloseDuringBind(Pool pool);

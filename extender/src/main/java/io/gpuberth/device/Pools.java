@@ -51,7 +51,8 @@ public final class Pools {
                         mode,
                         0,
                         capacity,
-                        i < node.allocatable(resource) ? Device.Status.OPEN : Device.Status.UNHEALTHY))
+                        i < node.allocatable(resource) ? Device.Status.OPEN : Device.Status.UNHEALTHY,
+                        true))
                 .toList();
         return whileAlive(Pool.idle(resource, plugin, devices), node);
     }

@@ -148,22 +148,20 @@ public final class Vendors {
     /** The node with no pods on it. */
     public NodeState node(NodeFacts node, WatchedObjects watchedObjects, Consumer<String> faults) {
         Set<String> cordoned = Text.list(node.annotation(CORDON));
+        Set<String> unmatched = new LinkedHashSet<>(cordoned);
         List<Pool> pools = new ArrayList<>();
         for (Vendor vendor : all) {
             for (Pool pool : vendor.pools(node, watchedObjects, faults)) {
                 pools.add(
                         cordoned.isEmpty() || !pool.plugin().is(Plugin.Trait.STEERABLE)
                                 ? pool
-                                : cordon(pool, cordoned));
+                                : cordon(node, pool, cordoned, unmatched));
             }
         }
-        for (String id : cordoned) {
-            if (pools.stream().noneMatch(pool -> pool.plugin().is(Plugin.Trait.STEERABLE) && pool.indexOf(id) >= 0)) {
-                faults.accept("annotation " + CORDON + ": " + Text.quote(id)
-                        + " is not a device that can be closed on this node");
-                break;
-            }
-        }
+        unmatched.stream()
+                .findFirst()
+                .ifPresent(name -> faults.accept("annotation " + CORDON + ": " + Text.quote(name)
+                        + " is not a device that can be closed on this node"));
         String placement = node.label(PLACEMENT);
         Optional<Strategy> strategy = Strategy.named(placement);
         if (strategy.isEmpty() && !placement.isEmpty()) {
@@ -225,7 +223,19 @@ public final class Vendors {
         return resource.substring(0, resource.indexOf('/') + 1);
     }
 
-    private static Pool cordon(Pool pool, Set<String> ids) {
+    /** A name is an index only where it is no id. Those that name a device are taken out of {@code unmatched}. */
+    private Pool cordon(NodeFacts node, Pool pool, Set<String> names, Set<String> unmatched) {
+        Set<String> ids = new HashSet<>(names);
+        unmatched.removeIf(name -> pool.indexOf(name) >= 0);
+        of(pool.resource())
+                .hook(Hook.CardIndexHook.class)
+                .ifPresent(hook -> hook.cardIndexes(node, pool).forEach((id, index) -> {
+                    String name = index.toString();
+                    if (names.contains(name) && pool.indexOf(name) < 0) {
+                        ids.add(id);
+                        unmatched.remove(name);
+                    }
+                }));
         return pool.withDevices(device -> device.status() == Device.Status.OPEN && ids.contains(device.id())
                 ? device.with(Device.Status.CORDONED)
                 : device);

@@ -16,7 +16,7 @@ public record QuotaUse(String namespace, String name, String resource, long used
             for (ManagedResource resource : cache.vendors().resources()) {
                 Long hard = quota.hard().get(resource.name());
                 if (hard != null) {
-                    long used = cache.quotas().used(quota, resource, assumed -> binding);
+                    long used = resource.covering(cache.quotas().used(quota, resource, assumed -> binding));
                     uses.add(new QuotaUse(quota.namespace(), quota.name(), resource.name(), used, hard));
                 }
             }

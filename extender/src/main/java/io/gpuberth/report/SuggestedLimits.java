@@ -14,10 +14,9 @@ import org.jspecify.annotations.Nullable;
 public final class SuggestedLimits {
     private SuggestedLimits() {}
 
-    private static Optional<String> resourceFor(Vendors vendors, String pool, ManagedResource.Role role) {
+    private static Optional<ManagedResource> resourceFor(Vendors vendors, String pool, ManagedResource.Role role) {
         return vendors.of(pool).resources().stream()
                 .filter(each -> each.pool().equals(pool) && each.role() == role)
-                .map(ManagedResource::name)
                 .findFirst();
     }
 
@@ -31,24 +30,24 @@ public final class SuggestedLimits {
         Map<String, Long> limits = new LinkedHashMap<>();
         String resource = pool.resource();
         if (memory != null) {
-            Optional<String> absolute = countsMemory(pool)
-                    ? Optional.of(resource)
+            Optional<ManagedResource> absolute = countsMemory(pool)
+                    ? Optional.of(ManagedResource.advertised(resource))
                     : resourceFor(vendors, resource, ManagedResource.Role.MEMORY);
             long size = pool.devices().stream()
                     .mapToLong(each -> each.capacity().memory())
                     .max()
                     .orElse(1);
             absolute.ifPresentOrElse(
-                    name -> limits.put(name, memory),
+                    each -> limits.put(each.name(), memory / each.factor()),
                     () -> resourceFor(vendors, resource, ManagedResource.Role.MEMORY_PERCENT)
-                            .ifPresent(name -> limits.put(name, memory * 100 / size)));
+                            .ifPresent(each -> limits.put(each.name(), memory * 100 / size)));
             if (limits.isEmpty() || limits.containsValue(0L)) {
                 return Map.of();
             }
         }
         if (cores != null) {
             resourceFor(vendors, resource, ManagedResource.Role.CORES)
-                    .ifPresent(name -> limits.put(name, (long) cores));
+                    .ifPresent(each -> limits.put(each.name(), (long) cores));
         }
         return limits;
     }

@@ -37,6 +37,7 @@ class WebhookTest {
     private static final Map<String, String> PLAIN = Map.of();
     private static final Map<String, String> TUNED =
             Map.of("nvidia-runtime-class", "nvidia", "nvidia-core-policy", "force", "nvidia-overwrite-env", "true");
+    private static final Map<String, String> ADD_CORES = Map.of("nvidia-add-cores", "true");
     private static final String ROUTED = "add /spec/schedulerName \"berth\"";
     private static final String LIMITS = "add /spec/containers/0/resources/limits/";
     private static final String ACME = """
@@ -73,19 +74,8 @@ class WebhookTest {
                         "so does a declared vendor's",
                         pod("p", "acme.example/memory", 100),
                         List.of(LIMITS + "acme.example~1card \"1\"", ROUTED)),
-                arguments(
-                        "a whole card takes its cores",
-                        pod("p", Keys.NVIDIA, 2),
-                        List.of(LIMITS + "nvidia.com~1gpucores \"100\"", ROUTED)),
-                arguments(
-                        "so does all of its memory",
-                        pod("p", "nvidia.com/gpumem-percentage", 100),
-                        List.of(LIMITS + "nvidia.com~1gpu \"1\"", LIMITS + "nvidia.com~1gpucores \"100\"", ROUTED)),
-                arguments(
-                        "but not in an init container, which an old kubelet would fail",
-                        pod("p").initContainer("i").limit(Keys.NVIDIA, 1),
-                        List.of(ROUTED)),
-                arguments("stated cores stay", pod("p", Keys.NVIDIA, 1).limit(Keys.NVIDIA_CORES, 0), List.of(ROUTED)),
+                arguments("a plain pod keeps its limits", pod("p", Keys.NVIDIA, 2), List.of(ROUTED)),
+                arguments("so does a pod on a replica", pod("p", "nvidia.com/gpu.shared", 1), List.of(ROUTED)),
                 arguments(
                         "priority becomes a variable",
                         share().limit("nvidia.com/priority", 0),
@@ -106,10 +96,36 @@ class WebhookTest {
         assertThat(count(expected.isEmpty() ? "unchanged" : "changed")).isEqualTo(1);
     }
 
+    static Stream<Arguments> addsCoresOnRequest() {
+        String cores = LIMITS + "nvidia.com~1gpucores \"100\"";
+        return Stream.of(
+                arguments("a whole card", pod("p", Keys.NVIDIA, 2), List.of(cores, ROUTED)),
+                arguments(
+                        "all of its memory",
+                        pod("p", Keys.NVIDIA, 1).limit("nvidia.com/gpumem-percentage", 100),
+                        List.of(cores, ROUTED)),
+                arguments("not a share", share(), List.of(ROUTED)),
+                arguments(
+                        "not an init container, which an old kubelet would fail",
+                        pod("p").initContainer("i").limit(Keys.NVIDIA, 1),
+                        List.of(ROUTED)),
+                arguments("stated cores stay", pod("p", Keys.NVIDIA, 1).limit(Keys.NVIDIA_CORES, 0), List.of(ROUTED)));
+    }
+
+    @ParameterizedTest(name = "{0}")
+    @MethodSource
+    void addsCoresOnRequest(String name, PodFixture pod, List<String> expected) {
+        assertThat(patch(respond(ADD_CORES, "CREATE", pod.build()))).isEqualTo(expected);
+    }
+
     static Stream<Arguments> rejections() {
         return Stream.of(
                 arguments("bytes for MiB", pod("p", Keys.NVIDIA_MEMORY, "16Gi"), "write 16384"),
                 arguments("bytes for GiB", pod("p", Keys.GPU_MEM, "16Gi"), "is a size in bytes"),
+                arguments(
+                        "a size for a replica",
+                        pod("p", "nvidia.com/gpu.shared", 1).limit(Keys.NVIDIA_MEMORY, 5),
+                        "whose size is fixed"),
                 arguments("over 100 percent", pod("p", "nvidia.com/gpumem-percentage", 101), "100"),
                 arguments("no such split", pod("p", "birentech.com/1-8-gpu", 1), "use one of birentech.com/gpu"),
                 arguments("two locking plugins", biren().limit(Keys.NVIDIA, 1), "use one pod for each"),
@@ -186,10 +202,11 @@ class WebhookTest {
             so is no default at all         | "quirks": []                      | false | 0
             a share gets the default        | "default-cores": 30               | true  | 30
             whole-takes-cores comes first   | "default-cores": 30               | false | 100
+            a default size is a share       | "default-memory": 4000            | false | 0
             """)
     void aPodGetsTheSameCoresWithAndWithoutTheWebhook(String name, String fields, boolean share, int cores) {
         declarations = "[{\"name\": \"nvidia\", " + fields + "}]";
-        Vendors vendors = vendors(PLAIN);
+        Vendors vendors = vendors(ADD_CORES);
         ObjectNode written = (share ? share() : pod("p", Keys.NVIDIA, 1)).build();
 
         JsonNode reviewed = new PodReviewer(vendors, SCHEDULERS).review(written).pod();

@@ -1,6 +1,5 @@
 package io.gpuberth.testkit;
 
-import io.gpuberth.device.PodInfo;
 import io.gpuberth.device.RefusalMessages;
 import io.gpuberth.device.Vendor;
 import io.gpuberth.device.Vendors;
@@ -17,6 +16,7 @@ import io.gpuberth.model.policy.Policies;
 import io.gpuberth.scheduler.cache.ClusterCache;
 import io.gpuberth.scheduler.cache.ServedScope;
 import io.gpuberth.scheduler.evaluate.NodeEvaluator;
+import io.gpuberth.scheduler.evaluate.PodEvaluation;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -70,12 +70,14 @@ public final class StillCluster {
         return cache;
     }
 
+    public PodEvaluation evaluate(String namespace, PodFixture pod) {
+        return new NodeEvaluator(cache, loop, Duration.ofSeconds(10))
+                .evaluate(cache.vendors().pod(in(namespace, pod.build())));
+    }
+
     /** Filter's answer for the node; empty when the pod fits. */
     public String refusal(String namespace, PodFixture pod, String node) {
-        PodInfo known = cache.vendors().pod(in(namespace, pod.build()));
-        Refusal refusal = new NodeEvaluator(cache, loop, Duration.ofSeconds(10))
-                .evaluate(known)
-                .refusal(cache.view(node));
+        Refusal refusal = evaluate(namespace, pod).refusal(cache.view(node));
         return refusal == null ? "" : RefusalMessages.of(refusal);
     }
 

@@ -7,8 +7,14 @@ package io.gpuberth.model;
  * @param id unique within a node and resource, not across the cluster
  * @param type the model name, or empty when the plugin publishes none
  * @param mode how the card is shared or split, in lower case
+ * @param fixedSize a container that names no size gets just its capacity, whatever the vendor's defaults are. It holds
+ *     for all devices of a pool or for none
  */
-public record Device(String id, String type, String mode, int numa, Load capacity, Status status) {
+public record Device(String id, String type, String mode, int numa, Load capacity, Status status, boolean fixedSize) {
+    public Device(String id, String type, String mode, int numa, Load capacity, Status status) {
+        this(id, type, mode, numa, capacity, status, false);
+    }
+
     public enum Status {
         OPEN,
         UNHEALTHY,
@@ -18,6 +24,6 @@ public record Device(String id, String type, String mode, int numa, Load capacit
     }
 
     public Device with(Status newStatus) {
-        return new Device(id, type, mode, numa, capacity, newStatus);
+        return new Device(id, type, mode, numa, capacity, newStatus, fixedSize);
     }
 }

@@ -179,7 +179,10 @@ public final class DeviceLocator {
         Device device = found.device();
         // A plugin may round a request up, as for MIG. Defaults may have differed when the pod was placed, so only a
         // stated size has to match.
-        boolean exact = ask.memory() > 0 && !source.divided() && device.status() != Device.Status.UNSUPPORTED;
+        boolean exact = ask.memory() > 0
+                && !ask.hasDefaultSize()
+                && !source.divided()
+                && device.status() != Device.Status.UNSUPPORTED;
         if (exact && entry.memory() != ask.memory()) {
             addFault(
                     source,

@@ -151,6 +151,7 @@ final class DeviceSearch {
             long ties = byLinks && wanted.count() == 1 ? pool.links().ties(at, candidates) : 0;
             ranks[i] = new DeviceRank(
                     wanted.lifetime() == Lifetime.INIT && !holds(at),
+                    matchesLoosely(at),
                     preference.linksFirst() ? ties : 0,
                     preference.numaFirst() ? device.numa() : 0,
                     policy.cost(node, demand, soFar, at, wanted.loadOn(device)),
@@ -196,7 +197,13 @@ final class DeviceSearch {
                 || (preference.amongDevices() != null && !preference.linksFirst())) {
             return Arrays.copyOf(ranked, wanted.count());
         }
-        return pool.links().bestSet(ranked, wanted.count());
+        int[] named =
+                Arrays.stream(ranked).filter(device -> !matchesLoosely(device)).toArray();
+        return pool.links().bestSet(named.length >= wanted.count() ? named : ranked, wanted.count());
+    }
+
+    private boolean matchesLoosely(int device) {
+        return need.selector().matchesLoosely(pool.devices().get(device).type());
     }
 
     private boolean holds(int device) {
@@ -214,11 +221,19 @@ final class DeviceSearch {
 
     /** The best comes first. Compared by hand, since this runs for every device of every node. */
     private record DeviceRank(
-            boolean widensPod, long linksFirst, int numaFirst, double cost, long links, int numa, int device)
+            boolean widensPod,
+            boolean looseType,
+            long linksFirst,
+            int numaFirst,
+            double cost,
+            long links,
+            int numa,
+            int device)
             implements Comparable<DeviceRank> {
         @Override
         public int compareTo(DeviceRank other) {
             int order = Boolean.compare(widensPod, other.widensPod);
+            order = order != 0 ? order : Boolean.compare(looseType, other.looseType);
             order = order != 0 ? order : Long.compare(linksFirst, other.linksFirst);
             order = order != 0 ? order : Integer.compare(numaFirst, other.numaFirst);
             order = order != 0 ? order : Double.compare(cost, other.cost);

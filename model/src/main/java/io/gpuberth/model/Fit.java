@@ -142,6 +142,14 @@ public final class Fit {
                     "the node shares its cards by MPS, where the plugin gives a container one replica; ask for "
                             + need.resource() + ": 1");
         }
+        if (pool.plugin().is(Plugin.Trait.REPLICAS)
+                && (need.selector().unusedOnly() || !need.asks().stream().allMatch(Ask::acceptsWhole))) {
+            return Refusal.never(
+                    Reason.CANNOT_SHARE,
+                    need.resource(),
+                    "the node's " + need.resource()
+                            + " plugin gives fixed replicas of shared cards, and the pod asks for a size, for cores or for an unused card");
+        }
         Reason unservable = unservable(pool.plugin(), need);
         return unservable == null ? null : Refusal.never(unservable, need.resource());
     }
@@ -154,7 +162,9 @@ public final class Fit {
         if (need.selector().namesDevices() && !plugin.is(Plugin.Trait.STEERABLE)) {
             return Reason.CANNOT_STEER;
         }
-        return plugin.is(Plugin.Trait.SHARING) || asks.stream().allMatch(Ask::isWhole) ? null : Reason.CANNOT_SHARE;
+        return plugin.is(Plugin.Trait.SHARING) || asks.stream().allMatch(Ask::acceptsWhole)
+                ? null
+                : Reason.CANNOT_SHARE;
     }
 
     private static @Nullable Reason miss(NodeState node, Demand demand, Pool pool, Need need) {

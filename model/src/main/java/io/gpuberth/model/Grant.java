@@ -6,7 +6,8 @@ package io.gpuberth.model;
  */
 public record Grant(String resource, String container, Lifetime lifetime, String device, long memory, int cores) {
     public static Grant of(String resource, Ask ask, Device device) {
-        return new Grant(resource, ask.container(), ask.lifetime(), device.id(), ask.memoryOn(device), ask.cores());
+        return new Grant(
+                resource, ask.container(), ask.lifetime(), device.id(), ask.memoryOn(device), ask.coresOn(device));
     }
 
     public Load load() {

@@ -61,4 +61,11 @@ public record NodeState(
         }
         return true;
     }
+
+    /** Whether some of its devices are replicas of shared cards. */
+    public boolean hasReplicas() {
+        return pools.stream()
+                .anyMatch(pool -> pool.plugin().is(Plugin.Trait.REPLICAS)
+                        && !pool.devices().isEmpty());
+    }
 }

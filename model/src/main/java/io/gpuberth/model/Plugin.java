@@ -24,7 +24,9 @@ public record Plugin(long memoryUnitBytes, Set<Trait> traits) {
         /** Its devices are partitions of several sizes under one name, so the smallest that fits is best. */
         PARTITIONED,
         /** Its devices are replicas under MPS, and it fails a container that asks for more than one. */
-        ONE_REPLICA
+        ONE_REPLICA,
+        /** Each device is one of several replicas of a card, and has that part of the card's memory and cores. */
+        REPLICAS
     }
 
     /** Costing a node compares plugins, and enum sets compare in one step. */

@@ -30,6 +30,10 @@ final class RemainingCapacity {
     private final boolean[] usable;
     private final int[] numa;
     private final int steady;
+
+    /** Each container takes a device as it is, so the amounts in its ask do not apply. */
+    private final boolean fixedSizes;
+
     private boolean emptied;
 
     RemainingCapacity(Pool pool, Selector selector, OrderedContainers containers) {
@@ -44,11 +48,13 @@ final class RemainingCapacity {
         memoryAsked = new long[devices][];
         usable = new boolean[devices];
         numa = new int[devices];
+        fixedSizes = devices > 0 && pool.devices().get(0).fixedSize();
         steady = containers.steady();
         held = new boolean[devices * containers.size()];
         coresAsked = new long[containers.size()];
         for (int container = 0; container < coresAsked.length; container++) {
-            coresAsked[container] = 2L * containers.ask(container).cores();
+            coresAsked[container] =
+                    fixedSizes ? 0 : 2L * containers.ask(container).cores();
         }
         long previousSize = -1;
         for (int at = 0; at < devices; at++) {
@@ -165,7 +171,7 @@ final class RemainingCapacity {
         for (int device = 0; device < memory.length; device++) {
             lacking -= memory[device] >= smallest && slots[device] > 0 ? memory[device] : 0;
         }
-        return lacking > 0;
+        return lacking > 0 && !fixedSizes;
     }
 
     /** Whether the container fits beside those before it. */

@@ -93,11 +93,36 @@ public record Selector(
                 && nouseTypes.stream().noneMatch(name::contains);
     }
 
+    /** Whether the pod's list of types has only part of a word of this one, as {@code h20} is of {@code NVIDIA H200}. */
+    public boolean matchesLoosely(String type) {
+        if (useTypes.isEmpty()) {
+            return false;
+        }
+        String name = type.toLowerCase(Locale.ROOT);
+        return useTypes.stream().noneMatch(wanted -> hasWords(name, wanted));
+    }
+
     public boolean acceptsMode(String mode) {
         return modes.isEmpty() || modes.stream().anyMatch(each -> ("_" + mode + "_").contains("_" + each + "_"));
     }
 
     private static Set<String> lower(Set<String> words) {
         return words.stream().map(word -> word.toLowerCase(Locale.ROOT)).collect(Collectors.toSet());
+    }
+
+    private static boolean hasWords(String name, String words) {
+        for (int at = name.indexOf(words); at >= 0 && at < name.length(); at = name.indexOf(words, at + 1)) {
+            if (isBoundary(name, at) && isBoundary(name, at + words.length())) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private static boolean isBoundary(String name, int at) {
+        return at == 0
+                || at == name.length()
+                || !Character.isLetterOrDigit(name.charAt(at - 1))
+                || !Character.isLetterOrDigit(name.charAt(at));
     }
 }

@@ -16,6 +16,7 @@ import java.util.stream.Stream;
  * @param key the word in {@code hami.io/<key>-devices-allocated}
  * @param type the word that each allocated device carries
  * @param splits resource names by the number of parts that a card is split into; 1 is the whole card
+ * @param replicas the name under which the vendor's own plugin may offer replicas of shared cards
  */
 record Declaration(
         String name,
@@ -23,12 +24,25 @@ record Declaration(
         String key,
         String type,
         Map<Integer, String> splits,
+        String replicas,
         ShareResources shares,
         AnnotationKeys annotations,
         Set<Quirk> quirks) {
 
-    /** The resources that ask for part of a card, or for precedence on it. */
-    record ShareResources(String memory, String memoryPercent, String cores, int defaultCores, String priority) {
+    /**
+     * The resources that ask for part of a card, or for precedence on it.
+     *
+     * @param memoryFactor the MiB that one unit of {@code memory} stands for
+     * @param defaultMemory the MiB of a container that names no size, or 0 for the whole card
+     */
+    record ShareResources(
+            String memory,
+            int memoryFactor,
+            int defaultMemory,
+            String memoryPercent,
+            String cores,
+            int defaultCores,
+            String priority) {
         boolean any() {
             return !(memory + memoryPercent + cores).isEmpty();
         }
@@ -78,6 +92,7 @@ record Declaration(
     Map<String, String> resourcesByField() {
         Map<String, String> byField = new LinkedHashMap<>();
         splits.forEach((parts, resource) -> byField.put(parts == 1 ? "count" : "splits: " + parts, resource));
+        byField.put("replicas", replicas);
         byField.put("memory", shares.memory());
         byField.put("memory-percent", shares.memoryPercent());
         byField.put("cores", shares.cores());
@@ -93,7 +108,9 @@ record Declaration(
      * @param names whether the container has a limit on a resource
      */
     boolean takesAllCores(Predicate<String> names, boolean fullPercentage) {
-        boolean wholeMemory = names.test(shares.memoryPercent()) ? fullPercentage : !names.test(shares.memory());
+        boolean wholeMemory = names.test(shares.memoryPercent())
+                ? fullPercentage
+                : !names.test(shares.memory()) && shares.defaultMemory() == 0;
         return has(Quirk.WHOLE_TAKES_CORES) && wholeMemory && !names.test(shares.cores());
     }
 

@@ -36,6 +36,11 @@ public final class Declarations {
     private static final String A_WORD = "a word of letters, digits, - and _";
     private static final String A_KEY = "a name with a domain, such as example.com/gpu";
 
+    /** The plugins read a size as a 32-bit number, which the largest limit times this still is. */
+    private static final int MAX_MEMORY_FACTOR = 2_048;
+
+    private static final int MAX_DEFAULT_MEMORY = 999_999;
+
     private Declarations() {}
 
     /** An operator's declaration under a shipped name changes only the fields that it gives. */
@@ -70,8 +75,11 @@ public final class Declarations {
                 fields.required("key", WORD, A_WORD),
                 fields.required("type", WORD, A_WORD),
                 splits(fields),
+                key(fields, "replicas"),
                 new Declaration.ShareResources(
                         key(fields, "memory"),
+                        Math.max(1, fields.number("memory-factor", 1, MAX_MEMORY_FACTOR)),
+                        fields.number("default-memory", 0, MAX_DEFAULT_MEMORY),
                         key(fields, "memory-percent"),
                         key(fields, "cores"),
                         fields.number("default-cores", 0, 100),
@@ -92,6 +100,11 @@ public final class Declarations {
         if (declaration.shares().cores().isEmpty()
                 && (declaration.shares().defaultCores() > 0 || declaration.has(Declaration.Quirk.WHOLE_TAKES_CORES))) {
             throw new BadInput("cores: missing, although default-cores or whole-takes-cores is given");
+        }
+        if (declaration.shares().memory().isEmpty()
+                && (declaration.shares().defaultMemory() > 0
+                        || declaration.shares().memoryFactor() > 1)) {
+            throw new BadInput("memory: missing, although default-memory or memory-factor is given");
         }
         return declaration;
     }

@@ -5,7 +5,9 @@ import static java.util.Objects.requireNonNull;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.LoadingCache;
 import io.gpuberth.device.Disagreement;
+import io.gpuberth.device.Hook.CardIndexHook;
 import io.gpuberth.device.Hook.RecallHook;
+import io.gpuberth.device.Hook.RecallHook.Recollection;
 import io.gpuberth.device.Pools;
 import io.gpuberth.device.RefusalMessages;
 import io.gpuberth.input.BadInput;
@@ -20,15 +22,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 
 /** A node's annotations as pools. */
-final class HamiNodes implements RecallHook {
+final class HamiNodes implements RecallHook, CardIndexHook {
     private static final Plugin HAMI = Plugin.of(Plugin.MIB, Plugin.Trait.STEERABLE, Plugin.Trait.SHARING);
     private static final Plugin WHOLE = Plugin.of(Plugin.MIB, Plugin.Trait.STEERABLE);
-    private static final Plugin VENDORS_OWN = Plugin.of(Plugin.MIB);
-    private static final Plugin UNDER_MPS = Plugin.of(Plugin.MIB, Plugin.Trait.ONE_REPLICA);
-    private static final String STRATEGY = ".sharing-strategy";
-    private static final String MPS = "mps";
 
     private final Declaration declared;
     private final KeptInventory inventory;
@@ -81,6 +80,18 @@ final class HamiNodes implements RecallHook {
         }
     }
 
+    /** The oldest syntax has no indexes, and reads as 0 for every card. */
+    @Override
+    public Map<String, Integer> cardIndexes(NodeFacts node, Pool pool) {
+        List<RegisteredDevice> devices = devices(node, pool.resource());
+        boolean indexed = declared.splits().size() > 1
+                || devices.size() == 1
+                || devices.stream().anyMatch(device -> device.index() > 0);
+        return indexed
+                ? devices.stream().collect(Collectors.toMap(RegisteredDevice::id, RegisteredDevice::index))
+                : Map.of();
+    }
+
     List<RegisteredDevice> devices(NodeFacts node, String resource) {
         try {
             return inventory.known(node, published(node)).getOrDefault(resource, List.of());
@@ -122,23 +133,10 @@ final class HamiNodes implements RecallHook {
                 : withLinks(pool, node, devices, faults);
     }
 
-    /** The vendor's own plugin can advertise just as many replicas as a list left behind has slots. */
     private Optional<Disagreement> claimedByOwnPlugin(NodeFacts node, String resource) {
-        String strategy = node.label(resource + STRATEGY);
-        long replicas = number(node, resource + ".count") * number(node, resource + ".replicas");
         return declared.has(Declaration.Quirk.OWN_PLUGIN)
-                        && (strategy.equals("time-slicing") || strategy.equals(MPS))
-                        && replicas == node.capacity(resource)
-                ? Optional.of(new Disagreement(
-                        "both HAMi's plugin and the vendor's own claim the node's " + resource + " cards",
-                        "remove " + declared.register() + ", or the own plugin's sharing",
-                        "label " + resource + STRATEGY + " is " + strategy))
+                ? new OwnPlugin(declared, node).claims(resource)
                 : Optional.empty();
-    }
-
-    /** A label of the vendor's feature discovery, or 0 where that does not run. */
-    private static long number(NodeFacts node, String label) {
-        return node.label(label).matches("\\d{1,9}") ? Long.parseLong(node.label(label)) : 0;
     }
 
     /** HAMi's plugin never removes its list, and the plugin that replaced it would give a shared pod a whole card. */
@@ -182,14 +180,9 @@ final class HamiNodes implements RecallHook {
     }
 
     private Pool unregistered(NodeFacts node, String resource) {
-        if (!declared.has(Declaration.Quirk.OWN_PLUGIN)) {
-            return awaitingList(resource);
-        }
-        Load capacity = new Load(1, number(node, resource + ".memory"), 100);
-        // Where the replicas have a name of their own, the plain one is left to cards that are not shared.
-        boolean mps = node.label(resource + STRATEGY).equals(MPS) && node.allocatable(resource + ".shared") == 0;
-        return Pools.anonymous(
-                node, resource, mps ? UNDER_MPS : VENDORS_OWN, node.label(resource + ".product"), "whole", capacity);
+        return declared.has(Declaration.Quirk.OWN_PLUGIN)
+                ? new OwnPlugin(declared, node).pool(resource)
+                : awaitingList(resource);
     }
 
     private Pool awaitingList(String resource) {

@@ -46,45 +46,72 @@ final class HamiPods {
                         + " resources, which the plugin cannot tell apart; give each its own container");
             }
         }
+        replicas(declared, pod, faults).ifPresent(needs::add);
         if (declared.has(Declaration.Quirk.NO_OTHER_RESOURCES)) {
             rejectOthers(declared, pod, faults);
         }
         return needs;
     }
 
+    /** Each is asked for with all its cores, so that a quota is charged for them. */
+    private static Optional<Need> replicas(Declaration declared, PodFacts pod, Consumer<String> faults) {
+        int cores = declared.shares().cores().isEmpty() ? 0 : 100;
+        return ContainerLimits.wholeDevices(pod, declared.replicas(), Selector.ANY, faults)
+                .map(need -> new Need(
+                        need.resource(),
+                        need.asks().stream()
+                                .map(ask -> new Ask(ask.container(), ask.lifetime(), ask.count(), 0, 100, cores))
+                                .toList(),
+                        selector(declared.annotations(), pod, faults)));
+    }
+
     private static Optional<Ask> ask(
             Declaration declared, PodSpec.Container container, String resource, Consumer<String> faults) {
         Declaration.ShareResources shares = declared.shares();
         int count = ContainerLimits.of(container, resource, Limits.DEVICES_PER_NODE, faults);
-        long memory = ContainerLimits.memory(
-                container,
-                shares.memory(),
-                bytes -> "it counts MiB, so write " + ContainerLimits.inUnits(bytes, Plugin.MIB),
-                faults);
+        long memory = memory(shares, container, faults);
         int percent = ContainerLimits.of(container, shares.memoryPercent(), 100, faults);
         // HAMi reads more than all the cores as all of them, and pods rely on it.
         int cores = Math.min(100, ContainerLimits.of(container, shares.cores(), Integer.MAX_VALUE, faults));
+        if (memory + percent + cores > 0 && ContainerLimits.asks(container, declared.replicas())) {
+            faults.accept("container " + Text.quote(container.name()) + " asks for a share of a card beside "
+                    + declared.replicas() + ", whose size is fixed; remove one of the two");
+        } else if (count == 0
+                && memory + percent + cores > 0
+                && !container.limits().containsKey(resource)) {
+            faults.accept("container " + Text.quote(container.name()) + " asks for a share of a card but not for "
+                    + resource + ", without which the kubelet never calls the plugin; add " + resource + ": 1");
+        }
         if (count == 0) {
-            if (memory + percent + cores > 0 && !container.limits().containsKey(resource)) {
-                faults.accept("container " + Text.quote(container.name()) + " asks for a share of a card but not for "
-                        + resource + ", without which the kubelet never calls the plugin; add " + resource + ": 1");
-            }
             return Optional.empty();
         }
         int memoryPercent = memory > 0 ? 0 : percent > 0 ? percent : 100;
+        boolean givenWhole = count > 1 && declared.has(Declaration.Quirk.SHARES_ONE_CARD);
+        if (memory + percent == 0 && !givenWhole) {
+            memory = shares.defaultMemory();
+        }
         if (!container.limits().containsKey(shares.cores())) {
             cores = declared.takesAllCores(container.limits()::containsKey, percent == 100)
                     ? 100
                     : shares.defaultCores();
         }
         Ask ask = new Ask(container.name(), container.lifetime(), count, memory, memoryPercent, cores);
-        if (count > 1 && !ask.isWhole() && declared.has(Declaration.Quirk.SHARES_ONE_CARD)) {
+        if (givenWhole && !ask.isWhole()) {
             faults.accept("container " + Text.quote(container.name()) + " asks for a share of " + count
                     + " cards, which the plugin would give it whole; ask for a share of one card, or for " + resource
                     + " alone");
             return Optional.of(new Ask(container.name(), container.lifetime(), count, 0, 100, shares.defaultCores()));
         }
         return Optional.of(ask);
+    }
+
+    /** In MiB. */
+    private static long memory(
+            Declaration.ShareResources shares, PodSpec.Container container, Consumer<String> faults) {
+        int factor = shares.memoryFactor();
+        Function<Long, String> advice = bytes -> "it counts " + (factor == 1 ? "" : "units of " + factor + " ")
+                + "MiB, so write " + ContainerLimits.inUnits(bytes, factor * Plugin.MIB);
+        return factor * ContainerLimits.memory(container, shares.memory(), advice, faults);
     }
 
     private static Selector selector(Declaration.AnnotationKeys keys, PodFacts pod, Consumer<String> faults) {

@@ -5,6 +5,7 @@ import io.gpuberth.device.HandOff;
 import io.gpuberth.device.Hook.ContradictionHook;
 import io.gpuberth.device.Hook.HandOffHook;
 import io.gpuberth.device.Hook.OverlapHook;
+import io.gpuberth.device.Hook.OverlapHook.Overlap;
 import io.gpuberth.device.ManagedResource;
 import io.gpuberth.device.PodInfo;
 import io.gpuberth.device.Vendor;
@@ -51,14 +52,17 @@ final class HamiVendor implements Vendor, HandOffHook, OverlapHook, Contradictio
     @Override
     public List<ManagedResource> resources() {
         Declaration.ShareResources shares = declared.shares();
-        Stream<ManagedResource> qualifiers = Stream.of(
-                        new ManagedResource(shares.memory(), ManagedResource.Role.MEMORY, declared.wholeCards()),
+        String cards = declared.wholeCards();
+        List<String> replicas = declared.replicas().isEmpty() ? List.of() : List.of(declared.replicas());
+        Stream<ManagedResource> others = Stream.of(
                         new ManagedResource(
-                                shares.memoryPercent(), ManagedResource.Role.MEMORY_PERCENT, declared.wholeCards()),
-                        new ManagedResource(shares.cores(), ManagedResource.Role.CORES, declared.wholeCards()),
-                        new ManagedResource(shares.priority(), ManagedResource.Role.PRIORITY, declared.wholeCards()))
+                                shares.memory(), ManagedResource.Role.MEMORY, cards, shares.memoryFactor(), replicas),
+                        new ManagedResource(shares.memoryPercent(), ManagedResource.Role.MEMORY_PERCENT, cards),
+                        new ManagedResource(shares.cores(), ManagedResource.Role.CORES, cards, 1, replicas),
+                        new ManagedResource(shares.priority(), ManagedResource.Role.PRIORITY, cards),
+                        ManagedResource.advertised(declared.replicas()))
                 .filter(resource -> !resource.name().isEmpty());
-        return Stream.concat(declared.splits().values().stream().map(ManagedResource::advertised), qualifiers)
+        return Stream.concat(declared.splits().values().stream().map(ManagedResource::advertised), others)
                 .toList();
     }
 
@@ -71,7 +75,11 @@ final class HamiVendor implements Vendor, HandOffHook, OverlapHook, Contradictio
 
     @Override
     public List<Pool> pools(NodeFacts node, WatchedObjects watchedObjects, Consumer<String> faults) {
-        return nodes.pools(node, faults);
+        List<Pool> pools = nodes.pools(node, faults);
+        return node.capacity(declared.replicas()) == 0
+                ? pools
+                : Stream.concat(pools.stream(), Stream.of(new OwnPlugin(declared, node).renamedPool(faults)))
+                        .toList();
     }
 
     @Override
@@ -84,8 +92,13 @@ final class HamiVendor implements Vendor, HandOffHook, OverlapHook, Contradictio
         boolean sameCards = declared.type().equals("NVIDIA")
                 && !resource.equals(pool.resource())
                 && NvidiaResources.includes(resource)
-                && (pool.plugin().is(Plugin.Trait.STEERABLE) || !resource.equals(NvidiaResources.REPLICAS));
+                && (pool.plugin().is(Plugin.Trait.STEERABLE) || !isOwnPluginsOtherName(pool, resource));
         return sameCards ? Overlap.CLOSE_WHEN_USED : Overlap.NONE;
+    }
+
+    private boolean isOwnPluginsOtherName(Pool pool, String resource) {
+        return resource.equals(
+                pool.resource().equals(declared.replicas()) ? declared.wholeCards() : NvidiaResources.REPLICAS);
     }
 
     /** After a change to the vendor's own plugin, the kubelet takes the cards of HAMi's pods to be free. */
@@ -96,7 +109,8 @@ final class HamiVendor implements Vendor, HandOffHook, OverlapHook, Contradictio
         }
         return bound.stream()
                 .map(PodInfo::facts)
-                .filter(pod -> servedByHami(pod, pool.resource()))
+                .filter(pod -> servedByHami(
+                        pod, pool.resource().equals(declared.replicas()) ? declared.wholeCards() : pool.resource()))
                 .findFirst()
                 .map(pod -> new Disagreement(
                         "the node's " + pool.resource() + " cards are in use through HAMi's plugin, which has left no "

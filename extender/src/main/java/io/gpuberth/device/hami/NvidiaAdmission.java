@@ -49,8 +49,10 @@ public final class NvidiaAdmission implements AdmissionHook {
     private void addDefaults(ReviewedContainer container) {
         Declaration.ShareResources shares = nvidia.shares();
         boolean fullPercentage = container.limit(shares.memoryPercent()).equals("100");
-        // Berth counts all the cores anyway, and a kubelet before 1.31 fails an init container that names them.
-        if (!container.init() && nvidia.takesAllCores(container::hasLimit, fullPercentage)) {
+        // Berth counts all the cores anyway. Naming them stops autoscalers, and fails an init container before 1.31.
+        if (settings.get(Catalog.NVIDIA_ADD_CORES)
+                && !container.init()
+                && nvidia.takesAllCores(container::hasLimit, fullPercentage)) {
             container.setLimit(shares.cores(), "100");
         }
         if (container.hasLimit(shares.priority())) {

@@ -2,12 +2,14 @@ package io.gpuberth.report.explain;
 
 import static java.util.Objects.requireNonNull;
 
+import io.gpuberth.device.ManagedResource;
 import io.gpuberth.device.PodInfo;
 import io.gpuberth.model.Allocation;
 import io.gpuberth.model.Demand;
 import io.gpuberth.model.Pool;
 import io.gpuberth.model.Reason;
 import io.gpuberth.model.Refusal;
+import io.gpuberth.model.Shortfall;
 import io.gpuberth.model.explain.Cut;
 import io.gpuberth.model.explain.Wish;
 import io.gpuberth.report.Phrases;
@@ -124,8 +126,7 @@ final class Remedies {
                     && cache.policies().place(each.state(), pod.demand()) instanceof Allocation plan) {
                 List<String> raises = Stream.ofNullable(evaluation.headroom().check(plan))
                         .flatMap(exact -> exact.shortfalls().stream())
-                        .map(over -> "limits." + over.resource() + " by " + over.missing() + " (the pod takes "
-                                + over.asked() + ", and " + Math.max(0, over.available()) + " is left)")
+                        .map(this::raise)
                         .toList();
                 return Optional.of(Remedy.of(
                         RemedyKind.QUOTA,
@@ -135,6 +136,16 @@ final class Remedies {
             }
         }
         return Optional.empty();
+    }
+
+    private String raise(Shortfall over) {
+        ManagedResource resource = cache.vendors().resources().stream()
+                .filter(each -> each.name().equals(over.resource()))
+                .findFirst()
+                .orElseThrow();
+        return cache.quotas().tightestKey(pod, over.resource()) + " by " + resource.covering(over.missing())
+                + " (the pod takes " + resource.covering(over.asked()) + ", and "
+                + Math.max(0, over.available()) / resource.factor() + " is left)";
     }
 
     private Optional<Remedy> endingPods(List<NodeResult> eligible) {

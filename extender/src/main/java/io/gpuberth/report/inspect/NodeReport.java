@@ -21,6 +21,7 @@ public record NodeReport(
 
     /**
      * @param steered Berth picks the device; otherwise the kubelet does, and the ids are only positions
+     * @param replicas each device is one of several replicas of a card, and has that part of the card's size
      * @param closed why it takes no new pods; empty while it does
      */
     public record PoolReport(
@@ -28,6 +29,7 @@ public record NodeReport(
             String resource,
             boolean steered,
             boolean shared,
+            boolean replicas,
             String closed,
             LargestRequest largest,
             List<DeviceReport> devices) {}

@@ -123,6 +123,7 @@ public final class NodeReports {
                 pool.resource(),
                 pool.plugin().is(Plugin.Trait.STEERABLE),
                 pool.plugin().is(Plugin.Trait.SHARING),
+                pool.plugin().is(Plugin.Trait.REPLICAS),
                 closed == null ? "" : RefusalMessages.of(closed),
                 largest(pool),
                 devices);

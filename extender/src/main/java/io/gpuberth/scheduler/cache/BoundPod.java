@@ -73,7 +73,8 @@ public record BoundPod(PodInfo pod, Allocation allocation, List<Need> unlocated,
             if (pool != null && !pool.plugin().is(Plugin.Trait.STEERABLE)) {
                 // With the cores that it asked for, which a quota is charged.
                 Ask first = need.asks().get(0);
-                Ask whole = new Ask(first.container(), Lifetime.APP, 1, 0, 100, first.cores());
+                Ask whole = new Ask(
+                        first.container(), Lifetime.APP, 1, 0, 100, first.hasDefaultSize() ? 100 : first.cores());
                 IntStream.range(0, pool.devices().size())
                         .filter(device -> pool.loads().get(device).slots() == 0)
                         .limit(peak(need))

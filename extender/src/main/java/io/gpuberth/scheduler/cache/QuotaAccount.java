@@ -35,6 +35,10 @@ final class QuotaAccount {
 
     final ShareQuota quota;
     final QuotaResource resource;
+
+    /** In the pool's unit. */
+    private final long hard;
+
     /** By node and UID. Only the loop uses it. */
     private final Map<String, Map<String, Long>> boundByNode = new HashMap<>();
 
@@ -46,18 +50,20 @@ final class QuotaAccount {
         this.resource = new QuotaResource(
                 resource.name(),
                 resource.pool(),
-                resource.role() == ManagedResource.Role.MEMORY ? Shortfall.Unit.MEMORY : Shortfall.Unit.CORES);
+                resource.role() == ManagedResource.Role.MEMORY ? Shortfall.Unit.MEMORY : Shortfall.Unit.CORES,
+                resource.otherPools());
+        // A limit too large to multiply is as good as none.
+        this.hard = Math.min(quota.hard().getOrDefault(resource.name(), 0L), Long.MAX_VALUE / resource.factor())
+                * resource.factor();
     }
 
     boolean limits(PodInfo pod) {
-        return quota.covers(pod.facts())
-                && pod.demand().needs().stream()
-                        .anyMatch(need -> need.resource().equals(resource.pool()));
+        return quota.covers(pod.facts()) && pod.demand().needs().stream().anyMatch(resource::limits);
     }
 
     QuotaHeadroom.Balance balance(Predicate<AssumedPod> counted) {
         long used = used(counted);
-        return new QuotaHeadroom.Balance(used, quota.hard().getOrDefault(resource.name(), 0L) - used);
+        return new QuotaHeadroom.Balance(used, hard - used);
     }
 
     synchronized long used(Predicate<AssumedPod> counted) {
@@ -93,7 +99,8 @@ final class QuotaAccount {
             }
         }
         // A pod that took a percentage of a card holds no less while the card's size is unknown.
-        if (view == null || resource.devicesOn(view.idle()).isEmpty()) {
+        if (view == null
+                || (resource.devicesOn(view.idle()).isEmpty() && !view.idle().hasReplicas())) {
             held.replaceAll((uid, amount) -> Math.max(amount, before.getOrDefault(uid, 0L)));
         }
         boundByNode.compute(name, (unused, old) -> held.isEmpty() ? null : Map.copyOf(held));
@@ -108,7 +115,11 @@ final class QuotaAccount {
         }
         boolean listed =
                 pool != null && !pool.devices().isEmpty() && pool.plugin().is(Plugin.Trait.STEERABLE);
-        return Math.max(held, listed ? resource.leastCharge(boundPod.pod().demand(), node) : recorded(boundPod.pod()));
+        return Math.max(
+                held,
+                listed || node.hasReplicas()
+                        ? resource.leastCharge(boundPod.pod().demand(), node)
+                        : recorded(boundPod.pod()));
     }
 
     /** With no list of devices to check it against, the record is taken at its word, unless the limits say more. */

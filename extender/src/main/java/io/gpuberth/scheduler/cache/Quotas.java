@@ -7,6 +7,7 @@ import io.gpuberth.model.quota.QuotaHeadroom;
 import io.gpuberth.model.quota.QuotaResource;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -60,6 +61,17 @@ public final class Quotas {
         return new QuotaHeadroom(tightest);
     }
 
+    /** The key, as its quota spells it, of the tightest limit on one of the pod's resources. */
+    public String tightestKey(PodInfo pod, String resource) {
+        return accounts(pod.facts().namespace()).stream()
+                .filter(account -> account.resource.name().equals(resource) && account.limits(pod))
+                .min(Comparator.comparingLong(
+                        account -> account.balance(assumed -> true).left()))
+                .map(account -> account.quota.keys().get(resource))
+                .orElse("limits." + resource);
+    }
+
+    /** In the pool's unit. */
     public long used(ShareQuota quota, ManagedResource resource, Predicate<AssumedPod> counted) {
         return accounts(quota.namespace()).stream()
                 .filter(account -> account.quota.name().equals(quota.name())

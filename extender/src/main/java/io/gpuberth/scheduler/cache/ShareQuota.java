@@ -16,11 +16,16 @@ import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 
 /**
- * A ResourceQuota's limits on shares of devices, such as {@code limits.nvidia.com/gpumem}.
+ * A ResourceQuota's limits on shares of devices, such as {@code limits.nvidia.com/gpumem}. The API server counts
+ * a key with {@code requests.} too, but once for a container however many cards it takes.
  *
- * @param hard by resource name
+ * @param hard by resource name, as written
+ * @param keys by resource name, the key that sets its limit
  */
-public record ShareQuota(String namespace, String name, Map<String, Long> hard, List<Scope> scopes) {
+public record ShareQuota(
+        String namespace, String name, Map<String, Long> hard, Map<String, String> keys, List<Scope> scopes) {
+    private static final List<String> PREFIXES = List.of("limits.", "requests.");
+
     record Scope(String name, String operator, Set<String> values) {
         /** A scope that Berth cannot judge covers every pod, which errs on the side of the limit. */
         boolean covers(PodSpec pod) {
@@ -38,12 +43,16 @@ public record ShareQuota(String namespace, String name, Map<String, Long> hard, 
     static ShareQuota read(JsonNode quota, List<ManagedResource> managed) {
         JsonNode spec = quota.path("spec");
         Map<String, Long> hard = new HashMap<>();
+        Map<String, String> keys = new HashMap<>();
         for (ManagedResource resource : managed) {
-            JsonNode limit = spec.path("hard").path("limits." + resource.name());
-            if (!limit.isMissingNode()
-                    && (resource.role() == ManagedResource.Role.MEMORY
-                            || resource.role() == ManagedResource.Role.CORES)) {
-                hard.put(resource.name(), amount(limit));
+            boolean share =
+                    resource.role() == ManagedResource.Role.MEMORY || resource.role() == ManagedResource.Role.CORES;
+            for (String prefix : share ? PREFIXES : List.<String>of()) {
+                JsonNode limit = spec.path("hard").path(prefix + resource.name());
+                if (!limit.isMissingNode() && amount(limit) < hard.getOrDefault(resource.name(), Long.MAX_VALUE)) {
+                    hard.put(resource.name(), amount(limit));
+                    keys.put(resource.name(), prefix + resource.name());
+                }
             }
         }
         Stream<Scope> plain =
@@ -60,6 +69,7 @@ public record ShareQuota(String namespace, String name, Map<String, Long> hard, 
                 ref.namespace(),
                 ref.name(),
                 Map.copyOf(hard),
+                Map.copyOf(keys),
                 Stream.concat(plain, selected).toList());
     }
 

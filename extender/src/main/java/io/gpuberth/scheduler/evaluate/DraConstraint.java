@@ -22,7 +22,7 @@ record DraConstraint(PodInfo pod, QuotaHeadroom headroom) implements Constraint 
         for (Need need : pod.demand().needs()) {
             if (node.draResources().contains(need.resource())) {
                 String served = "a DRA driver serves the node's " + need.resource();
-                if (!need.asks().stream().allMatch(Ask::isWhole)) {
+                if (!need.asks().stream().allMatch(Ask::acceptsWhole)) {
                     return Refusal.never(
                             Reason.CANNOT_SHARE, need.resource(), served + ", and gives whole devices only");
                 }

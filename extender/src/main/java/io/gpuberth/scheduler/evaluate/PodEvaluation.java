@@ -54,7 +54,16 @@ public final class PodEvaluation {
 
     /** Whether the quota refuses the pod on every node. */
     public boolean overQuota() {
-        return headroom.checkLeast(pod.demand(), null) != null;
+        if (headroom.checkLeast(pod.demand(), null) == null) {
+            return false;
+        }
+        // A replica costs fewer cores than the whole card that the pod would get elsewhere.
+        boolean takesReplicas = pod.demand().needs().stream()
+                .anyMatch(need -> need.asks().get(0).acceptsWhole());
+        return !takesReplicas
+                || evaluator.cache.nodes().stream()
+                        .map(NodeView::idle)
+                        .noneMatch(node -> node.hasReplicas() && headroom.checkLeast(pod.demand(), node) == null);
     }
 
     /** Whether there is no refusal. It need not find the first one, so it makes the cheapest check first. */

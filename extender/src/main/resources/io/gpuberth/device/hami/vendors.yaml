@@ -22,6 +22,7 @@
   memory-percent: nvidia.com/gpumem-percentage
   cores: nvidia.com/gpucores
   priority: nvidia.com/priority
+  replicas: nvidia.com/gpu.shared
   use-ids: nvidia.com/use-gpuuuid
   nouse-ids: nvidia.com/nouse-gpuuuid
   use-types: nvidia.com/use-gputype

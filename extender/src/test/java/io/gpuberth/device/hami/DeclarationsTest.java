@@ -34,7 +34,11 @@ class DeclarationsTest {
         assertThat(vendors.of("nvidia.com/vgpu").resources())
                 .extracting(ManagedResource::name)
                 .containsExactly(
-                        "nvidia.com/vgpu", "nvidia.com/gpumem", "nvidia.com/gpumem-percentage", "nvidia.com/gpucores");
+                        "nvidia.com/vgpu",
+                        "nvidia.com/gpumem",
+                        "nvidia.com/gpumem-percentage",
+                        "nvidia.com/gpucores",
+                        "nvidia.com/gpu.shared");
         assertThat(vendors.pod(PodFixture.pod("p", "nvidia.com/vgpu", 1)
                                 .limit(Keys.NVIDIA_MEMORY, 5)
                                 .build())
@@ -63,6 +67,11 @@ class DeclarationsTest {
             [{ACME, cores: nvidia.com/gpucores}]             | vendors acme: cores         | belongs to nvidia
             [{ACME, default-cores: 101}]                     | vendors acme: default-cores | from 0 to 100
             [{ACME, default-cores: 50}]                      | vendors acme: cores         | missing
+            [{ACME, default-memory: 50}]                     | vendors acme: memory        | missing
+            [{ACME, memory-factor: 2}]                       | vendors acme: memory        | missing
+            [{name: nvidia, default-memory: 4Gi}]            | vendors nvidia: default-memory | not a whole number
+            [{name: nvidia, memory-factor: 4096}]            | vendors nvidia: memory-factor  | to 2048
+            [{ACME, replicas: nvidia.com/gpu.shared}]        | vendors acme: replicas      | belongs to nvidia
             [{ACME, quirks: [fast]}]                         | vendors acme: quirks        | is not one of dies,
             [{ACME, splits: {1: acme.example/one}}]          | vendors acme: splits        | from 2 to 99
             [{ACME, splits: {2: half}}]                      | vendors acme: splits: 2     | is not a name with a domain

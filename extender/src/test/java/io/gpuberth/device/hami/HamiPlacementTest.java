@@ -23,6 +23,7 @@ import io.gpuberth.model.NodeState;
 import io.gpuberth.model.Outcome;
 import io.gpuberth.model.Refusal;
 import io.gpuberth.model.Strategy;
+import io.gpuberth.model.policy.NodeCosts;
 import io.gpuberth.model.policy.Policies;
 import io.gpuberth.testkit.Keys;
 import io.gpuberth.testkit.NodeFixture;
@@ -30,8 +31,11 @@ import io.gpuberth.testkit.PodFixture;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import java.util.function.IntBinaryOperator;
 import java.util.stream.Collectors;
+import java.util.stream.DoubleStream;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -162,6 +166,46 @@ class HamiPlacementTest {
         assertThat(RefusalMessages.of(
                         Fit.check(node, HamiFixtures.known(share(1, 1)).demand())))
                 .isEqualTo("the nvidia.com/gpu cards that would fit are in mig mode, which Berth does not schedule");
+    }
+
+    @ParameterizedTest(name = "{0} x {1}")
+    @CsvSource(delimiter = '|', textBlock = """
+            1 | H20      | c
+            2 | h20      | c d
+            3 | H20      | a c d
+            1 | H200     | a
+            1 | H2       | a
+            1 | H20,H200 | a
+            """)
+    void aModelThatIsNamedInFullComesFirst(int cards, String types, String expected) {
+        NodeFixture node = nvidia(
+                        40,
+                        "a,10,100,100,NVIDIA H200,0,true:b,10,100,100,NVIDIA H200,0,true:"
+                                + "c,10,100,100,NVIDIA H20,0,true:d,10,100,100,NVIDIA H20-3e,0,true:")
+                .annotate("hami.io/node-nvidia-score", HamiFixtures.json("[{'uuid':'a','score':{'b':1}}]"));
+        PodFixture pod = share(cards, 10).annotate("nvidia.com/use-gputype", types);
+        assertThat(cards(
+                        loaded(node, Map.of("a", new Load(1, 50, 0))),
+                        cards == 3 ? pod.annotate(POLICY, "binpack") : pod))
+                .isEqualTo(expected);
+    }
+
+    @ParameterizedTest
+    @EnumSource(Strategy.class)
+    void andSoDoesItsNode(Strategy strategy) {
+        Demand demand =
+                known(share(1, 10).annotate("nvidia.com/use-gputype", "H20")).demand();
+        Policies policies = new Policies(strategy, strategy);
+        Function<String, DoubleStream> costs = type -> IntStream.of(0, 90)
+                .mapToDouble(used -> new NodeCosts(
+                                policies,
+                                loaded(
+                                        nvidia(10, "a,10,100,100," + type + ",0,true:"),
+                                        Map.of("a", new Load(1, used, 0))))
+                        .of(demand));
+        assertThat(costs.apply("NVIDIA H200").min().orElseThrow())
+                .isFinite()
+                .isGreaterThan(costs.apply("NVIDIA H20").max().orElseThrow());
     }
 
     static Stream<Arguments> topology() {

@@ -72,10 +72,19 @@ class QuotasTest {
                         CORES),
                 arguments("a limit of 0 blocks", "hard: {limits.nvidia.com/gpumem: 0}", share(1, 1), MEMORY),
                 arguments(
-                        "requests are the API server's business",
-                        "hard: {requests.nvidia.com/gpumem: 0}",
+                        "requests count every card", "hard: {requests.nvidia.com/gpumem: 5k}", share(2, 2001), MEMORY),
+                arguments("requests that suffice", "hard: {requests.nvidia.com/gpumem: 5k}", share(2, 2000), FITS),
+                arguments("requests of cores", "hard: {requests.nvidia.com/gpucores: 119}", pod("p", NVIDIA, 1), CORES),
+                arguments(
+                        "the lower key is requests",
+                        "hard: {requests.nvidia.com/gpumem: 1k, limits.nvidia.com/gpumem: 5k}",
                         share(1, 1),
-                        FITS),
+                        MEMORY),
+                arguments(
+                        "the lower key is limits",
+                        "hard: {requests.nvidia.com/gpumem: 5k, limits.nvidia.com/gpumem: 1k}",
+                        share(1, 1),
+                        MEMORY),
                 arguments("another vendor's quota", "hard: {limits.hygon.com/dcumem: 0}", share(1, 1), FITS),
                 arguments("outside the scope", forHigh, share(1, 8000), FITS),
                 arguments(

@@ -25,8 +25,15 @@ public record Kind(String resource, Plugin plugin, String type, String mode, Loa
 
     /** What the ask would put on an idle device of this kind, or null if it could never go there. */
     public @Nullable Load loadOf(Ask ask, Selector selector) {
-        Device device = new Device("", type, mode, 0, capacity, Device.Status.OPEN);
-        boolean accepted = (ask.isWhole() || plugin.is(Plugin.Trait.SHARING))
+        Device device = new Device(
+                "",
+                type,
+                mode,
+                0,
+                capacity,
+                Device.Status.OPEN,
+                !plugin.is(Plugin.Trait.SHARING) && !plugin.is(Plugin.Trait.STEERABLE));
+        boolean accepted = (ask.acceptsWhole() || plugin.is(Plugin.Trait.SHARING))
                 && Fit.rejects(Pool.idle(resource, plugin, List.of(device)), 0, ask, withoutIds(selector)) == null;
         return accepted ? ask.loadOn(device) : null;
     }

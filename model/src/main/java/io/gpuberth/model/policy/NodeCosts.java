@@ -65,7 +65,8 @@ public final class NodeCosts {
                 int at = cheapest(pool, devices[i], need);
                 Load load = need.asks().get(0).loadOn(pool.devices().get(at));
                 spare = spare.minus(devices[i][at].spareWith(Load.NONE)).plus(devices[i][at].spareWith(load));
-                cost += Policies.partitionCost(pool, load.memory());
+                cost += Policies.partitionCost(pool, load.memory())
+                        + Policies.typeCost(need, pool.devices().get(at));
             }
             cost += pools[i].riseTo(spare, free);
         }
@@ -91,18 +92,22 @@ public final class NodeCosts {
         Ask ask = need.asks().get(0);
         int best = -1;
         double least = Double.POSITIVE_INFINITY;
+        boolean bestIsLoose = false;
         for (int at = 0; at < devices.length; at++) {
             Device device = pool.devices().get(at);
             Load load = ask.loadOn(device);
             if (load.memory() <= device.capacity().memory() - devices[at].used().memory()) {
                 double cost = devices[at].costOf(load);
-                boolean better = best < 0
+                boolean loose = need.selector().matchesLoosely(device.type());
+                boolean cheaper = best < 0
                         || cost < least
                         || (cost == least
                                 && device.numa() < pool.devices().get(best).numa());
+                boolean better = (best >= 0 && loose != bestIsLoose) ? bestIsLoose : cheaper;
                 if (better && Fit.rejects(pool, at, ask, need.selector()) == null) {
                     best = at;
                     least = cost;
+                    bestIsLoose = loose;
                 }
             }
         }

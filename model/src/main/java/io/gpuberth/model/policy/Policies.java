@@ -2,9 +2,11 @@ package io.gpuberth.model.policy;
 
 import io.gpuberth.model.Allocation;
 import io.gpuberth.model.Demand;
+import io.gpuberth.model.Device;
 import io.gpuberth.model.DevicePolicy;
 import io.gpuberth.model.Fit;
 import io.gpuberth.model.Grant;
+import io.gpuberth.model.Need;
 import io.gpuberth.model.NodeState;
 import io.gpuberth.model.Outcome;
 import io.gpuberth.model.Plugin;
@@ -16,6 +18,9 @@ import java.util.Objects;
 public record Policies(Strategy amongNodes, Strategy amongDevices, Mix mix) {
     /** Outweighs any policy's cost, so that a smaller partition always wins. */
     private static final double COST_PER_PARTITION_GIB = 1e4;
+
+    /** Outweighs all else, so that a pod that names H20 gets an H200 only when no H20 has room. */
+    private static final double COST_PER_LOOSE_TYPE = 1e8;
 
     public Policies(Strategy amongNodes, Strategy amongDevices) {
         this(amongNodes, amongDevices, Mix.EMPTY);
@@ -38,6 +43,14 @@ public record Policies(Strategy amongNodes, Strategy amongDevices, Mix mix) {
         double cost = policy(amongNodesFor(demand)).cost(node, node.with(allocation, demand.host()), demand);
         for (Grant grant : allocation.grants()) {
             cost += partitionCost(Objects.requireNonNull(node.pool(grant.resource())), grant.memory());
+        }
+        for (Need need : demand.needs()) {
+            if (!need.selector().useTypes().isEmpty()) {
+                Pool pool = Objects.requireNonNull(node.pool(need.resource()));
+                for (Grant grant : allocation.of(need.resource())) {
+                    cost += typeCost(need, pool.devices().get(pool.indexOf(grant.device())));
+                }
+            }
         }
         return cost;
     }
@@ -67,5 +80,9 @@ public record Policies(Strategy amongNodes, Strategy amongDevices, Mix mix) {
         return pool.plugin().is(Plugin.Trait.PARTITIONED)
                 ? COST_PER_PARTITION_GIB * ((double) memory * pool.plugin().memoryUnitBytes() / Plugin.GIB)
                 : 0;
+    }
+
+    static double typeCost(Need need, Device device) {
+        return need.selector().matchesLoosely(device.type()) ? COST_PER_LOOSE_TYPE : 0;
     }
 }

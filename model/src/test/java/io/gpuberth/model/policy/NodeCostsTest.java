@@ -40,7 +40,7 @@ class NodeCostsTest {
         for (NodeState node : nodes) {
             NodeCosts costs = new NodeCosts(policies, node);
             for (Demand pod : pods) {
-                assertThat(costs.of(pod)).as("%s on %s", pod, node).isCloseTo(policies.cost(node, pod), within(1e-8));
+                assertThat(costs.of(pod)).as("%s on %s", pod, node).isCloseTo(policies.cost(node, pod), within(1e-7));
             }
         }
     }
@@ -88,6 +88,7 @@ class NodeCostsTest {
         Selector selector = switch (random.nextInt(8)) {
             case 0 -> Selector.ANY.withIds(Set.of(), Set.of("d1", "d3"));
             case 1 -> Selector.ANY.withTypes(Set.of("large"), Set.of());
+            case 3 -> Selector.ANY.withTypes(Set.of("large", "mall"), Set.of());
             case 2 -> Selector.ANY.withUnusedOnly(true);
             default -> Selector.ANY;
         };
