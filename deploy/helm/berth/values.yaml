@@ -109,6 +109,8 @@ rbac:
   # Where Berth may read the ConfigMaps of AMD partition profiles. The namespaces must exist. That of the setting
   # amd-profiles is added, and so is kube-amd-gpu if Helm finds it in the cluster.
   amdNamespaces: []
+  # Lets Berth evict pods, for preemption, berth defrag and berth drain. To turn it off, also set preemption: false.
+  evict: true
 
 # Empty: a class of the chart's own, so that no workload can preempt its scheduler.
 priorityClassName: ""

@@ -39,7 +39,8 @@ rules:
   - {apiGroups: [resource.k8s.io], resources: [deviceclasses, resourceslices], verbs: [list, watch]}
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list, watch]}
   - {apiGroups: [amd.com], resources: [deviceconfigs], verbs: [list, watch]}
-  {{- if $repartitions }}
+  {{- if or $repartitions (ne (toString .Values.rbac.evict) "false") }}
+  # Preemption, moves and repartitions.
   - {apiGroups: [""], resources: [pods/eviction], verbs: [create]}
   {{- end }}
 {{- include "berth.binding" (list . "" "" "ClusterRole" $name) }}

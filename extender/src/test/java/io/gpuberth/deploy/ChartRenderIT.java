@@ -93,7 +93,11 @@ class ChartRenderIT {
     void grantsEvictionOnlyForRepartitioning() {
         Chart repartitioning = Chart.render("settings: {repartition-on-demand: true, amd-profiles: amd/profiles}");
 
-        assertThat(Chart.render("").get("ClusterRole", "berth").toString()).doesNotContain("eviction");
+        assertThat(Chart.render("").get("ClusterRole", "berth").toString()).contains("pods/eviction");
+        assertThat(Chart.render("rbac: {evict: false}")
+                        .get("ClusterRole", "berth")
+                        .toString())
+                .doesNotContain("eviction");
         assertThat(repartitioning.get("ClusterRole", "berth").toString()).contains("pods/eviction");
         assertThat(repartitioning.all("Role"))
                 .filteredOn(role -> role.toString().contains("events"))

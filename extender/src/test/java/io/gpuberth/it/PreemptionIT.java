@@ -5,10 +5,15 @@ import static io.gpuberth.testkit.PodFixture.placedByGpushare;
 import static io.gpuberth.testkit.PodFixture.pod;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.gpuberth.kube.ObjectRef;
+import io.gpuberth.kube.live.KubeClient;
+import io.gpuberth.testkit.Keys;
 import io.gpuberth.testkit.Manifests;
 import io.gpuberth.testkit.NodeFixture;
 import java.time.Duration;
 import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -58,5 +63,51 @@ class PreemptionIT {
         lab.kubelets().resume("n");
         assertThat(lab.running("urgent")).containsOnly("1");
         assertThat(lab.pods()).extracting(Manifests::name).containsOnly("guarded", "peer", "urgent", "intruder");
+    }
+
+    /** The node's 20 slots look free to the scheduler, so it finds no victim and never asks. */
+    @Test
+    void berthItselfPreemptsForAWholeCardAndSparesTheGuardedPod() {
+        lab.needControllers();
+        lab.create(
+                "/apis/scheduling.k8s.io/v1/priorityclasses",
+                Map.of("metadata", Map.of("name", "urgent"), "value", 1000));
+        String budget = lab.create("/apis/policy/v1/namespaces/" + lab.namespace() + "/poddisruptionbudgets", """
+    {"metadata": {"name": "guard"}, "spec": {"minAvailable": 1, "selector": {"matchLabels": {"app": "guarded"}}}}
+    """);
+        lab.add(NodeFixture.nvidia("n", 2, 16_000));
+        lab.run(pod("guarded", Keys.NVIDIA, 1).label("app", "guarded"));
+        Set<String> card = lab.run(pod("victim", Keys.NVIDIA, 1).limit(Keys.NVIDIA_MEMORY, 3_000));
+        lab.patiently("the budget counts its pod")
+                .until(() -> lab.api().get(budget).at("/status/currentHealthy").asInt(0) == 1);
+
+        assertThat(lab.run(pod("urgent", Keys.NVIDIA, 1).spec("priorityClassName", "urgent")))
+                .isEqualTo(card);
+
+        assertThat(lab.pods()).extracting(Manifests::name).containsOnly("guarded", "urgent");
+        assertThat(lab.api().list(lab.path("events?fieldSelector=source=berth")))
+                .extracting(event -> event.at("/involvedObject/name").asString() + " "
+                        + event.path("reason").asString())
+                .containsOnly("victim Preempted", "urgent Preempting");
+    }
+
+    @Test
+    void aDryRunEvictsNobodyAndABudgetsRefusalIsAnAnswer() {
+        lab.add(NodeFixture.gpushare("n", 1, 16));
+        lab.run(placedByGpushare("plain", "n", 0, 4));
+        lab.run(placedByGpushare("guarded", "n", 0, 4).label("app", "guarded"));
+        lab.create("/apis/policy/v1/namespaces/" + lab.namespace() + "/poddisruptionbudgets", """
+    {"metadata": {"name": "guard"}, "spec": {"minAvailable": 1, "selector": {"matchLabels": {"app": "guarded"}}}}
+    """);
+        KubeClient client = lab.own(new KubeClient(lab.plane().kubeconfig(), null));
+
+        assertThat(Stream.of("plain", "guarded")
+                        .map(name -> client.evict(
+                                        ObjectRef.pod(lab.namespace(), name),
+                                        lab.get(name).at("/metadata/uid").asString(),
+                                        true)
+                                .join()))
+                .containsExactly(true, false);
+        assertThat(lab.pods()).hasSize(2).noneMatch(pod -> pod.path("metadata").has("deletionTimestamp"));
     }
 }
