@@ -1,14 +1,20 @@
 package io.gpuberth.device;
 
+import io.gpuberth.kube.LabelSelector;
 import io.gpuberth.kube.PodFacts;
 import io.gpuberth.model.Demand;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A pod and what the vendors make of it.
  *
  * @param fault why it can never be placed as written, or empty
  */
-public record PodInfo(PodFacts facts, Demand demand, String fault) {
+public record PodInfo(PodFacts facts, Demand demand, String fault, AffinitySelectors selectors) {
+    public PodInfo(PodFacts facts, Demand demand, String fault) {
+        this(facts, demand, fault, AffinitySelectors.read(facts, ignored -> {}));
+    }
+
     public String uid() {
         return facts.uid();
     }
@@ -20,5 +26,22 @@ public record PodInfo(PodFacts facts, Demand demand, String fault) {
     /** Whether it is any business of Berth's. */
     public boolean managed() {
         return demand.wantsDevices() || !fault.isEmpty();
+    }
+
+    /** Whether this pod's device affinity selects the other, which may be itself. */
+    public boolean seeks(PodInfo other) {
+        return selects(selectors.affinity(), other);
+    }
+
+    /** Whether the device anti-affinity of either pod selects the other. */
+    public boolean avoids(PodInfo other) {
+        return selects(selectors.antiAffinity(), other) || other.selects(other.selectors.antiAffinity(), this);
+    }
+
+    private boolean selects(@Nullable LabelSelector selector, PodInfo other) {
+        return selector != null
+                && other.demand.wantsDevices()
+                && facts.namespace().equals(other.facts.namespace())
+                && selector.matches(other.facts.labels());
     }
 }

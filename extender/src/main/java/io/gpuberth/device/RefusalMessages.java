@@ -59,6 +59,11 @@ public final class RefusalMessages {
             case INVALID_POD -> "the pod's request cannot be served";
             case UNKNOWN_NODE -> "the node is not in the inventory yet";
             case OUT_OF_SCOPE -> "the node is outside Berth's node-selector";
+            case DEVICE_AFFINITY ->
+                "too few " + resource + " cards have both room and a pod that the pod's device-affinity selects";
+            case DEVICE_ANTI_AFFINITY ->
+                "device anti-affinity keeps the pod off the " + resource
+                        + " cards that have room, because of the pods on them";
             case SHARE_TOTAL -> "the node advertises too little " + resource + ", so its kubelet would reject the pod";
             case NO_DEVICES -> "the node has no " + resource + " devices";
             case BAD_INVENTORY -> "the node's inventory of " + resource + " cannot be read";

@@ -140,9 +140,13 @@ public final class Vendors {
             faults.add("more than the limit of " + Limits.ASKING_CONTAINERS + " containers ask for devices");
         }
         Preference preference = needs.isEmpty() ? Preference.NONE : SelectionAnnotations.preference(pod, faults::add);
+        AffinitySelectors selectors = AffinitySelectors.read(pod, needs.isEmpty() ? ignored -> {} : faults::add);
         Demand demand = demands.intern(new Demand(List.copyOf(needs), pod.spec().host(), preference));
         return new PodInfo(
-                pod, demand, faults.isEmpty() ? "" : faults.stream().limit(3).collect(Collectors.joining("; ")));
+                pod,
+                demand,
+                faults.isEmpty() ? "" : faults.stream().limit(3).collect(Collectors.joining("; ")),
+                selectors);
     }
 
     /** The node with no pods on it. */

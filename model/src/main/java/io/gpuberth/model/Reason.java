@@ -40,7 +40,11 @@ public enum Reason {
     /** The node advertises less of a share resource than its pods name, so its kubelet would reject the pod. */
     SHARE_TOTAL,
     /** The pod replaces one that is being moved off the node. */
-    MOVED_AWAY;
+    MOVED_AWAY,
+    /** No device with room holds a pod that this one must share a device with. */
+    DEVICE_AFFINITY,
+    /** The devices with room hold pods that this one must not share a device with. */
+    DEVICE_ANTI_AFFINITY;
 
     /** Whether a node that refuses for this reason comes nearer to fitting than one that refuses for the other. */
     public boolean isNearerThan(Reason other) {

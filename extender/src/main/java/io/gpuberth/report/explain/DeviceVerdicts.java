@@ -4,6 +4,7 @@ import io.gpuberth.device.Vendors;
 import io.gpuberth.model.Ask;
 import io.gpuberth.model.Demand;
 import io.gpuberth.model.Device;
+import io.gpuberth.model.DeviceAffinity;
 import io.gpuberth.model.Fit;
 import io.gpuberth.model.Load;
 import io.gpuberth.model.Need;
@@ -23,24 +24,26 @@ import java.util.stream.IntStream;
 final class DeviceVerdicts {
     private DeviceVerdicts() {}
 
-    static List<Explanation.DeviceVerdict> of(NodeState node, Demand demand) {
+    static List<Explanation.DeviceVerdict> of(NodeState node, Demand demand, DeviceAffinity affinity) {
         List<Explanation.DeviceVerdict> verdicts = new ArrayList<>();
         for (Need need : demand.needs()) {
             Pool pool = node.pool(need.resource());
             if (pool != null) {
                 for (Ask ask : need.asks()) {
                     IntStream.range(0, pool.devices().size())
-                            .forEach(at -> verdicts.add(of(pool, at, ask, need.selector())));
+                            .forEach(at -> verdicts.add(of(pool, at, ask, need.selector(), affinity)));
                 }
             }
         }
         return verdicts;
     }
 
-    private static Explanation.DeviceVerdict of(Pool pool, int at, Ask ask, Selector selector) {
+    private static Explanation.DeviceVerdict of(
+            Pool pool, int at, Ask ask, Selector selector, DeviceAffinity affinity) {
         Device device = pool.devices().get(at);
         Refusal closed = pool.closed();
         Reason reason = closed != null ? closed.reason() : Fit.rejects(pool, at, ask, selector);
+        reason = reason != null ? reason : affinity.rejects(pool, device);
         // A device that is taken whole is only free or not, whatever its size.
         boolean shared = pool.plugin().is(Plugin.Trait.SHARING);
         Load left = Room.free(pool, at);
@@ -69,6 +72,8 @@ final class DeviceVerdicts {
                                 ? "no cores left"
                                 : "short by " + (asked.cores() - free.cores()) + "% of its cores";
                     case UNLOCATED_POD -> "may hold a pod whose device is unknown";
+                    case DEVICE_AFFINITY -> "holds no pod that the device-affinity selects";
+                    case DEVICE_ANTI_AFFINITY -> "ruled out by device anti-affinity with a pod on it";
                     default -> "takes no new pods";
                 };
         return new Explanation.DeviceVerdict(

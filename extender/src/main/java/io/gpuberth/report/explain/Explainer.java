@@ -100,7 +100,7 @@ public final class Explainer {
                 results.stream()
                         .filter(each -> !each.lacksTheDevices())
                         .limit(detailed)
-                        .map(each -> each.verdict(pod.demand()))
+                        .map(each -> each.verdict(pod.demand(), evaluation.affinity(each.node())))
                         .toList());
     }
 

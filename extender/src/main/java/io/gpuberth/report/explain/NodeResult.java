@@ -2,6 +2,7 @@ package io.gpuberth.report.explain;
 
 import io.gpuberth.device.RefusalMessages;
 import io.gpuberth.model.Demand;
+import io.gpuberth.model.DeviceAffinity;
 import io.gpuberth.model.NodeState;
 import io.gpuberth.model.Reason;
 import io.gpuberth.model.Refusal;
@@ -40,8 +41,8 @@ record NodeResult(
         return schedulerRefusals.isEmpty();
     }
 
-    Explanation.NodeVerdict verdict(Demand demand) {
-        return new Explanation.NodeVerdict(name(), fits(), barriers(), DeviceVerdicts.of(state, demand));
+    Explanation.NodeVerdict verdict(Demand demand, DeviceAffinity affinity) {
+        return new Explanation.NodeVerdict(name(), fits(), barriers(), DeviceVerdicts.of(state, demand, affinity));
     }
 
     boolean fits() {

@@ -1,5 +1,6 @@
 package io.gpuberth.report.explain;
 
+import io.gpuberth.device.AffinitySelectors;
 import io.gpuberth.device.PodInfo;
 import io.gpuberth.device.RefusalMessages;
 import io.gpuberth.kube.PodSpec;
@@ -29,7 +30,13 @@ public record PendingPod(String namespace, String name, List<Explanation.Contain
     }
 
     public static List<PendingPod> describe(List<PodInfo> pods, ClusterCache cache, NodeEvaluator evaluator) {
-        record SameRequest(String namespace, PodSpec spec, Demand demand, String fault) {}
+        record SameRequest(
+                String namespace,
+                PodSpec spec,
+                Demand demand,
+                String fault,
+                Map<String, String> labels,
+                AffinitySelectors selectors) {}
         Map<SameRequest, String> reasons = new HashMap<>();
         return pods.stream()
                 .map(pod -> new PendingPod(
@@ -38,7 +45,12 @@ public record PendingPod(String namespace, String name, List<Explanation.Contain
                         Explanation.ContainerRequest.of(pod.facts()),
                         reasons.computeIfAbsent(
                                 new SameRequest(
-                                        pod.facts().namespace(), pod.facts().spec(), pod.demand(), pod.fault()),
+                                        pod.facts().namespace(),
+                                        pod.facts().spec(),
+                                        pod.demand(),
+                                        pod.fault(),
+                                        pod.facts().labels(),
+                                        pod.selectors()),
                                 unused -> reason(pod, cache, evaluator))))
                 .toList();
     }

@@ -251,7 +251,8 @@ final class BindAttempt {
         } else {
             earlier = shared.intentQueue().underQuota(seen);
             waitsForQuota = earlier.isPresent();
-            earlier.ifPresentOrElse(this::waitFor, () -> choose(node, seen));
+            earlier.or(() -> shared.intentQueue().amongPeers(seen))
+                    .ifPresentOrElse(this::waitFor, () -> choose(node, seen));
         }
     }
 

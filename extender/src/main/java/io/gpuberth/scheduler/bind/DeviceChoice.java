@@ -49,7 +49,9 @@ record DeviceChoice(
         Outcome clearOfLaterBinds = evaluation.place(node, node.withAssumedPods(node.bound(), pod));
         return clearOfLaterBinds instanceof Allocation
                 ? clearOfLaterBinds
-                : evaluation.place(node, node.withHeldPods(node.bound(), pod));
+                : evaluation
+                        .without(other -> isLaterBind(other, node))
+                        .place(node, node.withHeldPods(node.bound(), pod));
     }
 
     static DeviceChoice of(Allocation allocation, Vendors vendors, NodeView node, PodInfo pod, Instant now) {
@@ -76,5 +78,11 @@ record DeviceChoice(
         }
         annotations.put(AllocationRecord.KEY, AllocationRecord.write(pod.uid(), steered));
         return new DeviceChoice(new Allocation(steered), annotations, nodeLock);
+    }
+
+    private static boolean isLaterBind(PodInfo other, NodeView node) {
+        return !node.heldUids().contains(other.uid())
+                && node.assumedPods().stream()
+                        .anyMatch(assumed -> assumed.pod().uid().equals(other.uid()));
     }
 }

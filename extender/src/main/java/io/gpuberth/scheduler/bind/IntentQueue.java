@@ -68,6 +68,15 @@ final class IntentQueue implements ClusterCache.Listener {
                 .get(pod.uid()));
     }
 
+    /** The oldest earlier intent, for any node, of a pod that this one seeks. Two first pods would otherwise both win. */
+    Optional<PodInfo> amongPeers(PodInfo pod) {
+        return pod.selectors().affinity() == null
+                ? Optional.empty()
+                : cache.intents()
+                        .filter(other -> other.facts().version() < pod.facts().version() && pod.seeks(other))
+                        .min(OLDEST_FIRST);
+    }
+
     private Map<String, PodInfo> bindsThatMustWait(String namespace) {
         List<PodInfo> binds = cache.intents()
                 .filter(pod -> pod.facts().namespace().equals(namespace))
@@ -81,7 +90,7 @@ final class IntentQueue implements ClusterCache.Listener {
     }
 
     private Optional<PodInfo> ahead(PodInfo pod) {
-        return onNode(pod, nodeOf(pod)).or(() -> underQuota(pod));
+        return onNode(pod, nodeOf(pod)).or(() -> underQuota(pod)).or(() -> amongPeers(pod));
     }
 
     private static String nodeOf(PodInfo pod) {

@@ -16,7 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Where the pods that are on their way to a node are expected to go. */
@@ -34,7 +34,12 @@ final class AssumedPods {
      * A plan stands for as long as it fits, so that binds which arrive out of order still leave each other the room
      * that filter saw. A pod that no longer fits is not assumed: its bind is about to fail.
      */
-    static AssumedState assume(NodeState bound, Collection<PodInfo> pods, List<AssumedPod> earlier, Policies policies) {
+    static AssumedState assume(
+            NodeState bound,
+            List<BoundPod> boundPods,
+            Collection<PodInfo> pods,
+            List<AssumedPod> earlier,
+            Policies policies) {
         if (pods.isEmpty()) {
             return new AssumedState(List.of(), bound);
         }
@@ -45,14 +50,22 @@ final class AssumedPods {
         NodeState state = bound;
         for (PodInfo pod : pods) {
             AssumedPod old = earlierByUid.get(pod.uid());
-            if (old != null && old.pod().demand().equals(pod.demand()) && state.holds(old.plan())) {
+            if (old != null
+                    && old.pod().demand().equals(pod.demand())
+                    && state.holds(old.plan())
+                    && Neighbour.affinity(pod, boundPods, assumedPods).allows(state, old.plan())) {
                 assumedPods.add(new AssumedPod(pod, old.plan()));
                 state = old.addTo(state);
             } else {
                 unplanned.add(pod);
             }
         }
-        state = plan(state, unplanned, policies, assumedPods);
+        for (PodInfo pod : unplanned) {
+            if (place(pod, state, boundPods, assumedPods, policies) instanceof Allocation plan) {
+                assumedPods.add(new AssumedPod(pod, plan));
+                state = state.with(plan, pod.demand().host());
+            }
+        }
         return new AssumedState(List.copyOf(assumedPods), state);
     }
 
@@ -84,11 +97,13 @@ final class AssumedPods {
                             && !victims.contains(each.pod().uid())
                             && !ownVictims.contains(each.pod().uid()))
                     .toList();
-            NodeState state = with(NodeView.withBoundPods(idle, staying), reservations, reserved -> true);
-            Outcome outcome = policies.place(with(state, assumedPods, assumed -> true), pod.demand());
+            NodeState state = NodeView.withBoundPods(idle, staying);
+            Outcome outcome = placeBeside(
+                    pod, state, staying, Stream.concat(reservations.stream(), assumedPods.stream()), policies);
             if (outcome instanceof Refusal) {
-                outcome = policies.place(
-                        with(state, assumedPods, assumed -> assumed.pod().priority() > pod.priority()), pod.demand());
+                Stream<AssumedPod> higher =
+                        assumedPods.stream().filter(assumed -> assumed.pod().priority() > pod.priority());
+                outcome = placeBeside(pod, state, staying, Stream.concat(reservations.stream(), higher), policies);
             }
             if (outcome instanceof Allocation plan) {
                 reservations.add(new AssumedPod(pod, plan));
@@ -98,23 +113,15 @@ final class AssumedPods {
         return List.copyOf(reservations);
     }
 
-    private static NodeState with(NodeState start, List<AssumedPod> assumedPods, Predicate<AssumedPod> counted) {
-        NodeState state = start;
-        for (AssumedPod assumed : assumedPods) {
-            state = counted.test(assumed) ? assumed.addTo(state) : state;
-        }
-        return state;
+    private static Outcome placeBeside(
+            PodInfo pod, NodeState withBound, List<BoundPod> bound, Stream<AssumedPod> counted, Policies policies) {
+        List<AssumedPod> others = counted.toList();
+        return place(pod, NodeView.add(withBound, others.stream()), bound, others, policies);
     }
 
-    private static NodeState plan(
-            NodeState start, List<PodInfo> pods, Policies policies, List<AssumedPod> assumedPods) {
-        NodeState state = start;
-        for (PodInfo pod : pods) {
-            if (policies.place(state, pod.demand()) instanceof Allocation plan) {
-                assumedPods.add(new AssumedPod(pod, plan));
-                state = state.with(plan, pod.demand().host());
-            }
-        }
-        return state;
+    /** {@code state} holds the bound and the assumed pods. */
+    private static Outcome place(
+            PodInfo pod, NodeState state, List<BoundPod> bound, List<AssumedPod> assumed, Policies policies) {
+        return policies.place(state, Neighbour.affinity(pod, bound, assumed).narrow(state, pod.demand()));
     }
 }

@@ -197,6 +197,7 @@ final class NodeEntry {
         located = Map.copyOf(nowLocated);
         AssumedPods.AssumedState withAssumed = AssumedPods.assume(
                 state,
+                boundPods,
                 Stream.concat(binding.values().stream(), held.values().stream()).toList(),
                 before == null ? List.of() : before.assumedPods(),
                 policies);
@@ -225,7 +226,8 @@ final class NodeEntry {
                 checked.faults(),
                 annotationsToWrite,
                 served.matches(facts.labels()),
-                draResources);
+                draResources,
+                Neighbour.anyRepels(boundPods, withAssumed.assumedPods()));
     }
 
     /** A plugin that a DRA driver has replaced leaves its list of devices behind. */
@@ -284,6 +286,7 @@ final class NodeEntry {
                 List.of(sentence + "; " + advice),
                 Map.of(),
                 served.matches(node.labels()),
-                Set.of());
+                Set.of(),
+                false);
     }
 }

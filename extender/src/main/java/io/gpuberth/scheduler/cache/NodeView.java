@@ -33,6 +33,7 @@ import java.util.stream.Stream;
  * @param annotationsToWrite annotations that the node should carry and does not; empty text removes one
  * @param served whether it is within the setting node-selector
  * @param draResources the managed resources that a DRA driver serves here, and that have no pool
+ * @param repels whether a bound or assumed pod has device anti-affinity
  */
 public record NodeView(
         NodeFacts facts,
@@ -51,7 +52,8 @@ public record NodeView(
         List<String> faults,
         Map<String, String> annotationsToWrite,
         boolean served,
-        Set<String> draResources) {
+        Set<String> draResources,
+        boolean repels) {
 
     /** The index of a view that was made for one request. */
     public static final int NOT_CACHED = -1;
@@ -88,16 +90,15 @@ public record NodeView(
 
     /** The state with the room added that nominated pods keep from this one, which yield only to higher priority. */
     public NodeState withReservations(NodeState state, PodInfo against) {
-        if (reservations.isEmpty()) {
-            return state;
-        }
+        return reservations.isEmpty() ? state : add(state, reservationsAgainst(against));
+    }
+
+    /** The nominated pods whose room is kept from this one. */
+    public Stream<AssumedPod> reservationsAgainst(PodInfo against) {
         // Of equals that were both nominated, neither shuts the other out.
         long least = against.priority() + (against.facts().nominatedNode().equals(name()) ? 1L : 0L);
-        return add(
-                state,
-                reservations.stream()
-                        .filter(assumed ->
-                                !isOf(assumed, against) && assumed.pod().priority() >= least));
+        return reservations.stream()
+                .filter(assumed -> !isOf(assumed, against) && assumed.pod().priority() >= least);
     }
 
     /** The room that is kept here for the pod, or for the moving pod that it replaces. */
@@ -173,7 +174,8 @@ public record NodeView(
                 faults,
                 annotationsToWrite,
                 served,
-                draResources);
+                draResources,
+                Neighbour.anyRepels(pods, assumed));
     }
 
     static NodeState withBoundPods(NodeState idle, List<BoundPod> boundPods) {
@@ -184,7 +186,7 @@ public record NodeView(
         return state;
     }
 
-    private static NodeState add(NodeState state, Stream<AssumedPod> assumedPods) {
+    static NodeState add(NodeState state, Stream<AssumedPod> assumedPods) {
         NodeState sum = state;
         for (AssumedPod assumed : assumedPods.toList()) {
             sum = assumed.addTo(sum);

@@ -12,7 +12,7 @@ public interface Telemetry {
     enum WaitCause {
         API,
         WATCH,
-        /** An earlier bind to the same node, or under the same quota. */
+        /** An earlier bind to the same node, under the same quota, or of a partner or a group. */
         RIVAL,
         HAND_OFF,
         NODE_LOCK

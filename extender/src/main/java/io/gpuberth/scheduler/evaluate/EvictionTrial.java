@@ -10,8 +10,10 @@ import io.gpuberth.scheduler.cache.AssumedPod;
 import io.gpuberth.scheduler.cache.NodeView;
 import java.util.Arrays;
 import java.util.BitSet;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
@@ -43,7 +45,10 @@ final class EvictionTrial implements Predicate<BitSet> {
     /** Positions beyond the occupants are victims of whom nothing is known, and free nothing. */
     EvictionTrial(NodeView node, PodEvaluation evaluation, PodInfo pod, List<Occupant> occupants) {
         this.node = node;
-        this.evaluation = evaluation;
+        Map<String, Integer> positions = new HashMap<>();
+        occupants.forEach(each -> positions.put(each.pod().uid(), positions.size()));
+        this.evaluation =
+                evaluation.without(other -> positions.containsKey(other.uid()) && gone.get(positions.get(other.uid())));
         devices = new NodeWithoutVictims(
                 node.offeredTo(pod),
                 occupants.stream()

@@ -43,12 +43,12 @@ public final class NodeEvaluator {
 
     /** Other pods whose binds are under way count against the pod's quota. */
     public PodEvaluation evaluate(PodInfo pod) {
-        return new PodEvaluation(this, pod, cache.quotas().headroom(pod, true));
+        return new PodEvaluation(this, pod, cache.quotas().headroom(pod, true), Assumptions.NONE);
     }
 
     /** For a bind whose turn has come: the binds that are still under way are later ones, and must yield to it. */
     public PodEvaluation evaluateForBind(PodInfo pod) {
-        return new PodEvaluation(this, pod, cache.quotas().headroom(pod, false));
+        return new PodEvaluation(this, pod, cache.quotas().headroom(pod, false), Assumptions.AT_BIND);
     }
 
     /** How many of the node's free devices a pod without devices would leave short of CPU or memory. */

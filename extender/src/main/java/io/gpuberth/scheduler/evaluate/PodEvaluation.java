@@ -2,6 +2,7 @@ package io.gpuberth.scheduler.evaluate;
 
 import io.gpuberth.device.PodInfo;
 import io.gpuberth.model.Demand;
+import io.gpuberth.model.DeviceAffinity;
 import io.gpuberth.model.NodeState;
 import io.gpuberth.model.Outcome;
 import io.gpuberth.model.Reason;
@@ -11,6 +12,8 @@ import io.gpuberth.model.policy.Policies;
 import io.gpuberth.model.quota.QuotaHeadroom;
 import io.gpuberth.scheduler.cache.NodeView;
 import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** One pod against any number of nodes: whether it fits each, and at what cost. For one thread. */
@@ -23,10 +26,14 @@ public final class PodEvaluation {
     private final QuotaHeadroom headroom;
     private final Policies policies;
     private final @Nullable Refusal invalid;
+    private final Assumptions assumptions;
+    private final DeviceAffinityConstraint affinity;
     private final List<Constraint> constraints;
 
-    PodEvaluation(NodeEvaluator evaluator, PodInfo pod, QuotaHeadroom headroom) {
+    PodEvaluation(NodeEvaluator evaluator, PodInfo pod, QuotaHeadroom headroom, Assumptions assumptions) {
         this.evaluator = evaluator;
+        this.assumptions = assumptions;
+        this.affinity = new DeviceAffinityConstraint(pod, evaluator.cache, assumptions);
         this.pod = pod;
         this.headroom = headroom;
         this.policies = evaluator.cache.policies();
@@ -38,14 +45,38 @@ public final class PodEvaluation {
                 new DeviceFitConstraint(pod.demand(), evaluator.fitMemo(pod.demand())),
                 new NominatedPodsConstraint(pod),
                 new MovedPodConstraint(pod),
+                affinity,
                 ShareTotalsConstraint.of(pod, evaluator.cache.vendors()),
                 new HandOffConstraint(pod, evaluator.cache, evaluator.loop),
-                new QuotaConstraint(pod, headroom, policies));
+                new QuotaConstraint(pod, headroom, policies, affinity::demandOn));
     }
 
     /** The same pod, if it asked for something else. */
     public PodEvaluation asking(Demand demand) {
-        return new PodEvaluation(evaluator, new PodInfo(pod.facts(), demand, pod.fault()), headroom);
+        return new PodEvaluation(
+                evaluator, new PodInfo(pod.facts(), demand, pod.fault(), pod.selectors()), headroom, assumptions);
+    }
+
+    /** For states that leave out these pods of a view, such as victims: they neither repel nor attract. The test is asked anew each time. */
+    public PodEvaluation without(Predicate<PodInfo> absent) {
+        return new PodEvaluation(
+                evaluator, pod, headroom, new Assumptions(assumptions.binding(), absent, assumptions.nodes()));
+    }
+
+    /** For a plan over several nodes: the pod's partners are looked for on these views, by name, and not on the cache's. */
+    public PodEvaluation supposing(Map<String, NodeView> nodes) {
+        return new PodEvaluation(
+                evaluator, pod, headroom, new Assumptions(assumptions.binding(), assumptions.absent(), nodes));
+    }
+
+    /** Which of the node's devices the pod may take, because of the pods on them. */
+    public DeviceAffinity affinity(NodeView node) {
+        return affinity.on(node);
+    }
+
+    /** Whether the pod has device affinity, and may go anywhere since it is the first of those that it selects. */
+    public boolean isFirstOfItsPartners() {
+        return affinity.isFirst();
     }
 
     public QuotaHeadroom headroom() {
@@ -84,6 +115,10 @@ public final class PodEvaluation {
         if (usesDra(node) && node.served() && invalid == null) {
             DraConstraint dra = new DraConstraint(pod, headroom);
             Refusal byDra = dra.refusal(node, state);
+            if (byDra == null && affinity.on(node).partners() != null) {
+                byDra = Refusal.never(
+                        Reason.DEVICE_AFFINITY, pod.demand().needs().get(0).resource());
+            }
             return byDra != null ? byDra : besideDra(node).refusal(node, state);
         }
         Refusal refusal = invalid;
@@ -99,7 +134,8 @@ public final class PodEvaluation {
         return refusal != null
                 ? refusal
                 : policies.place(
-                        node.withReservations(state, pod), besideDra(node).pod.demand());
+                        node.withReservations(state, pod),
+                        besideDra(node).affinity.demandOn(node));
     }
 
     /** Whether the scheduler would get some of the pod's devices from a DRA driver on this node. */
@@ -134,6 +170,9 @@ public final class PodEvaluation {
             return SLOW_NODE_COST + wait;
         }
         NodeState state = node.withReservations(node.offeredTo(pod), pod);
+        if (affinity.appliesTo(node)) {
+            return policies.cost(state, affinity.demandOn(node));
+        }
         return memo.get(
                 node,
                 state,

@@ -145,7 +145,7 @@ public final class PreemptionSearch {
             if (lower && other.facts().deleting()) {
                 leaving.add(other.uid());
             }
-            if (leaving.contains(other.uid()) || (lower && isEvictable(other.facts()))) {
+            if (leaving.contains(other.uid()) || (lower && !pod.seeks(other) && isEvictable(other.facts()))) {
                 occupants.add(new EvictionTrial.Occupant(other, bound.allocation(), bound.unlocated()));
             }
         }

@@ -42,7 +42,8 @@ public final class VictimSearch {
         for (Occupant occupant : occupants(node, pod, proposed)) {
             boolean isProposed = unknown.remove(occupant.pod().uid());
             keepProposed |= isProposed && occupant.pod().facts().spec().repels();
-            if (occupant.pod().priority() < pod.priority()) {
+            // The pod may need its partner to stay, and the search takes one more victim never to hurt.
+            if (occupant.pod().priority() < pod.priority() && !pod.seeks(occupant.pod())) {
                 lower.add(occupant);
             } else {
                 proposedMustStay |= isProposed;
@@ -72,7 +73,7 @@ public final class VictimSearch {
     public static List<PodInfo> podsInTheWay(
             NodeView node, PodEvaluation evaluation, PodInfo pod, Predicate<PodInfo> mayEnd) {
         List<Occupant> occupants = occupants(node, pod, Set.of()).stream()
-                .filter(each -> mayEnd.test(each.pod()))
+                .filter(each -> mayEnd.test(each.pod()) && !pod.seeks(each.pod()))
                 .toList();
         List<Preemption.Candidate> candidates =
                 occupants.stream().map(each -> candidate(each, Set.of())).toList();

@@ -49,6 +49,7 @@ public final class PodRequeuer implements ClusterCache.Listener {
         final long at;
         long checkedAt;
         QuotaHeadroom headroom;
+        boolean firstOfItsPartners;
 
         RefusedPod(ObjectRef pod, BitSet nodes, QuotaHeadroom headroom, long at) {
             this.headroom = headroom;
@@ -156,11 +157,16 @@ public final class PodRequeuer implements ClusterCache.Listener {
         if (evaluation.overQuota()) {
             return 0;
         }
+        // So does the end of the last partner, for a pod that may then go anywhere.
+        boolean first = evaluation.isFirstOfItsPartners();
+        everywhere |= first && !refused.firstOfItsPartners;
+        refused.firstOfItsPartners = first;
         Collection<NodeView> nodes = everywhere ? cache.nodes() : changed;
         if (fitsAny(evaluation, refused, nodes)) {
             workQueue.add(refused, HEAD_START, () -> touch(uid, refused));
         }
-        return nodes.size();
+        // The search for partners covers the cluster.
+        return pod.seeks(pod) ? cache.nodes().size() : nodes.size();
     }
 
     private Optional<CompletableFuture<?>> touch(String uid, RefusedPod refused) {

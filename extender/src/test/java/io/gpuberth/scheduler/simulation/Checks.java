@@ -1,12 +1,14 @@
 package io.gpuberth.scheduler.simulation;
 
 import io.gpuberth.device.PodInfo;
+import io.gpuberth.input.Json;
 import io.gpuberth.scheduler.cache.ClusterCache;
 import io.gpuberth.scheduler.cache.NodeView;
 import io.gpuberth.scheduler.cache.ServedScope;
 import io.gpuberth.scheduler.evaluate.NodeEvaluator;
 import io.gpuberth.testkit.Keys;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
@@ -14,6 +16,9 @@ import tools.jackson.databind.JsonNode;
 
 /** What must hold at every Binding, and once the faults have stopped. {@link Kubelet} checks the devices. */
 final class Checks {
+    static final String AFFINITY = "gpuberth.io/device-affinity";
+    static final String ANTI_AFFINITY = "gpuberth.io/device-anti-affinity";
+
     private final World world;
     private final Store store;
 
@@ -40,6 +45,54 @@ final class Checks {
                 }
             }
         });
+    }
+
+    /**
+     * Fails the run at a Binding that breaks a selector of the form {@code team=x}. A partner may end while a bind is
+     * under way, so any that has ever been on the card will do.
+     */
+    void enforceDeviceAffinity() {
+        List<JsonNode> everBound = new ArrayList<>();
+        store.observePods((before, pod) -> {
+            if (!Store.nodeOf(before).isEmpty() || Store.nodeOf(pod).isEmpty()) {
+                return;
+            }
+            List<JsonNode> live = everBound.stream()
+                    .filter(other -> store.current(other)
+                            .filter(now -> !Store.isFinished(now))
+                            .isPresent())
+                    .toList();
+            for (JsonNode other : live) {
+                if ((selects(pod, ANTI_AFFINITY, other) || selects(other, ANTI_AFFINITY, pod))
+                        && !Collections.disjoint(cards(pod), cards(other))) {
+                    throw new AssertionError(Store.ref(pod) + " shares a card with " + Store.ref(other));
+                }
+            }
+            boolean first = selects(pod, AFFINITY, pod)
+                    && live.stream().noneMatch(other -> selects(pod, AFFINITY, other) && selects(other, AFFINITY, pod));
+            List<String> withPartners = everBound.stream()
+                    .filter(other -> selects(pod, AFFINITY, other))
+                    .flatMap(other -> cards(other).stream())
+                    .toList();
+            if (!Store.annotation(pod, AFFINITY).isEmpty() && !first && !withPartners.containsAll(cards(pod))) {
+                throw new AssertionError(Store.ref(pod) + " has a card without a partner");
+            }
+            everBound.add(pod);
+        });
+    }
+
+    private static boolean selects(JsonNode pod, String key, JsonNode other) {
+        return Store.ref(pod).namespace().equals(Store.ref(other).namespace())
+                && Store.annotation(pod, key)
+                        .equals("team=" + other.at("/metadata/labels/team").asString(""));
+    }
+
+    private static List<String> cards(JsonNode pod) {
+        return Json.parse(Store.annotation(pod, Keys.RECORD))
+                .path("devices")
+                .valueStream()
+                .map(device -> Store.nodeOf(pod) + " " + device.path("resource") + " " + device.path("id"))
+                .toList();
     }
 
     /** The first thing that has yet to come to rest; empty when all has. */

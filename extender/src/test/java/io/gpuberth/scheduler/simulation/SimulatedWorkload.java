@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -22,6 +23,8 @@ final class SimulatedWorkload {
 
     /** Everything begins within this many milliseconds. */
     static final int SPAN = 12_000;
+
+    private static final List<String> TEAMS = List.of("red", "blue");
 
     private enum PodKind {
         BIREN,
@@ -36,6 +39,9 @@ final class SimulatedWorkload {
     private final Dice dice;
     private final List<PodKind> kinds = new ArrayList<>();
     private final Map<String, Integer> cardsByNode = new HashMap<>();
+
+    /** Whether this run's pods choose whom they share a card with. */
+    private boolean picky;
 
     SimulatedWorkload(World world) {
         this.world = world;
@@ -73,6 +79,7 @@ final class SimulatedWorkload {
                 addNode(name, kind);
             }
         }
+        picky = dice.chance(0.3);
         int burst = dice.between(100, SPAN / 2);
         for (int i = dice.between(2, 5); i > 0; i--) {
             ObjectNode pod = pod("pod-" + i, dice.oneOf(kinds));
@@ -139,6 +146,12 @@ final class SimulatedWorkload {
             pod.initContainer("init")
                     .limit(Keys.NVIDIA, 1)
                     .limit(Keys.NVIDIA_MEMORY, dice.oneOf(List.of(2_000, 12_000)));
+        }
+        if (picky) {
+            pod.label("team", dice.oneOf(TEAMS));
+            Stream.of(Checks.AFFINITY, Checks.ANTI_AFFINITY)
+                    .filter(key -> dice.chance(0.4))
+                    .forEach(key -> pod.annotate(key, "team=" + dice.oneOf(TEAMS)));
         }
         ObjectNode built = pod.build();
         built.withObjectProperty("metadata")

@@ -31,6 +31,7 @@ final class Simulation {
         world.time.note("faults: {}", world.dice.allowSomeFaults());
         Checks checks = new Checks(world);
         checks.enforceQuota(SimulatedWorkload.LIMITED_NAMESPACE, SimulatedWorkload.QUOTA_MIB);
+        checks.enforceDeviceAffinity();
         new Scheduler(world).start();
         new SimulatedWorkload(world).start();
         startReplicas(world);
