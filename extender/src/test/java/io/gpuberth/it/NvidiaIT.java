@@ -76,6 +76,34 @@ class NvidiaIT {
     }
 
     @Test
+    void aPlainPodIsHandedAllTheCoresWithoutNamingThem() {
+        lab.add(NodeFixture.nvidia("n", 1, 24000));
+        lab.run(pod("plain", NVIDIA, 1));
+
+        assertThat(lab.kubelets().given(lab.get("plain")).orElseThrow().get("main"))
+                .extracting(GivenDevice::amount)
+                .containsExactly(new GivenDevice.Amount(1, 24000, 100));
+    }
+
+    @Test
+    void aRenamedReplicaIsBoundAndCharged() {
+        String shared = "nvidia.com/gpu.shared";
+        lab.create(
+                lab.path("resourcequotas"),
+                Map.of(
+                        "metadata",
+                        Map.of("name", "gpu"),
+                        "spec",
+                        Map.of("hard", Map.of("limits." + NVIDIA_CORES, "25"))));
+        lab.add(NodeFixture.plain("n")
+                .resource(shared, 4)
+                .label(NVIDIA + ".sharing-strategy", "time-slicing")
+                .label(NVIDIA + ".replicas", "4"));
+        lab.run(pod("first", shared, 1));
+        lab.refused(pod("second", shared, 1), "quota");
+    }
+
+    @Test
     void aQuotaIsExactUnderConcurrentBindsOnTwoReplicas() {
         var replicas =
                 List.of(lab.berth(), lab.own(BerthProcess.launch(lab.plane().kubeconfig())));
