@@ -7,6 +7,14 @@ leaderElection:
 percentageOfNodesToScore: 100
 profiles:
 - schedulerName: berth
+  pluginConfig:
+  - name: PodTopologySpread
+    args:
+      defaultingType: List
+      defaultConstraints:
+      - maxSkew: 5
+        topologyKey: topology.kubernetes.io/zone
+        whenUnsatisfiable: ScheduleAnyway
 extenders:
 - urlPrefix: http://127.0.0.1:8765
   filterVerb: filter

@@ -20,6 +20,10 @@ settings:
   # The page shows every namespace's pod names, so it is reached by port-forward only. "" turns it off.
   ui-listen: 127.0.0.1:8767
 
+# Confines the webhook and the admission policies to these namespaces, as in a trial beside HAMi. Empty: all.
+# The setting node-selector confines Berth to some nodes. See docs/migrating.md.
+namespaces: []
+
 # The heap follows the memory limit.
 resources:
   requests: {cpu: 250m, memory: 1Gi}
@@ -32,6 +36,9 @@ scheduler:
   name: ""
   # Further names that it answers to, such as hami-scheduler for manifests that still say so.
   aliases: []
+  # Whether replicas that ask for no spread are spread over nodes, which leaves cards half used. They are spread over
+  # zones either way. Unset: false in mode second, true in mode existing.
+  spreadOverNodes: null
   # The rest is for mode second.
   image:
     repository: registry.k8s.io/kube-scheduler
@@ -42,7 +49,7 @@ scheduler:
   resources:
     requests: {cpu: 100m, memory: 256Mi}
   extraArgs: []
-  # Fields of each profile, such as plugins and pluginConfig.
+  # Fields of each profile, such as plugins and pluginConfig. An entry for PodTopologySpread wins over spreadOverNodes.
   profile: {}
 
 webhook:

@@ -12,6 +12,15 @@ that the webhook explains. As in Berth, a declaration under a shipped name chang
   {{- end -}}
   {{- $_ := set $vendors .name $vendor -}}
 {{- end -}}
+{{- $builtIn := dict "aliyun.com/" "gpushare" "amd.com/" "amd" -}}
+{{- $known := concat (keys $vendors) (values $builtIn) | sortAlpha -}}
+{{- $disabled := get .Values.settings "disabled-vendors" | default "" | nospace | splitList "," | compact -}}
+{{- range $disabled -}}
+  {{- if not (has . $known) -}}
+    {{- fail (printf "settings.disabled-vendors: %q is not one of %s" . (join ", " $known)) -}}
+  {{- end -}}
+  {{- $_ := unset $vendors . -}}
+{{- end -}}
 {{- $managed := list -}}
 {{- $domains := list -}}
 {{- range $name, $vendor := $vendors -}}
@@ -33,7 +42,12 @@ that the webhook explains. As in Berth, a declaration under a shipped name chang
   {{- end -}}
 {{- end -}}
 {{- range $shipped.builtIn -}}
-  {{- $managed = append $managed (dict "name" .) -}}
+  {{- if not (has (get $builtIn (regexFind "^[^/]*/" .)) $disabled) -}}
+    {{- $managed = append $managed (dict "name" .) -}}
+  {{- end -}}
+{{- end -}}
+{{- if not $managed -}}
+  {{- fail "settings.disabled-vendors leaves no vendor" -}}
 {{- end -}}
 {{- dict "managed" $managed "domains" $domains | toJson -}}
 {{- end }}
@@ -53,4 +67,19 @@ that the webhook explains. As in Berth, a declaration under a shipped name chang
 matchExpressions:
   - {key: gpuberth.io/webhook, operator: NotIn, values: [ignore]}
   - {key: hami.io/webhook, operator: NotIn, values: [ignore]}
+{{- end }}
+
+{{- define "berth.listedNamespaces" -}}
+- {key: kubernetes.io/metadata.name, operator: In, values: {{ uniq .Values.namespaces | toJson }}}
+{{- end }}
+
+{{/* A listed namespace may carry HAMi's opt-out, which keeps HAMi's webhook out of a trial. */}}
+{{- define "berth.namespaceSelector" -}}
+{{- if .Values.namespaces -}}
+matchExpressions:
+  {{ include "berth.listedNamespaces" . }}
+  - {key: gpuberth.io/webhook, operator: NotIn, values: [ignore]}
+{{- else -}}
+{{ include "berth.notOptedOut" . }}
+{{- end -}}
 {{- end }}

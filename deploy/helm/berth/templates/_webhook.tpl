@@ -29,7 +29,7 @@ webhooks:
     rules:
       - {apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods], scope: Namespaced}
     namespaceSelector:
-      {{- include "berth.notOptedOut" . | nindent 6 }}
+      {{- include "berth.namespaceSelector" . | nindent 6 }}
     objectSelector:
       {{- include "berth.notOptedOut" . | nindent 6 }}
     # The API server decides these itself, so an outage of Berth holds up no other pod.

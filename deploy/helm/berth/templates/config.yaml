@@ -17,7 +17,7 @@ data:
     percentageOfNodesToScore: 100
     profiles:
       {{- range include "berth.schedulers" . | splitList "," }}
-      - {{ merge (dict "schedulerName" .) $.Values.scheduler.profile | toYaml | indent 8 | trim }}
+      - {{ merge (dict "schedulerName" .) (include "berth.profile" $ | fromYaml) | toYaml | indent 8 | trim }}
       {{- end }}
     extenders:
       {{- if $second }}

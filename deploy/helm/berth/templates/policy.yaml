@@ -9,6 +9,11 @@ kind: ValidatingAdmissionPolicy
 spec:
   failurePolicy: Fail
   matchConstraints:
+    {{- if .Values.namespaces }}
+    namespaceSelector:
+      matchExpressions:
+        {{ include "berth.listedNamespaces" . }}
+    {{- end }}
     resourceRules:
       - {apiGroups: [""], apiVersions: [v1], operations: [UPDATE], resources: [pods, pods/status]}
   matchConditions:
@@ -40,7 +45,7 @@ spec:
   matchConstraints:
     # The label on a pod does not count here, since its owner could set it.
     namespaceSelector:
-      {{- include "berth.notOptedOut" . | nindent 6 }}
+      {{- include "berth.namespaceSelector" . | nindent 6 }}
     resourceRules:
       - {apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods]}
   matchConditions:

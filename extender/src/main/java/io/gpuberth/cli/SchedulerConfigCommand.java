@@ -8,6 +8,7 @@ import io.gpuberth.input.Json;
 import io.gpuberth.input.Text;
 import io.gpuberth.kube.ObjectRef;
 import io.gpuberth.kube.PodSpec;
+import io.gpuberth.report.SchedulerConfig;
 import io.gpuberth.server.Wiring;
 import io.gpuberth.settings.Catalog;
 import io.gpuberth.settings.Settings;
@@ -52,6 +53,15 @@ final class SchedulerConfigCommand implements Runnable {
     private String schedulerName = PodSpec.DEFAULT_SCHEDULER;
 
     @Option(
+            names = "--spread-over-nodes",
+            arity = "0..1",
+            fallbackValue = "true",
+            paramLabel = "BOOL",
+            description =
+                    "Keep Kubernetes' default spread of replicas over nodes, which leaves cards half used. Default: only for the default scheduler.")
+    private @Nullable Boolean spreadOverNodes;
+
+    @Option(
             names = "--scheduler-kubeconfig",
             paramLabel = "FILE",
             description = "The scheduler's own credentials, if not its service account.")
@@ -64,7 +74,8 @@ final class SchedulerConfigCommand implements Runnable {
     private String tlsDirectory = "";
 
     @Mixin
-    private final SettingFlags flags = new SettingFlags(List.of(Catalog.CONFIG, Catalog.SCHEDULER_TIMEOUT));
+    private final SettingFlags flags =
+            new SettingFlags(List.of(Catalog.CONFIG, Catalog.SCHEDULER_TIMEOUT, Catalog.DISABLED_VENDORS));
 
     @Spec
     private @Nullable CommandSpec spec;
@@ -90,7 +101,7 @@ final class SchedulerConfigCommand implements Runnable {
         }
         // From a sample of nodes, the scheduler may send only ones that Berth refuses, and then look no further.
         config.put("percentageOfNodesToScore", 100);
-        config.putArray("profiles").addObject().put("schedulerName", schedulerName);
+        config.putArray("profiles").add(profile());
         config.putArray("extenders").add(extender(flags.load()));
         PrintWriter out = requireNonNull(spec).commandLine().getOut();
         out.print(
@@ -104,6 +115,31 @@ final class SchedulerConfigCommand implements Runnable {
                                 .build()
                                 .writeValueAsString(config));
         out.flush();
+    }
+
+    private ObjectNode profile() {
+        ObjectNode profile = Json.object().put("schedulerName", schedulerName);
+        // The default scheduler also places the cluster's other pods, so its spread is left as it is.
+        if (spreadOverNodes == null && schedulerName.equals(PodSpec.DEFAULT_SCHEDULER)) {
+            return profile;
+        }
+        ObjectNode args = profile.putArray("pluginConfig")
+                .addObject()
+                .put("name", SchedulerConfig.SPREAD_PLUGIN)
+                .putObject("args");
+        if (Boolean.TRUE.equals(spreadOverNodes)) {
+            // Kubernetes' default, written out so that doctor knows it was chosen.
+            args.put("defaultingType", "System");
+        } else {
+            // Kubernetes' default constraints, less the one over nodes.
+            args.put("defaultingType", "List")
+                    .putArray("defaultConstraints")
+                    .addObject()
+                    .put("maxSkew", 5)
+                    .put("topologyKey", "topology.kubernetes.io/zone")
+                    .put("whenUnsatisfiable", "ScheduleAnyway");
+        }
+        return profile;
     }
 
     private ObjectNode extender(Settings settings) {

@@ -21,6 +21,8 @@ import tools.jackson.databind.JsonNode;
  */
 public record SchedulerConfig(
         String origin, JsonNode document, @Nullable JsonNode berthExtender) {
+    public static final String SPREAD_PLUGIN = "PodTopologySpread";
+
     private static final String KIND = "KubeSchedulerConfiguration";
 
     public static SchedulerConfig read(Path file) {

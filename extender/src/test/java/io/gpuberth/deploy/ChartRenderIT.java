@@ -3,6 +3,7 @@ package io.gpuberth.deploy;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.gpuberth.cli.CommandRun;
 import io.gpuberth.testkit.BerthProcess;
 import io.gpuberth.testkit.ExternalTool;
 import java.io.IOException;
@@ -80,6 +81,13 @@ class ChartRenderIT {
             --set=settings.vendors[0].name=acme        | acme lacks count
             --set=settings.repartition-on-demand=true  | needs rbac.amdNamespaces
             --set=certificates.source=secret           | certificates.secretName is required
+            --set=settings.disabled-vendors=nvida      | "nvida" is not one of amd, biren, gpushare, hygon, nvidia, vastai
+            --set=settings.disabled-vendors={amd}      | disabled-vendors
+            --set=settings.advertise-shares=never      | advertise-shares
+            --set=settings.scale-up-namespace=mine     | scale-up-namespace
+            --set=namespaces={Trial}                   | namespaces
+            --set-json=settings.disabled-vendors="amd,biren,gpushare,hygon,nvidia,vastai" | leaves no vendor
+            --set-json=settings.vendors=[{"name":"nvidia","memory-factor":0}]             | memory-factor
             --kube-version=v1.29.4                     | kubeVersion
             """)
     void refusesBadValues(String flag, String message) {
@@ -178,16 +186,6 @@ class ChartRenderIT {
                 .isEqualTo("berth " + about.path("appVersion").asString());
     }
 
-    private static ObjectNode sorted(String configuration) {
-        ObjectNode config = (ObjectNode) YAMLMapper.shared().readTree(configuration);
-        var managed = config.withArray("/extenders/0/managedResources");
-        List<JsonNode> entries = managed.valueStream()
-                .sorted(Comparator.comparing(JsonNode::toString))
-                .toList();
-        managed.removeAll().addAll(entries);
-        return config;
-    }
-
     /** A null stands for --reuse-values with the values of an older chart. */
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
@@ -205,5 +203,59 @@ class ChartRenderIT {
                         .map(JsonNode::asString)
                         .filter(word -> word.matches("--(webhook-sch|scale-up).*")))
                 .containsExactly(flags.split(" "));
+    }
+
+    /** A null stands for --reuse-values with the values of an older chart. */
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+        {namespaces: null}                                    | --scheduler-name=berth
+        {scheduler: {spreadOverNodes: true}}                  | --scheduler-name=berth --spread-over-nodes
+        {mode: existing}                                      | --scheduler-name=default-scheduler
+        {mode: existing, scheduler: {spreadOverNodes: false}} | --spread-over-nodes=false
+        """)
+    void spreadsReplicasAsTheCommandWould(String values, String flags) {
+        assertThat(profiles(Chart.render(values).file("scheduler.yaml")))
+                .isEqualTo(profiles(CommandRun.berth(("scheduler-config " + flags).split(" "))
+                        .out()));
+    }
+
+    @ParameterizedTest
+    @CsvSource({"NodeResourcesFit, NodeResourcesFit PodTopologySpread", "PodTopologySpread, PodTopologySpread"})
+    void aUsersOwnPluginConfigIsKeptAndWins(String plugin, String expected) {
+        Chart chart = Chart.render(
+                "scheduler: {aliases: [other], profile: {pluginConfig: [{name: " + plugin + ", args: {own: 1}}]}}");
+
+        assertThat(profiles(chart.file("scheduler.yaml"))).hasSize(2).allSatisfy(profile -> {
+            assertThat(profile.path("pluginConfig").findValuesAsString("name")).containsExactly(expected.split(" "));
+            assertThat(profile.at("/pluginConfig/0/args")).hasToString("{\"own\":1}");
+        });
+    }
+
+    @Test
+    void aDisabledVendorReachesNeitherTheSchedulerNorAdmission() {
+        Chart chart = Chart.render("settings: {disabled-vendors: 'biren, amd,gpushare'}");
+
+        assertThat(List.of(
+                        chart.file("scheduler.yaml"),
+                        chart.get("MutatingWebhookConfiguration", "berth").toString(),
+                        chart.get("ValidatingAdmissionPolicy", "berth-node-name")
+                                .toString()))
+                .allSatisfy(text -> assertThat(text)
+                        .contains("nvidia.com/gpumem")
+                        .doesNotContain("birentech.com", "amd.com", "aliyun.com"));
+    }
+
+    private static JsonNode profiles(String configuration) {
+        return YAMLMapper.shared().readTree(configuration).path("profiles");
+    }
+
+    private static ObjectNode sorted(String configuration) {
+        ObjectNode config = (ObjectNode) YAMLMapper.shared().readTree(configuration);
+        var managed = config.withArray("/extenders/0/managedResources");
+        List<JsonNode> entries = managed.valueStream()
+                .sorted(Comparator.comparing(JsonNode::toString))
+                .toList();
+        managed.removeAll().addAll(entries);
+        return config;
     }
 }

@@ -3,17 +3,24 @@ package io.gpuberth.it;
 import static io.gpuberth.testkit.PodFixture.pod;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.gpuberth.testkit.BerthProcess;
 import io.gpuberth.testkit.Keys;
+import io.gpuberth.testkit.Manifests;
 import io.gpuberth.testkit.NodeFixture;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
 import tools.jackson.dataformat.yaml.YAMLMapper;
 
 /** The files in scheduler-config/, with only Berth's address changed, under a real kube-scheduler. */
@@ -44,5 +51,58 @@ class SchedulerConfigIT {
                         pod("nvidia", Keys.NVIDIA, 1).limit(Keys.NVIDIA_MEMORY, 4000)))
                 .flatMap(pod -> lab.run(pod.spec("schedulerName", scheduler)))
                 .containsExactly("card_0", "0", "GPU-v-0");
+    }
+
+    /** Two zones of three nodes, each with four cards; four replicas take half a card each. */
+    @ParameterizedTest(name = "--spread-over-nodes={0}")
+    @CsvSource({"false, 2", "true, 4"})
+    void replicasAreSpreadOverZonesAndOverNodesOnlyOnRequest(boolean spread, int cardsTaken) {
+        Map<String, String> app = Map.of("app", "model");
+        JsonNode owner = lab.api()
+                .get(lab.create(
+                        "/apis/apps/v1/namespaces/" + lab.namespace() + "/replicasets",
+                        Map.of(
+                                "metadata",
+                                Map.of("name", "model"),
+                                "spec",
+                                Map.of(
+                                        "selector",
+                                        Map.of("matchLabels", app),
+                                        "template",
+                                        Map.of(
+                                                "metadata",
+                                                Map.of("labels", app),
+                                                "spec",
+                                                pod("").build().path("spec"))))));
+        for (String node : List.of("a1", "a2", "a3", "b1", "b2", "b3")) {
+            lab.add(NodeFixture.nvidia(node, 4, 16_000)
+                    .label("kubernetes.io/hostname", node)
+                    .label("topology.kubernetes.io/zone", node.substring(0, 1)));
+        }
+        lab.own(lab.plane()
+                .startScheduler(BerthProcess.schedulerConfig(
+                        lab.berth().url(), "--scheduler-name=berth", "--spread-over-nodes=" + spread)));
+
+        Set<String> cards = new TreeSet<>();
+        for (int i = 0; i < 4; i++) {
+            ObjectNode replica = pod("model-" + i, Keys.NVIDIA, 1)
+                    .limit(Keys.NVIDIA_MEMORY, 8_000)
+                    .label("app", "model")
+                    .spec("schedulerName", "berth")
+                    .build();
+            replica.withArray("/metadata/ownerReferences")
+                    .addObject()
+                    .put("apiVersion", "apps/v1")
+                    .put("kind", "ReplicaSet")
+                    .put("name", "model")
+                    .put("uid", Manifests.uid(owner))
+                    .put("controller", true);
+            cards.addAll(lab.running(Manifests.name(lab.api().post(lab.path("pods"), replica))));
+        }
+
+        assertThat(cards).hasSize(cardsTaken);
+        assertThat(lab.pods())
+                .map(pod -> Manifests.nodeName(pod).substring(0, 1))
+                .containsExactlyInAnyOrder("a", "a", "b", "b");
     }
 }

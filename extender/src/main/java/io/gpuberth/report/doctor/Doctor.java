@@ -11,6 +11,7 @@ public final class Doctor {
             new RbacCheck(),
             new SchedulerCallsCheck(),
             new SchedulerSettingsCheck(),
+            new PackingCheck(),
             new OtherSchedulersCheck(),
             new InventoryCheck(),
             new ShareTotalsCheck(),

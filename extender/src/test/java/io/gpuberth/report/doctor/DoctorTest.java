@@ -65,6 +65,48 @@ public class DoctorTest {
         assertThat(run.exitCode()).isEqualTo(severity.equals("problem") ? 3 : 0);
     }
 
+    @ParameterizedTest(name = "{0}")
+    @CsvSource(delimiter = '|', textBlock = """
+        --scheduler-name=default-scheduler | warning | leaves cards half used
+        --scheduler-name=berth             | ok      | not spread over nodes
+        --spread-over-nodes=false          | ok      | not spread over nodes
+        --spread-over-nodes                | ok      | as was chosen
+        """)
+    void pointsOutTheDefaultSpreadWithoutFailing(String flag, String severity, String said) throws IOException {
+        Path file = Files.writeString(
+                folder.resolve("scheduler.yaml"),
+                CommandRun.berth("scheduler-config", flag).out());
+
+        CommandRun run =
+                CommandRun.berth("doctor", CommandRun.MIXED_CLUSTER, "--scheduler-config=" + file, "-o", "json");
+
+        assertThat(findings(run, "packing"))
+                .singleElement()
+                .asString()
+                .startsWith(severity)
+                .contains(said);
+        assertThat(run.exitCode()).isZero();
+    }
+
+    @ParameterizedTest(name = "{0}")
+    @CsvSource(delimiter = '|', textBlock = """
+        []                                                                 | half used
+        [{plugins: {score: {disabled: [{name: PodTopologySpread}]}}}]      | not spread
+        [{plugins: {multiPoint: {disabled: [{name: PodTopologySpread}]}}}] | not spread
+        [{plugins: {score: {disabled: [{name: "*"}]}}}, {}]                | half used
+        [{plugins: {score: {disabled: [{name: "*"}], enabled: [{name: PodTopologySpread}]}}}] | half used
+        """)
+    void readsTheSpreadFromEveryProfile(String profiles, String said) throws IOException {
+        Path file = Files.writeString(
+                folder.resolve("scheduler.yaml"),
+                "{kind: KubeSchedulerConfiguration, extenders: [{urlPrefix: berth}], profiles: " + profiles + "}");
+
+        CommandRun run =
+                CommandRun.berth("doctor", CommandRun.MIXED_CLUSTER, "--scheduler-config=" + file, "-o", "json");
+
+        assertThat(findings(run, "packing")).singleElement().asString().contains(said);
+    }
+
     static Stream<Arguments> nodes() {
         return Stream.of(
                 arguments(NodeFixture.plain("n").label("biren", "on"), "problem", "birentech.com=gpu"),
