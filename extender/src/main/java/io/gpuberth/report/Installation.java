@@ -81,6 +81,7 @@ public record Installation(
                             Catalog.DEVICE_POLICY,
                             Catalog.NODE_SELECTOR,
                             Catalog.DISABLED_VENDORS,
+                            Catalog.ADVERTISE_SHARES,
                             Catalog.SCHEDULER_TIMEOUT,
                             Catalog.AMD_PROFILES,
                             Catalog.REPARTITION_ON_DEMAND)

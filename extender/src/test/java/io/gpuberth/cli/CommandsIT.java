@@ -25,6 +25,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
 
 /** inspect, explain and doctor on a real control plane: first a broken installation, then a working one. */
 class CommandsIT {
@@ -89,14 +90,14 @@ class CommandsIT {
                 Map.of(
                         "metadata", Map.of("name", "berth", "labels", label),
                         "data", Map.of("settings.yaml", SETTINGS, "scheduler.yaml", scheduler)));
-        api.post(
-                PODS,
-                pod("berth-0")
-                        .sidecar("berth")
-                        .label("app.kubernetes.io/name", "berth")
-                        .spec("serviceAccountName", "berth")
-                        .unscheduled()
-                        .build());
+        ObjectNode replica = pod("berth-0")
+                .sidecar("berth")
+                .label("app.kubernetes.io/name", "berth")
+                .spec("serviceAccountName", "berth")
+                .unscheduled()
+                .build();
+        replica.withArray("/spec/initContainers/0/args").add("--scale-up-namespace=more-nodes");
+        api.post(PODS, replica);
         api.post(
                 PODS,
                 pod("hami")
@@ -124,7 +125,13 @@ class CommandsIT {
         assertFinds(
                 doctor,
                 "rbac",
-                "problem the service account default/berth may not: create events, create pods/binding");
+                "problem the service account default/berth may not: create events, create pods in more-nodes, create pods/binding");
+        assertThat(doctor.out())
+                .contains(
+                        "patch nodes/status",
+                        "watch persistentvolumeclaims",
+                        "list deviceclasses.resource.k8s.io",
+                        "delete pods in more-nodes");
         assertFinds(doctor, "scheduler", "problem no pod of Berth's is ready: default/berth-0");
         assertFinds(doctor, "scheduler", "problem the scheduler berth has no leader");
         assertFinds(doctor, "scheduler", "warning the scheduler berth is configured to call Berth, but no pod shows");

@@ -314,6 +314,38 @@ class ChartIT {
 
     @Test
     @Order(9)
+    void aTrialTakesOnlyItsOwnNamespacesAndNoPodOfHamis() {
+        namespace("trial", "hami.io/webhook", "ignore");
+        helm(
+                "install",
+                "berth",
+                Chart.PATH,
+                "--set=image.repository=registry.example/berth,replicas=0,namespaces={trial}");
+        String inTrial = "/api/v1/namespaces/trial/pods?dryRun=All";
+        PodFixture pinned =
+                pod("p", Keys.NVIDIA, 1).label("gpuberth.io/webhook", "ignore").spec("nodeName", "nvidia");
+
+        // No replica runs, so a pod that reaches the webhook is refused.
+        await().atMost(PATIENCE).untilAsserted(() -> {
+            assertThatThrownBy(() -> api.post(inTrial, pod("p", Keys.NVIDIA, 1).build()))
+                    .hasMessageContaining("failed calling webhook");
+            assertThatThrownBy(() -> api.post(inTrial, pinned.build())).hasMessageContaining("spec.nodeName");
+        });
+        assertThat(scheduler(api.post(
+                        inTrial,
+                        pod("p", Keys.NVIDIA, 1)
+                                .spec("schedulerName", "hami-scheduler")
+                                .build())))
+                .isEqualTo("hami-scheduler");
+        assertThat(scheduler(dryRun(pod("p", Keys.NVIDIA, 1)))).isEqualTo("default-scheduler");
+        assertThat(Manifests.nodeName(dryRun(pinned))).isEqualTo("nvidia");
+        assertThat(Manifests.annotation(
+                        api.annotate(PODS + "/biren?dryRun=All", Map.of(Keys.RECORD, "mine")), Keys.RECORD))
+                .isEqualTo("mine");
+    }
+
+    @Test
+    @Order(10)
     void anUninstallWhoseJobFailsSaysSoAndLeavesNoRights() {
         helm("upgrade", "--install", "berth", Chart.PATH, "--set=image.repository=registry.example/berth,replicas=0");
         String job = "/apis/batch/v1/namespaces/berth/jobs/berth-release-pods";

@@ -136,6 +136,12 @@ class MonitoringIT {
                 .allSatisfy(query -> assertThat(query(query, "three")).as(query).isEqualTo(query(query, "one")));
         assertThat(panel("Devices")).containsExactly("6");
         assertThat(panel("Pending pods")).containsExactly("1");
+        assertThat(query("berth_pending_pods_by_resource{job='one'} > 0", ""))
+                .hasSize(1)
+                .allSatisfy((labels, value) -> {
+                    assertThat(labels).contains(Keys.GPU_MEM);
+                    assertThat(value).isEqualTo("1");
+                });
         assertThat(panel("Ready replicas")).containsExactly("3");
     }
 

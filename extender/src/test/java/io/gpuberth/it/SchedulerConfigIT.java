@@ -53,10 +53,10 @@ class SchedulerConfigIT {
                 .containsExactly("card_0", "0", "GPU-v-0");
     }
 
-    /** Two zones of three nodes, each with four cards; four replicas take half a card each. */
-    @ParameterizedTest(name = "--spread-over-nodes={0}")
-    @CsvSource({"false, 2", "true, 4"})
-    void replicasAreSpreadOverZonesAndOverNodesOnlyOnRequest(boolean spread, int cardsTaken) {
+    /** Six nodes of four cards; four replicas take half a card each. */
+    @ParameterizedTest(name = "--spread-over-nodes={0}, zones: {1}")
+    @CsvSource({"false, false, 2", "false, true, 2", "true, false, 4"})
+    void replicasAreSpreadOverZonesAndOverNodesOnlyOnRequest(boolean spread, boolean zones, int cardsTaken) {
         Map<String, String> app = Map.of("app", "model");
         JsonNode owner = lab.api()
                 .get(lab.create(
@@ -75,9 +75,8 @@ class SchedulerConfigIT {
                                                 "spec",
                                                 pod("").build().path("spec"))))));
         for (String node : List.of("a1", "a2", "a3", "b1", "b2", "b3")) {
-            lab.add(NodeFixture.nvidia(node, 4, 16_000)
-                    .label("kubernetes.io/hostname", node)
-                    .label("topology.kubernetes.io/zone", node.substring(0, 1)));
+            NodeFixture fixture = NodeFixture.nvidia(node, 4, 16_000).label("kubernetes.io/hostname", node);
+            lab.add(zones ? fixture.label("topology.kubernetes.io/zone", node.substring(0, 1)) : fixture);
         }
         lab.own(lab.plane()
                 .startScheduler(BerthProcess.schedulerConfig(
@@ -101,8 +100,10 @@ class SchedulerConfigIT {
         }
 
         assertThat(cards).hasSize(cardsTaken);
-        assertThat(lab.pods())
-                .map(pod -> Manifests.nodeName(pod).substring(0, 1))
-                .containsExactlyInAnyOrder("a", "a", "b", "b");
+        if (zones) {
+            assertThat(lab.pods())
+                    .map(pod -> Manifests.nodeName(pod).substring(0, 1))
+                    .containsExactlyInAnyOrder("a", "a", "b", "b");
+        }
     }
 }

@@ -9,6 +9,7 @@ public final class Doctor {
     /** In the order in which their findings are printed. A new check goes here. */
     private static final List<DoctorCheck> CHECKS = List.of(
             new RbacCheck(),
+            new ScopeCheck(),
             new SchedulerCallsCheck(),
             new SchedulerSettingsCheck(),
             new PackingCheck(),

@@ -8,6 +8,7 @@ import io.gpuberth.report.ClusterSession;
 import io.gpuberth.report.ClusterSnapshot;
 import io.gpuberth.report.SchedulerConfig;
 import io.gpuberth.scheduler.cache.ClusterCache;
+import io.gpuberth.settings.Catalog;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -51,6 +52,15 @@ public record DoctorContext(
 
     public ClusterCache cache() {
         return snapshot.cache();
+    }
+
+    /** Whether Berth is told to leave some nodes or vendors to another scheduler. */
+    public boolean isConfined() {
+        return !cache().nodeSelector().selectsEverything() || !disabledVendors().isEmpty();
+    }
+
+    List<String> disabledVendors() {
+        return session.settings().find(Catalog.DISABLED_VENDORS).orElse(List.of());
     }
 
     public ClusterReader reader() {

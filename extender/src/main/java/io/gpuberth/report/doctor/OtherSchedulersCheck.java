@@ -3,6 +3,7 @@ package io.gpuberth.report.doctor;
 import io.gpuberth.device.Vendors;
 import io.gpuberth.input.Json;
 import io.gpuberth.input.Text;
+import io.gpuberth.kube.ObjectRef;
 import io.gpuberth.report.SchedulerConfig;
 import io.gpuberth.report.doctor.OtherSchedulerHook.OtherScheduler;
 import java.util.ArrayList;
@@ -30,9 +31,7 @@ public final class OtherSchedulersCheck implements DoctorCheck {
     @Override
     public List<Finding> run(DoctorContext context) {
         List<Finding> found = new ArrayList<>();
-        context.podScan()
-                .otherSchedulers
-                .forEach((other, pods) -> found.add(running(other).about(pods)));
+        context.podScan().otherSchedulers.forEach((other, pods) -> found.addAll(running(other, pods, context)));
         for (SchedulerConfig scheduler : context.schedulers()) {
             for (JsonNode extender : scheduler.otherExtenders().toList()) {
                 List<String> shared = SchedulerConfig.managedBy(extender)
@@ -47,6 +46,14 @@ public final class OtherSchedulersCheck implements DoctorCheck {
         return Finding.orOk(found, CHECK, "no other GPU scheduler was found");
     }
 
+    private static List<Finding> running(OtherScheduler other, List<JsonNode> pods, DoctorContext context) {
+        if (context.isConfined() && !GENERAL.contains(other)) {
+            return new NodeOverlap(context, other, pods).findings();
+        }
+        return running(other)
+                .ifAny(pods.stream().map(pod -> ObjectRef.of("Pod", pod).key()).toList());
+    }
+
     private static Finding running(OtherScheduler other) {
         if (GENERAL.contains(other)) {
             return Finding.warning(
@@ -57,6 +64,7 @@ public final class OtherSchedulersCheck implements DoctorCheck {
         return Finding.problem(
                 CHECK,
                 other.name() + " is still running, and can give a device away a second time",
-                "Scale its Deployment to 0, and leave the device plugins running. Berth adopts its pods.");
+                "Scale its Deployment to 0, and leave the device plugins running. Berth adopts its pods."
+                        + " To run both, give Berth a node-selector.");
     }
 }

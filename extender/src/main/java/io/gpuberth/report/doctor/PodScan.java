@@ -29,7 +29,8 @@ public final class PodScan implements Consumer<JsonNode> {
 
     final List<JsonNode> berthPods = new ArrayList<>();
     final List<JsonNode> schedulerPods = new ArrayList<>();
-    final Map<OtherScheduler, List<String>> otherSchedulers = new TreeMap<>(Comparator.comparing(OtherScheduler::name));
+    final Map<OtherScheduler, List<JsonNode>> otherSchedulers =
+            new TreeMap<>(Comparator.comparing(OtherScheduler::name));
     private final Map<ObjectRef, PodHistory> histories = new HashMap<>();
     private final Instant now;
     private final List<OtherScheduler> sought;
@@ -67,10 +68,14 @@ public final class PodScan implements Consumer<JsonNode> {
         if (other.isPresent()) {
             otherSchedulers
                     .computeIfAbsent(other.get(), unused -> new ArrayList<>())
-                    .add(ref.key());
+                    .add(pod);
         } else if (marks.contains("kube-scheduler")) {
             schedulerPods.add(pod);
         }
+    }
+
+    public boolean found(OtherScheduler scheduler) {
+        return otherSchedulers.containsKey(scheduler);
     }
 
     PodHistory history(PodFacts pod) {
@@ -83,6 +88,20 @@ public final class PodScan implements Consumer<JsonNode> {
                 .flatMap(each -> Stream.concat(
                         each.path("command").valueStream(), each.path("args").valueStream()))
                 .map(Json::text);
+    }
+
+    /** Every value that the command lines give to a flag, as {@code --flag=value} or {@code --flag value}. */
+    static List<String> flagValues(JsonNode pod, String flag) {
+        List<String> words = arguments(pod).toList();
+        List<String> values = new ArrayList<>();
+        for (int at = 0; at < words.size(); at++) {
+            if (words.get(at).startsWith(flag + "=")) {
+                values.add(words.get(at).substring(flag.length() + 1));
+            } else if (words.get(at).equals(flag) && at + 1 < words.size()) {
+                values.add(words.get(at + 1));
+            }
+        }
+        return values;
     }
 
     private static Stream<JsonNode> containers(JsonNode pod) {

@@ -6,8 +6,10 @@ import io.gpuberth.kube.ClusterReader;
 import io.gpuberth.kube.ObjectRef;
 import io.gpuberth.kube.WatchSource;
 import io.gpuberth.settings.Catalog;
+import io.gpuberth.settings.Setting;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
@@ -30,11 +32,7 @@ final class RbacCheck implements DoctorCheck {
         if (!reader.isLive()) {
             return List.of(Finding.skipped(CHECK, "a cluster file has no RBAC", ""));
         }
-        boolean repartitions = context.session().settings().get(Catalog.REPARTITION_ON_DEMAND)
-                || berthPods.stream()
-                        .flatMap(PodScan::arguments)
-                        .anyMatch(word -> word.matches("--repartition-on-demand(=true)?"));
-        List<ClusterReader.Right> needed = needed(context.snapshot().sources(), repartitions);
+        List<ClusterReader.Right> needed = needed(context);
         ObjectRef named = context.options().serviceAccount();
         List<ObjectRef> accounts = named != null
                 ? List.of(named)
@@ -74,9 +72,9 @@ final class RbacCheck implements DoctorCheck {
                 .toList();
     }
 
-    private static List<ClusterReader.Right> needed(List<WatchSource> watched, boolean repartitions) {
+    private static List<ClusterReader.Right> needed(DoctorContext context) {
         List<ClusterReader.Right> rights = new ArrayList<>();
-        for (WatchSource source : watched) {
+        for (WatchSource source : context.snapshot().sources()) {
             rights.add(ClusterReader.Right.of("list", source));
             rights.add(ClusterReader.Right.of("watch", source));
         }
@@ -85,10 +83,36 @@ final class RbacCheck implements DoctorCheck {
             String[] words = each.split(" ", 2);
             rights.add(new ClusterReader.Right(words[0], "", words[1], ""));
         }
-        if (repartitions) {
+        if (isOn(Catalog.REPARTITION_ON_DEMAND, context)) {
             rights.add(new ClusterReader.Right("create", "", "pods/eviction", ""));
         }
+        if (isOn(Catalog.ADVERTISE_SHARES, context)) {
+            rights.add(new ClusterReader.Right("patch", "", "nodes/status", ""));
+        }
+        Stream.concat(
+                        context.session().settings().find(Catalog.SCALE_UP_NAMESPACE).stream(),
+                        context.podScan().berthPods.stream()
+                                .flatMap(pod ->
+                                        PodScan.flagValues(pod, "--" + Catalog.SCALE_UP_NAMESPACE.name()).stream()))
+                .filter(ObjectRef::isName)
+                .forEach(namespace -> rights.addAll(List.of(
+                        new ClusterReader.Right("create", "", "pods", namespace),
+                        new ClusterReader.Right("delete", "", "pods", namespace),
+                        new ClusterReader.Right("patch", "", "pods/status", namespace),
+                        new ClusterReader.Right("get", "", "persistentvolumes", ""))));
         return rights.stream().distinct().toList();
+    }
+
+    /** A flag on Berth's pods outranks the settings file. */
+    private static boolean isOn(Setting<Boolean> setting, DoctorContext context) {
+        String flag = "--" + setting.name();
+        List<String> given = context.podScan().berthPods.stream()
+                .flatMap(PodScan::arguments)
+                .filter(word -> word.matches(flag + "(=(true|false))?"))
+                .toList();
+        return given.isEmpty()
+                ? context.session().settings().get(setting)
+                : given.stream().anyMatch(word -> !word.endsWith("=false"));
     }
 
     private static ObjectRef account(JsonNode pod) {

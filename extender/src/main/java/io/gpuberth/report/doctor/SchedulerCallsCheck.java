@@ -38,6 +38,7 @@ final class SchedulerCallsCheck implements DoctorCheck {
         List<PodFacts> pods = context.cache().pods().stream()
                 .filter(PodInfo::managed)
                 .map(PodInfo::facts)
+                .filter(context.cache()::serves)
                 .toList();
         Set<String> calling = new TreeSet<>(SchedulerSigns.schedulersCallingBerth(context.cache()));
         configured.forEach(each -> calling.addAll(each.names()));

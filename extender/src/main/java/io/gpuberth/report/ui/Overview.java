@@ -1,6 +1,5 @@
 package io.gpuberth.report.ui;
 
-import io.gpuberth.device.PodInfo;
 import io.gpuberth.model.Device;
 import io.gpuberth.model.Pool;
 import io.gpuberth.report.ItemList;
@@ -19,6 +18,7 @@ import java.util.TreeMap;
  *
  * @param stale why the view cannot be trusted, or empty
  * @param namespaces those with device pods
+ * @param outsideNodes how many nodes with devices the node selector leaves out
  */
 record Overview(
         String apiVersion,
@@ -27,7 +27,9 @@ record Overview(
         int pending,
         List<VendorTotals> vendors,
         List<String> namespaces,
-        List<QuotaUse> quotas) {
+        List<QuotaUse> quotas,
+        String nodeSelector,
+        long outsideNodes) {
 
     /** {@code fill} is the mean share of a device that is allocated, from 0 to 1. */
     record VendorTotals(String name, int nodes, int devices, int devicesInUse, int devicesOutOfService, double fill) {}
@@ -72,11 +74,13 @@ record Overview(
                         .map(each -> each.getValue().totals(each.getKey()))
                         .toList(),
                 cache.pods().stream()
-                        .filter(PodInfo::managed)
+                        .filter(pod -> pod.managed() && cache.serves(pod.facts()))
                         .map(pod -> pod.facts().namespace())
                         .distinct()
                         .sorted()
                         .toList(),
-                QuotaUse.all(cache, true));
+                QuotaUse.all(cache, true),
+                cache.nodeSelector().text(),
+                cache.outsideNodes().stream().filter(NodeView::hasDevices).count());
     }
 }

@@ -74,7 +74,11 @@ final class UiApi {
         route(routes, "/nodes/{name}", context -> {
             NodeView node = cache.view(context.pathParam("name"));
             if (node == null) {
-                throw new ApiException(404, ObjectRef.node(context.pathParam("name")) + " was not found");
+                String name = context.pathParam("name");
+                throw new ApiException(
+                        404,
+                        ObjectRef.node(name)
+                                + (cache.isOutside(name) ? " is outside Berth's node-selector" : " was not found"));
             }
             return reports.of(node, "");
         });

@@ -197,4 +197,8 @@ public record NodeView(
     private static boolean isOf(AssumedPod assumed, PodInfo pod) {
         return AssumedPod.standsFor(assumed.pod(), pod);
     }
+
+    public boolean hasDevices() {
+        return !idle().pools().isEmpty();
+    }
 }

@@ -1,7 +1,10 @@
 package io.gpuberth.server.metrics;
 
+import io.gpuberth.device.ManagedResource;
+import io.gpuberth.device.PodInfo;
 import io.gpuberth.model.Device;
 import io.gpuberth.model.Load;
+import io.gpuberth.model.Need;
 import io.gpuberth.model.Pool;
 import io.gpuberth.report.Gauges;
 import io.gpuberth.scheduler.cache.ClusterCache;
@@ -10,7 +13,9 @@ import io.gpuberth.server.Replica;
 import io.prometheus.metrics.model.snapshots.Labels;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -54,12 +59,17 @@ public final class ViewGauges implements Consumer<Gauges> {
     private void cluster(Gauges gauges) {
         List<NodeView> nodes = cache.views();
         long now = replica.loop().nanos();
+        pending(gauges);
         count(
                 gauges,
-                "berth_pending_pods",
-                "Unbound pods that ask for a managed resource.",
-                cache.pods().stream()
-                        .filter(pod -> pod.managed() && !pod.facts().bound()));
+                "berth_served_nodes",
+                "Nodes with devices that Berth serves.",
+                nodes.stream().filter(NodeView::hasDevices));
+        count(
+                gauges,
+                "berth_outside_nodes",
+                "Nodes with devices that node-selector leaves out.",
+                cache.outsideNodes().stream().filter(NodeView::hasDevices));
         count(
                 gauges,
                 "berth_unlocated_pods",
@@ -93,6 +103,24 @@ public final class ViewGauges implements Consumer<Gauges> {
                 IntStream.range(0, pool.devices().size()).forEach(device -> device(gauges, node, pool, device));
             }
         }
+    }
+
+    private void pending(Gauges gauges) {
+        List<PodInfo> pods = cache.pods().stream()
+                .filter(pod -> pod.managed() && !pod.facts().bound() && cache.serves(pod.facts()))
+                .toList();
+        count(gauges, "berth_pending_pods", "Unbound pods that ask for a managed resource.", pods.stream());
+        Map<String, Long> byResource = pods.stream()
+                .flatMap(pod -> pod.demand().needs().stream())
+                .collect(Collectors.groupingBy(Need::resource, Collectors.counting()));
+        cache.vendors().resources().stream()
+                .map(ManagedResource::pool)
+                .distinct()
+                .forEach(resource -> gauges.add(
+                        "berth_pending_pods_by_resource",
+                        "Unbound pods that ask for devices of one resource.",
+                        Labels.of("resource", resource),
+                        byResource.getOrDefault(resource, 0L).doubleValue()));
     }
 
     private void device(Gauges gauges, NodeView node, Pool pool, int at) {

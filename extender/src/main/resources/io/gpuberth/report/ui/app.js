@@ -83,6 +83,8 @@ function show(overview, cells, nodes, pending) {
 
   const first = page() * PAGE_SIZE;
   byId("node-count").textContent = number(nodes.total);
+  byId("scope").textContent = overview.nodeSelector
+    && `Berth serves only ${overview.nodeSelector}, which leaves out ${number(overview.outsideNodes)} with devices`;
   byId("pager").hidden = nodes.total <= PAGE_SIZE;
   byId("range").textContent = `${number(first + 1)}–${number(first + nodes.items.length)}`;
   byId("previous").ariaDisabled = first === 0;

@@ -36,6 +36,10 @@ final class ServedPage implements AutoCloseable {
     private final WebServer server;
 
     ServedPage() {
+        this(ServedScope.WHOLE_CLUSTER);
+    }
+
+    ServedPage(ServedScope scope) {
         JsonNode none = Json.MAPPER.missingNode();
         List<Vendor> all = new ArrayList<>(Declarations.vendors(none));
         all.addAll(List.of(new GpuShareVendor(NvidiaResources::includes), new AmdVendor(none, Optional.empty())));
@@ -43,12 +47,7 @@ final class ServedPage implements AutoCloseable {
         ClusterFile.read(Path.of("src/test/resources/mixed-cluster.yaml"), vendors.facts())
                 .forEach(cluster::put);
         cache = new ClusterCache(
-                cluster,
-                loop,
-                vendors,
-                new Policies(Strategy.BINPACK, Strategy.BINPACK),
-                Duration.ofDays(1),
-                ServedScope.WHOLE_CLUSTER);
+                cluster, loop, vendors, new Policies(Strategy.BINPACK, Strategy.BINPACK), Duration.ofDays(1), scope);
         cache.start();
         await().atMost(Duration.ofMinutes(1))
                 .until(() -> cache.watches().unready().isEmpty());

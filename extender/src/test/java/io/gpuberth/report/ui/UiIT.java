@@ -11,6 +11,8 @@ import static org.awaitility.Awaitility.await;
 import io.gpuberth.device.amd.AmdFixtures;
 import io.gpuberth.device.amd.AmdKeys;
 import io.gpuberth.input.Json;
+import io.gpuberth.kube.LabelSelector;
+import io.gpuberth.scheduler.cache.ServedScope;
 import io.gpuberth.testkit.Keys;
 import io.gpuberth.testkit.NodeFixture;
 import io.gpuberth.testkit.PodFixture;
@@ -18,6 +20,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
@@ -82,6 +85,18 @@ class UiIT {
                 .resource(AmdKeys.GPU, 64)
                 .build());
         awaitTexts("#nodes .badge", "spx · repartitioning");
+    }
+
+    @Test
+    void showsOnlyTheScopeAndSaysSo() {
+        try (var confined =
+                new ServedPage(new ServedScope(LabelSelector.parse("gpushare").orElseThrow(), Set.of("berth")))) {
+            browser.open(confined.url());
+            awaitTexts(NODES, "t4-1");
+            awaitTexts("#scope", "Berth serves only gpushare, which leaves out 5 with devices");
+            assertThat(browser.texts("#pending strong")).isEmpty();
+            browser.open("about:blank");
+        }
     }
 
     @Test
