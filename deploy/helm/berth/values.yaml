@@ -95,7 +95,8 @@ podDisruptionBudget:
 flowSchema:
   enabled: true
 
-# After an uninstall, a Job takes Berth's finalizer off every pod. Without it, run `berth release-pods` yourself.
+# After an uninstall, a Job takes Berth's finalizer off every pod, and its marks off every node.
+# Without it, run `berth release-pods` yourself.
 releasePods:
   enabled: true
 

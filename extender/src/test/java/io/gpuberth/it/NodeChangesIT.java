@@ -13,6 +13,8 @@ import io.gpuberth.testkit.PodFixture;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -82,5 +84,36 @@ class NodeChangesIT {
         assertThat(lab.running("second")).containsExactly("GPU-new-0");
         lab.patiently("the request is withdrawn")
                 .until(() -> lab.api().list(placeholders).isEmpty());
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "nvidia, NVIDIA A10, nvidia.com/gpu, nvidia.com/gpumem",
+        "dcu, DCU-Z100, hygon.com/dcunum, hygon.com/dcumem"
+    })
+    void aShareWakesWhenItsNodeArrivesOrComesBack(String vendor, String type, String count, String memory) {
+        lab.api().post("/api/v1/nodes", NodeFixture.plain("cpu").build());
+        lab.refused(pod("first", count, 1).limit(memory, 1000), "Insufficient " + count);
+
+        lab.add(NodeFixture.plain("n")
+                .resource(count, 4)
+                .annotate("hami.io/node-" + vendor + "-register", """
+            [{"id": "card-0", "count": 4, "devmem": 8000, "devcore": 100, "type": "%s", "health": true}]""".formatted(type)));
+        awaitBinding("first");
+
+        lab.deleteAtOnce("first");
+        setTotals(Map.of(count, "0", memory, "0"));
+        lab.refused(pod("second", count, 1).limit(memory, 1000), "Insufficient " + count);
+        setTotals(Map.of(count, "4"));
+        awaitBinding("second");
+    }
+
+    private void setTotals(Map<String, String> totals) {
+        lab.api().patch("/api/v1/nodes/n/status", Map.of("status", Map.of("capacity", totals, "allocatable", totals)));
+    }
+
+    private void awaitBinding(String pod) {
+        lab.patiently(pod + " is bound")
+                .until(() -> Manifests.nodeName(lab.get(pod)).equals("n"));
     }
 }

@@ -182,7 +182,7 @@ class RealNodeIT {
         awaitTotals();
 
         node.restartKubelet(false);
-        // A kubelet may zero every extended resource now, and this makes it certain.
+        // A kubelet that finds no checkpoint zeroes every extended resource, but 1.34 did not here, so the test does.
         setStatus(
                 Stream.concat(Stream.of(Keys.NVIDIA), SHARE_RESOURCES.stream()).toList(), "0", Map.of());
         api.post(PODS, cards.pod("waiting", true));
