@@ -1,4 +1,4 @@
-{{- if .Values.scaleUp.enabled }}
+{{- if (.Values.scaleUp).enabled }}
 {{- $namespace := print (include "berth.name" .) "-scale-up" }}
 # It holds nothing but placeholder pods, so removing it withdraws every request for a node.
 apiVersion: v1

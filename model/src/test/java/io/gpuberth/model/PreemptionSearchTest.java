@@ -23,10 +23,10 @@ class PreemptionSearchTest {
     private static final Map<String, Integer> ALLOWED = Map.of("b0", 0, "b1", 1, "b2", 2);
 
     @Test
-    void upToEightCandidatesNoSetDoesLessHarm() {
+    void upToTwelveCandidatesNoSetDoesLessHarm() {
         Random random = new Random(1);
-        for (int i = 0; i < 500; i++) {
-            Case node = new Case(random, 1 + random.nextInt(8));
+        for (int i = 0; i < 300; i++) {
+            Case node = new Case(random, 1 + random.nextInt(12));
             node.assertLeastOf(IntStream.range(0, 1 << node.pods.size())
                     .mapToObj(bits -> BitSet.valueOf(new long[] {bits}))
                     .filter(set -> node.required.stream().allMatch(set::get)));
@@ -37,7 +37,7 @@ class PreemptionSearchTest {
     void withMoreItMatchesSparingOnePodAtATimeForEveryDevice() {
         Random random = new Random(2);
         for (int i = 0; i < 500; i++) {
-            Case node = new Case(random, 10 + random.nextInt(30));
+            Case node = new Case(random, 14 + random.nextInt(26));
             node.assertLeastOf(IntStream.rangeClosed(0, node.cards).mapToObj(card -> node.spareOneByOne("" + card)));
         }
     }
