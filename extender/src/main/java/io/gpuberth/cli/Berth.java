@@ -23,6 +23,7 @@ import picocli.CommandLine.Command;
             InspectCommand.class,
             ExplainCommand.class,
             DoctorCommand.class,
+            DefragCommand.class,
             SimulateCommand.class,
             PartitionCommand.class,
             ReleasePodsCommand.class,

@@ -23,7 +23,7 @@ import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Spec;
 
-/** The flags that inspect, explain and doctor share, and the cluster that they lead to. Use it as a mixin. */
+/** The flags that inspect, explain, doctor and defrag share, and the cluster that they lead to. Use it as a mixin. */
 final class ReportFlags {
     /** The command worked, and its answer is no. */
     static final int EXIT_NO = 3;
@@ -66,6 +66,15 @@ final class ReportFlags {
             commandLine.getErr().println(ifNone);
         } else {
             asText.accept(items, new Terminal(commandLine));
+        }
+    }
+
+    <T> void print(T report, BiConsumer<T, Terminal> asText) {
+        Terminal terminal = new Terminal(requireNonNull(command).commandLine());
+        if (format == ReportFormat.JSON) {
+            terminal.json(report);
+        } else {
+            asText.accept(report, terminal);
         }
     }
 

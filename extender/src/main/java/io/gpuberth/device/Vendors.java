@@ -139,6 +139,9 @@ public final class Vendors {
         if (needs.stream().anyMatch(need -> need.asks().size() > Limits.ASKING_CONTAINERS)) {
             faults.add("more than the limit of " + Limits.ASKING_CONTAINERS + " containers ask for devices");
         }
+        if (!needs.isEmpty()) {
+            MoveConsent.check(pod, faults::add);
+        }
         Preference preference = needs.isEmpty() ? Preference.NONE : SelectionAnnotations.preference(pod, faults::add);
         AffinitySelectors selectors = AffinitySelectors.read(pod, needs.isEmpty() ? ignored -> {} : faults::add);
         Demand demand = demands.intern(new Demand(List.copyOf(needs), pod.spec().host(), preference));

@@ -115,6 +115,11 @@ public final class FactsReader {
                 allocatable.isEmpty() ? capacity : allocatable,
                 taints,
                 node.path("spec").path("unschedulable").asBoolean(false),
+                node.path("status")
+                        .path("conditions")
+                        .valueStream()
+                        .noneMatch(each -> Json.text(each.path("type")).equals("Ready")
+                                && !Json.text(each.path("status")).equals("True")),
                 shareText(node.path("status").path("nodeInfo").path("kubeletVersion")));
     }
 

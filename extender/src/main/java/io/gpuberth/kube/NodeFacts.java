@@ -10,6 +10,7 @@ import java.util.Map;
  *
  * @param annotations only those that Berth or a vendor reads
  * @param allocatable CPU in thousandths, as in {@code capacity}
+ * @param ready false only if its condition Ready says otherwise
  * @param kubeletVersion such as {@code v1.34.3}; empty when unknown
  */
 public record NodeFacts(
@@ -22,6 +23,7 @@ public record NodeFacts(
         Map<String, Long> allocatable,
         List<NodeTaint> taints,
         boolean cordoned,
+        boolean ready,
         String kubeletVersion) {
 
     public ObjectRef ref() {
@@ -54,7 +56,8 @@ public record NodeFacts(
     public NodeFacts annotated(Map<String, String> more) {
         Map<String, String> all = new HashMap<>(annotations);
         all.putAll(more);
-        return new NodeFacts(name, uid, version, labels, all, capacity, allocatable, taints, cordoned, kubeletVersion);
+        return new NodeFacts(
+                name, uid, version, labels, all, capacity, allocatable, taints, cordoned, ready, kubeletVersion);
     }
 
     public Host host() {

@@ -4,6 +4,8 @@ import io.gpuberth.input.BadInput;
 import io.gpuberth.input.Json;
 import io.gpuberth.input.Text;
 import java.util.Locale;
+import java.util.Optional;
+import java.util.Set;
 import java.util.regex.Pattern;
 import tools.jackson.databind.JsonNode;
 
@@ -13,6 +15,14 @@ public record ObjectRef(String kind, String namespace, String name) {
 
     public static ObjectRef pod(String namespace, String name) {
         return new ObjectRef("Pod", namespace, name);
+    }
+
+    /** As a user names one: NAME, pod/NAME or NAMESPACE/NAME. Empty if it is none of them. */
+    public static Optional<ObjectRef> podArgument(String argument, String namespace) {
+        String[] parts = argument.split("/", 2);
+        boolean qualified = parts.length == 2 && !Set.of("pod", "pods", "po").contains(parts[0]);
+        ObjectRef ref = pod(qualified ? parts[0] : namespace, parts[parts.length - 1]);
+        return isName(ref.name) && (!qualified || isName(ref.namespace)) ? Optional.of(ref) : Optional.empty();
     }
 
     public static ObjectRef node(String name) {
@@ -46,7 +56,8 @@ public record ObjectRef(String kind, String namespace, String name) {
     /** Of the built-in kinds that Berth names. */
     public String apiVersion() {
         return switch (kind) {
-            case "DaemonSet", "Deployment" -> "apps/v1";
+            case "DaemonSet", "Deployment", "ReplicaSet", "StatefulSet" -> "apps/v1";
+            case "Job" -> "batch/v1";
             case "Lease" -> "coordination.k8s.io/v1";
             case "PodDisruptionBudget" -> "policy/v1";
             default -> "v1";

@@ -204,7 +204,7 @@ public final class AmdVendor implements Vendor, InventoryHook, WatchHook, Overla
             String resource = mixed ? AmdKeys.resource(mode) : AmdKeys.GPU;
             Map<String, Long> count = Map.of(resource, (long) expected.named().getOrDefault(mode, expected.plain()));
             NodeFacts after = new NodeFacts(
-                    node.name(), node.uid(), 0, node.labels(), Map.of(), count, count, List.of(), false, "");
+                    node.name(), node.uid(), 0, node.labels(), Map.of(), count, count, List.of(), false, true, "");
             pools.add(pool(after, amd, resource, amd.partitionUnder(mode)));
         }
         return pools;

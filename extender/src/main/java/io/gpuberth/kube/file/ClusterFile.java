@@ -34,6 +34,7 @@ public final class ClusterFile {
                             "PodDisruptionBudget",
                             "DeviceConfig",
                             "PersistentVolumeClaim",
+                            "PersistentVolume",
                             "DeviceClass",
                             "ResourceSlice"),
                     WORKLOADS.stream())
@@ -63,6 +64,10 @@ public final class ClusterFile {
             JsonNode metadata = object.path("metadata");
             boolean hasItsPods = (hasOwnedPods && metadata.has("uid")) || metadata.has("ownerReferences");
             if (WORKLOADS.contains(kind(object)) && hasItsPods) {
+                // A plan of moves asks a pod's controller whether it would replace the pod.
+                if (!Set.of("Deployment", "DaemonSet", "CronJob").contains(kind(object))) {
+                    objects.put(ObjectRef.of(kind(object), object), object);
+                }
                 continue;
             }
             for (ObjectNode each : expand(object, true)) {
@@ -139,7 +144,7 @@ public final class ClusterFile {
                     + Text.quote(ObjectRef.isName(name) ? namespace : name));
         }
         metadata.put("name", name).remove(List.of("managedFields", "resourceVersion", "namespace"));
-        if (!Set.of("Node", "DeviceClass", "ResourceSlice").contains(kind(object))) {
+        if (!Set.of("Node", "PersistentVolume", "DeviceClass", "ResourceSlice").contains(kind(object))) {
             metadata.put("namespace", namespace.isEmpty() ? "default" : namespace);
         }
         return object;

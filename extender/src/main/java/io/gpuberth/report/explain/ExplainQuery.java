@@ -20,7 +20,6 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
@@ -65,14 +64,11 @@ public record ExplainQuery(
 
     /** An empty namespace or name stands for any. */
     private ObjectRef wanted() {
-        String[] parts = podName.split("/", 2);
-        boolean qualified = parts.length == 2 && !Set.of("pod", "pods", "po").contains(parts[0]);
-        ObjectRef ref = ObjectRef.pod(qualified ? parts[0] : namespace, parts[parts.length - 1]);
-        if (!podName.isEmpty()
-                && (!ObjectRef.isName(ref.name()) || (qualified && !ObjectRef.isName(ref.namespace())))) {
-            throw new BadInput(Text.quote(podName) + " is not a pod's name; for a file, use -f");
-        }
-        return ref;
+        return podName.isEmpty()
+                ? ObjectRef.pod(namespace, "")
+                : ObjectRef.podArgument(podName, namespace)
+                        .orElseThrow(
+                                () -> new BadInput(Text.quote(podName) + " is not a pod's name; for a file, use -f"));
     }
 
     private static boolean matches(JsonNode pod, ObjectRef wanted, Vendors vendors) {

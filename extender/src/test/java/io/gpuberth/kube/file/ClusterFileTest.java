@@ -32,7 +32,7 @@ class ClusterFileTest {
             replicas with a point       | {kind: Deployment, metadata: {name: d}, spec: {replicas: 1.0, template: {SPEC}}} | pod default/d-0
             a Job with few completions  | {kind: Job, metadata: {name: j}, spec: {parallelism: 5, completions: 1, template: {SPEC}}} | pod default/j-0
             a CronJob                   | {kind: CronJob, metadata: {name: c}, spec: {jobTemplate: {spec: {template: {SPEC}}}}} | pod default/c-0
-            a live Job beside its pod   | [{kind: Job, metadata: {name: j, uid: u}, spec: {template: {SPEC}}}, {kind: Pod, metadata: {name: p, ownerReferences: []}, SPEC}] | pod default/p
+            a live Job beside its pod   | [{kind: Job, metadata: {name: j, uid: u}, spec: {template: {SPEC}}}, {kind: Pod, metadata: {name: p, ownerReferences: []}, SPEC}] | job default/j, pod default/p
             """)
     void reads(String name, String text, String objects) {
         assertThat(objects(text).stream()
