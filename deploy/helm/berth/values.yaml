@@ -39,6 +39,9 @@ scheduler:
   # Whether replicas that ask for no spread are spread over nodes, which leaves cards half used. They are spread over
   # zones either way. Unset: false in mode second, true in mode existing.
   spreadOverNodes: null
+  # Berth also ranks nodes for this scheduler's pods without devices, so that they leave CPU and memory beside free GPUs.
+  # They are still placed while Berth is down. In mode second, such pods must name this scheduler themselves.
+  scoreCpuPods: false
   # The rest is for mode second.
   image:
     repository: registry.k8s.io/kube-scheduler

@@ -21,3 +21,18 @@ and outweighs Berth's packing, so a second scheduler keeps only the part over zo
 {{- end -}}
 {{- toYaml $profile -}}
 {{- end }}
+
+{{/* How the scheduler reaches Berth, in each of its extender entries. */}}
+{{- define "berth.extenderAddress" -}}
+{{- if eq .Values.mode "second" -}}
+urlPrefix: http://127.0.0.1:8765
+{{- else -}}
+urlPrefix: https://{{ include "berth.host" . }}:8765
+enableHTTPS: true
+tlsConfig:
+  serverName: {{ include "berth.host" . }}
+  caFile: /etc/berth/ca.crt
+  certFile: /etc/berth/tls.crt
+  keyFile: /etc/berth/tls.key
+{{- end }}
+{{- end }}

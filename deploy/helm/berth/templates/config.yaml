@@ -20,17 +20,7 @@ data:
       - {{ merge (dict "schedulerName" .) (include "berth.profile" $ | fromYaml) | toYaml | indent 8 | trim }}
       {{- end }}
     extenders:
-      {{- if $second }}
-      - urlPrefix: http://127.0.0.1:8765
-      {{- else }}
-      - urlPrefix: https://{{ include "berth.host" . }}:8765
-        enableHTTPS: true
-        tlsConfig:
-          serverName: {{ include "berth.host" . }}
-          caFile: /etc/berth/ca.crt
-          certFile: /etc/berth/tls.crt
-          keyFile: /etc/berth/tls.key
-      {{- end }}
+      - {{ include "berth.extenderAddress" . | indent 8 | trim }}
         filterVerb: filter
         prioritizeVerb: prioritize
         bindVerb: bind
@@ -46,3 +36,11 @@ data:
             ignoredByScheduler: true
             {{- end }}
           {{- end }}
+      {{- if .Values.scheduler.scoreCpuPods }}
+      - {{ include "berth.extenderAddress" . | indent 8 | trim }}
+        prioritizeVerb: prioritize-cpu-pods
+        weight: 1
+        nodeCacheCapable: true
+        ignorable: true
+        httpTimeout: 250ms
+      {{- end }}

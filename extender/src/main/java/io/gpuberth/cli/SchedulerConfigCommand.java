@@ -9,6 +9,7 @@ import io.gpuberth.input.Text;
 import io.gpuberth.kube.ObjectRef;
 import io.gpuberth.kube.PodSpec;
 import io.gpuberth.report.SchedulerConfig;
+import io.gpuberth.scheduler.extender.Verbs;
 import io.gpuberth.server.Wiring;
 import io.gpuberth.settings.Catalog;
 import io.gpuberth.settings.Settings;
@@ -62,6 +63,12 @@ final class SchedulerConfigCommand implements Runnable {
     private @Nullable Boolean spreadOverNodes;
 
     @Option(
+            names = "--score-cpu-pods",
+            description =
+                    "Let Berth also rank nodes for pods without devices, so that they leave CPU and memory beside free GPUs. They are still placed while Berth is down.")
+    private boolean scoreCpuPods;
+
+    @Option(
             names = "--scheduler-kubeconfig",
             paramLabel = "FILE",
             description = "The scheduler's own credentials, if not its service account.")
@@ -102,7 +109,10 @@ final class SchedulerConfigCommand implements Runnable {
         // From a sample of nodes, the scheduler may send only ones that Berth refuses, and then look no further.
         config.put("percentageOfNodesToScore", 100);
         config.putArray("profiles").add(profile());
-        config.putArray("extenders").add(extender(flags.load()));
+        ArrayNode extenders = config.putArray("extenders").add(extender(flags.load()));
+        if (scoreCpuPods) {
+            extenders.add(cpuPodsExtender());
+        }
         PrintWriter out = requireNonNull(spec).commandLine().getOut();
         out.print(
                 format == ConfigFormat.JSON
@@ -142,7 +152,16 @@ final class SchedulerConfigCommand implements Runnable {
         return profile;
     }
 
-    private ObjectNode extender(Settings settings) {
+    /** With no managedResources it is called for every pod, and the scheduler waits for it, so its timeout is short. */
+    private ObjectNode cpuPodsExtender() {
+        return withTls(entry().put("prioritizeVerb", Verbs.PRIORITIZE_CPU_PODS)
+                .put("weight", 1)
+                .put("nodeCacheCapable", true)
+                .put("ignorable", true)
+                .put("httpTimeout", SchedulerConfig.CPU_PODS_TIMEOUT));
+    }
+
+    private ObjectNode entry() {
         if (!url.matches("https?://[^\\s/?#]+(/[^\\s?#]*)?")) {
             throw new BadInput(
                     "--url: " + Text.quote(url) + " is not a URL such as http://" + Catalog.LISTEN.fallback());
@@ -151,7 +170,11 @@ final class SchedulerConfigCommand implements Runnable {
             throw new BadInput(
                     "an https --url and --scheduler-tls-dir go together, because Berth asks for a client certificate");
         }
-        ObjectNode extender = Json.object().put("urlPrefix", url.replaceAll("/+$", ""));
+        return Json.object().put("urlPrefix", url.replaceAll("/+$", ""));
+    }
+
+    private ObjectNode extender(Settings settings) {
+        ObjectNode extender = entry();
         List.of("filter", "prioritize", "bind", "preempt").forEach(verb -> extender.put(verb + "Verb", verb));
         // More weight would let packing override preferred affinity. An ignorable extender's refused bind falls
         // through to the default binder.
@@ -159,6 +182,17 @@ final class SchedulerConfigCommand implements Runnable {
                 .put("nodeCacheCapable", true)
                 .put("ignorable", false)
                 .put("httpTimeout", settings.get(Catalog.SCHEDULER_TIMEOUT).toSeconds() + "s");
+        ArrayNode managed = withTls(extender).putArray("managedResources");
+        for (ManagedResource resource : Wiring.vendors(settings).resources()) {
+            ObjectNode entry = managed.addObject().put("name", resource.name());
+            if (resource.role() != ManagedResource.Role.ADVERTISED) {
+                entry.put("ignoredByScheduler", true);
+            }
+        }
+        return extender;
+    }
+
+    private ObjectNode withTls(ObjectNode extender) {
         if (!tlsDirectory.isEmpty()) {
             String directory = tlsDirectory.replaceAll("/*$", "");
             extender.put("enableHTTPS", true)
@@ -166,13 +200,6 @@ final class SchedulerConfigCommand implements Runnable {
                     .put("caFile", directory + "/ca.crt")
                     .put("certFile", directory + "/tls.crt")
                     .put("keyFile", directory + "/tls.key");
-        }
-        ArrayNode managed = extender.putArray("managedResources");
-        for (ManagedResource resource : Wiring.vendors(settings).resources()) {
-            ObjectNode entry = managed.addObject().put("name", resource.name());
-            if (resource.role() != ManagedResource.Role.ADVERTISED) {
-                entry.put("ignoredByScheduler", true);
-            }
         }
         return extender;
     }

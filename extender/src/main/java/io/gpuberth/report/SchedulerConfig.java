@@ -5,6 +5,7 @@ import io.gpuberth.input.Json;
 import io.gpuberth.input.YamlFile;
 import io.gpuberth.kube.ObjectRef;
 import io.gpuberth.kube.PodSpec;
+import io.gpuberth.scheduler.extender.Verbs;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
@@ -22,6 +23,8 @@ import tools.jackson.databind.JsonNode;
 public record SchedulerConfig(
         String origin, JsonNode document, @Nullable JsonNode berthExtender) {
     public static final String SPREAD_PLUGIN = "PodTopologySpread";
+
+    public static final String CPU_PODS_TIMEOUT = "250ms";
 
     private static final String KIND = "KubeSchedulerConfiguration";
 
@@ -69,7 +72,14 @@ public record SchedulerConfig(
     }
 
     public Stream<JsonNode> otherExtenders() {
-        return document.path("extenders").valueStream().filter(each -> !each.equals(berthExtender));
+        return document.path("extenders")
+                .valueStream()
+                .filter(each -> !each.equals(berthExtender) && !scoresCpuPods(each));
+    }
+
+    /** Berth's further entries, through which it scores pods without devices. */
+    public Stream<JsonNode> cpuPodExtenders() {
+        return document.path("extenders").valueStream().filter(SchedulerConfig::scoresCpuPods);
     }
 
     public static Stream<String> managedBy(JsonNode extender) {
@@ -77,12 +87,19 @@ public record SchedulerConfig(
     }
 
     private static SchedulerConfig of(String origin, JsonNode config, boolean meantForBerth) {
-        List<JsonNode> extenders = config.path("extenders").valueStream().toList();
+        List<JsonNode> extenders = config.path("extenders")
+                .valueStream()
+                .filter(each -> !scoresCpuPods(each))
+                .toList();
         Optional<JsonNode> berth = extenders.stream()
                 .filter(each -> Json.text(each.path("urlPrefix")).matches("(?s).*(berth|:8765\\b).*"))
                 .findFirst()
                 .or(() -> extenders.stream().filter(each -> meantForBerth).findFirst());
         return new SchedulerConfig(origin, config, berth.orElse(null));
+    }
+
+    private static boolean scoresCpuPods(JsonNode extender) {
+        return Json.text(extender.path("prioritizeVerb")).equals(Verbs.PRIORITIZE_CPU_PODS);
     }
 
     private static boolean isConfig(JsonNode document) {

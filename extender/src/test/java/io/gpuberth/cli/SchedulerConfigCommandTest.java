@@ -10,7 +10,6 @@ import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import tools.jackson.databind.JsonNode;
 
 class SchedulerConfigCommandTest {
     @ParameterizedTest
@@ -32,13 +31,15 @@ class SchedulerConfigCommandTest {
                 "https://berth.example:8765/",
                 "--scheduler-tls-dir",
                 "/pki/",
+                "--score-cpu-pods",
                 "-o",
                 "json");
 
-        JsonNode extender = Json.parse(run.out()).at("/extenders/0");
-        assertThat(extender.path("urlPrefix").asString()).isEqualTo("https://berth.example:8765");
-        assertThat(Json.texts(extender.path("tlsConfig"), key -> true))
-                .isEqualTo(Map.of("caFile", "/pki/ca.crt", "certFile", "/pki/tls.crt", "keyFile", "/pki/tls.key"));
+        assertThat(Json.parse(run.out()).path("extenders")).hasSize(2).allSatisfy(extender -> {
+            assertThat(extender.path("urlPrefix").asString()).isEqualTo("https://berth.example:8765");
+            assertThat(Json.texts(extender.path("tlsConfig"), key -> true))
+                    .isEqualTo(Map.of("caFile", "/pki/ca.crt", "certFile", "/pki/tls.crt", "keyFile", "/pki/tls.key"));
+        });
     }
 
     @ParameterizedTest

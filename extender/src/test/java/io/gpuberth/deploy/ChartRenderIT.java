@@ -245,6 +245,19 @@ class ChartRenderIT {
                         .doesNotContain("birentech.com", "amd.com", "aliyun.com"));
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"second", "existing"})
+    void scoresPodsWithoutDevicesAsTheCommandWouldAtTheAddressOfTheFirstEntry(String mode) {
+        ObjectNode config = sorted(Chart.render("{mode: " + mode + ", scheduler: {scoreCpuPods: true}}")
+                .file("scheduler.yaml"));
+
+        ObjectNode expected = sorted(
+                        CommandRun.berth("scheduler-config", "--score-cpu-pods").out())
+                .withObject("/extenders/1");
+        expected.setAll(config.withObject("/extenders/0").retain("urlPrefix", "enableHTTPS", "tlsConfig"));
+        assertThat(config.at("/extenders/1")).isEqualTo(expected);
+    }
+
     private static JsonNode profiles(String configuration) {
         return YAMLMapper.shared().readTree(configuration).path("profiles");
     }

@@ -3,10 +3,12 @@ package io.gpuberth.it;
 import static io.gpuberth.testkit.PodFixture.pod;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.gpuberth.scheduler.extender.Verbs;
 import io.gpuberth.testkit.BerthProcess;
 import io.gpuberth.testkit.Keys;
 import io.gpuberth.testkit.Manifests;
 import io.gpuberth.testkit.NodeFixture;
+import io.gpuberth.testkit.PodFixture;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -15,6 +17,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -105,5 +108,41 @@ class SchedulerConfigIT {
                     .map(pod -> Manifests.nodeName(pod).substring(0, 1))
                     .containsExactlyInAnyOrder("a", "a", "b", "b");
         }
+    }
+
+    /** Left to itself, the scheduler takes the GPU node, which is by far the emptier. */
+    @Test
+    void podsWithoutDevicesKeepOffIdleGpusAndArePlacedWhileBerthHangsOrIsDown() {
+        lab.add(NodeFixture.nvidia("gpu", 4, 16_000).resource("cpu", 256));
+        lab.api()
+                .post(
+                        "/api/v1/nodes",
+                        NodeFixture.plain("cpu").resource("cpu", 128).build());
+        BerthProcess berth =
+                lab.own(BerthProcess.launch(lab.plane().kubeconfig())).awaitReady();
+        JsonNode config = YAMLMapper.shared().readTree(BerthProcess.schedulerConfig(berth.url(), "--score-cpu-pods"));
+        // A cold JVM on a busy machine may miss the usual timeout.
+        berth.call(Verbs.PRIORITIZE_CPU_PODS, Map.of("Pod", lab.probe(pod("warm-up")), "NodeNames", List.of("gpu")))
+                .join();
+        config.withObject("/extenders/1").put("httpTimeout", "2s");
+        lab.own(lab.plane().startScheduler(config.toString()));
+
+        assertThat(nodeOf(pod("steered", "cpu", 32))).isEqualTo("cpu");
+        assertThat(lab.run(pod("device", Keys.NVIDIA, 1))).hasSize(1);
+        lab.patiently("the finalizer is off")
+                .until(() -> !lab.get("device").path("metadata").has("finalizers"));
+
+        berth.process().signal("STOP");
+        assertThat(nodeOf(pod("while-hung", "cpu", 32))).isEqualTo("gpu");
+        berth.close();
+        assertThat(nodeOf(pod("while-down", "cpu", 32))).isEqualTo("gpu");
+        assertThat(lab.api().list(lab.path("events?fieldSelector=reason=FailedScheduling")))
+                .isEmpty();
+    }
+
+    private String nodeOf(PodFixture pod) {
+        String name = Manifests.name(lab.submit(pod));
+        lab.running(name);
+        return Manifests.nodeName(lab.get(name));
     }
 }

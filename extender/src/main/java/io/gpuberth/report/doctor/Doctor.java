@@ -13,6 +13,7 @@ public final class Doctor {
             new SchedulerCallsCheck(),
             new SchedulerSettingsCheck(),
             new PackingCheck(),
+            new CpuPodsCheck(),
             new OtherSchedulersCheck(),
             new InventoryCheck(),
             new ShareTotalsCheck(),

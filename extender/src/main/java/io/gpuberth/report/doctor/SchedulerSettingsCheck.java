@@ -39,7 +39,7 @@ final class SchedulerSettingsCheck implements DoctorCheck {
         JsonNode berth = scheduler.berthExtender();
         if (berth == null) {
             found.add(problem(
-                    "it has no extender, so that scheduler never calls Berth",
+                    "it has no extender for device pods, so that scheduler never calls Berth for them",
                     "Use the output of berth scheduler-config."));
         } else {
             checkVerbs(scheduler, berth, found);
@@ -152,7 +152,7 @@ final class SchedulerSettingsCheck implements DoctorCheck {
     }
 
     /** Of a Go duration. Empty text or 0 stands for the scheduler's default. */
-    private static double seconds(String duration) {
+    static double seconds(String duration) {
         double sum = 0;
         for (Matcher part = GO_DURATION.matcher(duration); part.find(); ) {
             sum += Double.parseDouble(part.group(1))

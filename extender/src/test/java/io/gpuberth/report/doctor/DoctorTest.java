@@ -26,6 +26,10 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ArrayNode;
+import tools.jackson.databind.node.ObjectNode;
+import tools.jackson.dataformat.yaml.YAMLMapper;
 
 public class DoctorTest {
     @TempDir
@@ -105,6 +109,41 @@ public class DoctorTest {
                 CommandRun.berth("doctor", CommandRun.MIXED_CLUSTER, "--scheduler-config=" + file, "-o", "json");
 
         assertThat(findings(run, "packing")).singleElement().asString().contains(said);
+    }
+
+    @ParameterizedTest(name = "{0}")
+    @CsvSource(delimiter = '|', textBlock = """
+    {}                                   | ok      | still placed while it is down
+    {filterVerb: filter}                 | problem | filterVerb
+    {bindVerb: bind}                     | problem | bindVerb
+    {httpTimeout: 0s}                    | warning | httpTimeout: 250ms
+    {weight: 3}                          | warning | weight: 1
+    {nodeCacheCapable: false}            | warning | whole Node objects
+    {managedResources: [{name: a.io/b}]} | warning | not called for them
+    {urlPrefix: "http://berth.example"}  | warning | the same urlPrefix
+    """)
+    void judgesTheEntryForPodsWithoutDevicesEvenIfItComesFirst(String edit, String severity, String said)
+            throws IOException {
+        JsonNode config = Json.parse(CommandRun.berth("scheduler-config", "--score-cpu-pods", "-o", "json")
+                .out());
+        ArrayNode extenders = config.withArray("/extenders");
+        extenders.insert(0, ((ObjectNode) extenders.remove(1)).setAll((ObjectNode)
+                        YAMLMapper.shared().readTree(edit)));
+        Path file = Files.writeString(folder.resolve("scheduler.json"), config.toString());
+
+        CommandRun run =
+                CommandRun.berth("doctor", CommandRun.MIXED_CLUSTER, "--scheduler-config=" + file, "-o", "json");
+
+        assertThat(findings(run, "cpu-pods"))
+                .singleElement()
+                .asString()
+                .startsWith(severity)
+                .contains(said);
+        assertThat(findings(run, "scheduler-settings"))
+                .singleElement()
+                .asString()
+                .contains("has safe settings");
+        assertThat(run.exitCode()).isEqualTo(severity.equals("problem") ? 3 : 0);
     }
 
     static Stream<Arguments> nodes() {
