@@ -59,6 +59,8 @@ public final class RefusalMessages {
             case INVALID_POD -> "the pod's request cannot be served";
             case UNKNOWN_NODE -> "the node is not in the inventory yet";
             case OUT_OF_SCOPE -> "the node is outside Berth's node-selector";
+            case GROUP_INCOMPLETE -> "some members of the pod's group do not exist yet";
+            case GROUP_DOES_NOT_FIT -> "the members of the pod's group do not all fit at once";
             case DEVICE_AFFINITY ->
                 "too few " + resource + " cards have both room and a pod that the pod's device-affinity selects";
             case DEVICE_ANTI_AFFINITY ->

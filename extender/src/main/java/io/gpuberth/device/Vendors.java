@@ -143,6 +143,9 @@ public final class Vendors {
             MoveConsent.check(pod, faults::add);
         }
         Preference preference = needs.isEmpty() ? Preference.NONE : SelectionAnnotations.preference(pod, faults::add);
+        if (!needs.isEmpty() && pod.group() != null && !pod.group().fault().isEmpty()) {
+            faults.add(pod.group().fault());
+        }
         AffinitySelectors selectors = AffinitySelectors.read(pod, needs.isEmpty() ? ignored -> {} : faults::add);
         Demand demand = demands.intern(new Demand(List.copyOf(needs), pod.spec().host(), preference));
         return new PodInfo(

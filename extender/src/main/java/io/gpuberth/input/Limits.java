@@ -28,6 +28,7 @@ public final class Limits {
     public static final int DEVICES_PER_NODE = 1_024;
     public static final int ANNOTATION_CHARS = 256 << 10;
     public static final int ASKING_CONTAINERS = 128;
+    public static final int GROUP_SIZE = 1_000;
     public static final int BINDS_IN_FLIGHT = 10_000;
 
     private Limits() {}

@@ -89,6 +89,7 @@ public final class FactsReader {
                 controller == null ? null : share(controller),
                 extended ? volumeClaims(pod) : List.of(),
                 extended ? gang(pod) : "",
+                GroupMembership.read(pod, controller, this::share),
                 status.hasNonNull("extendedResourceClaimStatus"),
                 faults.isEmpty() ? "" : faults.get(0));
     }

@@ -18,6 +18,7 @@ import tools.jackson.databind.JsonNode;
  * @param created in Unix seconds. Like the claims and the gang, it is kept only for pods with extended resources
  * @param volumeClaims the names of its PersistentVolumeClaims
  * @param gang the group that a scheduler plugin holds it back with until all can start
+ * @param group the group that Berth itself starts it with
  * @param servedByDra the scheduler has made a ResourceClaim for its extended resources
  * @param unreadable what could not be read of it
  */
@@ -42,6 +43,7 @@ public record PodFacts(
         @Nullable Controller controller,
         List<String> volumeClaims,
         String gang,
+        @Nullable GroupMembership group,
         boolean servedByDra,
         String unreadable) {
 

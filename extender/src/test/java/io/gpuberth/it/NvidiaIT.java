@@ -14,6 +14,7 @@ import io.gpuberth.testkit.NodeFixture;
 import io.gpuberth.testkit.PodFixture;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -46,6 +47,59 @@ class NvidiaIT {
                                 lab.api().list(lab.path("pods?labelSelector=" + Keys.BOUND_NODE + "=n")))
                         .extracting(Manifests::name)
                         .containsOnly("a", "b"));
+    }
+
+    @Test
+    void podsJoinTheirPartnerAndKeepOffThoseThatTheyAvoid() {
+        lab.add(NodeFixture.nvidia("n", 2, 24000));
+        Set<String> model = lab.run(
+                share("model", 1000).label("app", "model").annotate("gpuberth.io/device-anti-affinity", "app=batch"));
+
+        assertThat(lab.run(share("batch", 20000).label("app", "batch"))).doesNotContainAnyElementsOf(model);
+        assertThat(lab.run(share("helper", 1000).annotate("gpuberth.io/device-affinity", "app=model")))
+                .isEqualTo(model);
+        lab.refused(share("more", 5000).label("app", "batch"), "anti-affinity");
+    }
+
+    @Test
+    void aJobOfFourPodsWithTwoCardsEachStartsWholeOnceAllFit() {
+        lab.needControllers();
+        lab.add(NodeFixture.nvidia("a", 4, 24000), NodeFixture.nvidia("b", 4, 24000));
+        lab.run(share("blocker", 1000));
+        JsonNode template = pod("member", NVIDIA, 2)
+                .annotate("gpuberth.io/group-size", "4")
+                .spec("restartPolicy", "Never")
+                .build();
+        lab.create(
+                "/apis/batch/v1/namespaces/" + lab.namespace() + "/jobs",
+                Map.of(
+                        "metadata",
+                        Map.of("name", "train"),
+                        "spec",
+                        Map.of(
+                                "parallelism",
+                                4,
+                                "completions",
+                                4,
+                                "template",
+                                Map.of("metadata", template.path("metadata"), "spec", template.path("spec")))));
+        lab.patiently("all four are refused")
+                .until(() -> lab.pods().stream()
+                                .filter(pod ->
+                                        pod.at("/status/conditions").toString().contains("starts whole"))
+                                .count()
+                        == 4);
+        assertThat(lab.pods())
+                .filteredOn(pod -> !Manifests.nodeName(pod).isEmpty())
+                .hasSize(1);
+
+        lab.deleteAtOnce("blocker");
+        assertThat(lab.pods().stream()
+                        .map(Manifests::name)
+                        .filter(name -> name.startsWith("train"))
+                        .flatMap(name -> lab.running(name).stream())
+                        .distinct())
+                .hasSize(8);
     }
 
     @Test

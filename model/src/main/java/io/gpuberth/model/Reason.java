@@ -44,7 +44,11 @@ public enum Reason {
     /** No device with room holds a pod that this one must share a device with. */
     DEVICE_AFFINITY,
     /** The devices with room hold pods that this one must not share a device with. */
-    DEVICE_ANTI_AFFINITY;
+    DEVICE_ANTI_AFFINITY,
+    /** Some members of the pod's group do not exist yet. */
+    GROUP_INCOMPLETE,
+    /** The members of the pod's group do not all fit at once. */
+    GROUP_DOES_NOT_FIT;
 
     /** Whether a node that refuses for this reason comes nearer to fitting than one that refuses for the other. */
     public boolean isNearerThan(Reason other) {

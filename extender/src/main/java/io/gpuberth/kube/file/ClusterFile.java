@@ -6,6 +6,7 @@ import io.gpuberth.input.Json;
 import io.gpuberth.input.Text;
 import io.gpuberth.input.YamlFile;
 import io.gpuberth.kube.FactsReader;
+import io.gpuberth.kube.GroupMembership;
 import io.gpuberth.kube.ObjectRef;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -167,6 +168,12 @@ public final class ClusterFile {
                 ObjectNode pod = template.deepCopy().put("kind", "Pod");
                 String name = allReplicas ? ref.name() + "-" + i : ref.name();
                 mapping(pod, "metadata").put("name", name).put("namespace", ref.namespace());
+                // The pod has no controller here to name its group.
+                if (pod.at("/metadata/annotations") instanceof ObjectNode annotations
+                        && annotations.has(GroupMembership.SIZE)
+                        && !annotations.has(GroupMembership.NAME)) {
+                    annotations.put(GroupMembership.NAME, ref.kind() + "/" + ref.name());
+                }
                 pods.add(pod);
             }
         } catch (BadInput e) {

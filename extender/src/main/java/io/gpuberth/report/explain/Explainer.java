@@ -68,7 +68,7 @@ public final class Explainer {
         if (explained.exists() && facts.bound()) {
             return settled(pod, PodVerdict.PLACED, BoundPodSummary.placed(pod, cache.view(facts.node()), status));
         }
-        List<PodCause> causes = PodCauses.of(explained, pod, cache, schedulers, now);
+        List<PodCause> causes = new ArrayList<>(PodCauses.of(explained, pod, cache, schedulers, now));
         PodEvaluation evaluation = evaluator.evaluate(pod);
 
         List<NodeResult> results = (pod.fault().isEmpty() ? nodes : List.<NodeView>of())
@@ -78,6 +78,10 @@ public final class Explainer {
                         .toList();
         List<String> fitting =
                 results.stream().filter(NodeResult::fits).map(NodeResult::name).toList();
+        // Where the pod does not even fit alone, that says more.
+        GroupCause.of(explained, pod, cache, evaluator)
+                .filter(cause -> !fitting.isEmpty() || cause.code() == Explanation.CauseCode.GROUP_INCOMPLETE)
+                .ifPresent(causes::add);
         Optional<NodeResult> nearest =
                 results.stream().findFirst().filter(each -> !each.fits() && !each.lacksTheDevices());
         return new Explanation(

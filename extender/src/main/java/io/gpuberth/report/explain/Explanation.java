@@ -52,7 +52,9 @@ public record Explanation(
         NODE_NAME,
         NO_SCHEDULER,
         SCHEDULER_ERROR,
-        WRONG_SCHEDULER
+        WRONG_SCHEDULER,
+        GROUP_INCOMPLETE,
+        GROUP_DOES_NOT_FIT
     }
 
     public enum RemedyKind implements JsonEnum {

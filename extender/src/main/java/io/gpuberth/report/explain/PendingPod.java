@@ -3,6 +3,7 @@ package io.gpuberth.report.explain;
 import io.gpuberth.device.AffinitySelectors;
 import io.gpuberth.device.PodInfo;
 import io.gpuberth.device.RefusalMessages;
+import io.gpuberth.kube.GroupMembership;
 import io.gpuberth.kube.PodSpec;
 import io.gpuberth.model.Demand;
 import io.gpuberth.model.Reason;
@@ -15,6 +16,7 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** A device pod with no node, and Berth's reason. Unlike an {@link Explanation}, it needs only the cache. */
 public record PendingPod(String namespace, String name, List<Explanation.ContainerRequest> asks, String reason) {
@@ -36,7 +38,8 @@ public record PendingPod(String namespace, String name, List<Explanation.Contain
                 Demand demand,
                 String fault,
                 Map<String, String> labels,
-                AffinitySelectors selectors) {}
+                AffinitySelectors selectors,
+                @Nullable GroupMembership group) {}
         Map<SameRequest, String> reasons = new HashMap<>();
         return pods.stream()
                 .map(pod -> new PendingPod(
@@ -50,7 +53,8 @@ public record PendingPod(String namespace, String name, List<Explanation.Contain
                                         pod.demand(),
                                         pod.fault(),
                                         pod.facts().labels(),
-                                        pod.selectors()),
+                                        pod.selectors(),
+                                        pod.facts().group()),
                                 unused -> reason(pod, cache, evaluator))))
                 .toList();
     }
@@ -64,7 +68,11 @@ public record PendingPod(String namespace, String name, List<Explanation.Contain
         for (NodeView node : cache.nodes()) {
             Refusal refusal = evaluation.refusal(node);
             if (refusal == null) {
-                return "a node has room on its devices, so the cause is outside Berth";
+                return cache.groups()
+                        .starting(pod)
+                        .map(group -> evaluator.search(group).place().refusal())
+                        .map(RefusalMessages::cause)
+                        .orElse("a node has room on its devices, so the cause is outside Berth");
             }
             nearest = nearest == null || refusal.reason().isNearerThan(nearest.reason()) ? refusal : nearest;
         }

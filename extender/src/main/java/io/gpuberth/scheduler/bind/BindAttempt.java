@@ -278,7 +278,8 @@ final class BindAttempt {
     }
 
     private void choose(NodeView node, PodInfo seen) {
-        Outcome outcome = DeviceChoice.choose(shared.evaluator(), node, seen);
+        GroupStart start = GroupStart.choose(cache, shared.evaluator(), node, seen);
+        Outcome outcome = start.outcome();
         if (outcome instanceof Refusal refusal) {
             refuse(refusal);
             return;
@@ -288,7 +289,8 @@ final class BindAttempt {
             fail("a DRA driver serves the node, but the scheduler has made no ResourceClaim for the pod");
             return;
         }
-        DeviceChoice choice = DeviceChoice.of((Allocation) outcome, cache.vendors(), node, seen, loop.now());
+        DeviceChoice choice = DeviceChoice.of((Allocation) outcome, cache.vendors(), node, seen, loop.now())
+                .with(start.annotations());
         new NodeRecheck(shared, steps, node, seen).run(() -> commit(choice), this::refuse, this::retryOrFail);
     }
 

@@ -85,4 +85,10 @@ record DeviceChoice(
                 && node.assumedPods().stream()
                         .anyMatch(assumed -> assumed.pod().uid().equals(other.uid()));
     }
+
+    DeviceChoice with(Map<String, String> more) {
+        Map<String, String> all = new HashMap<>(annotations);
+        all.putAll(more);
+        return new DeviceChoice(allocation, all, nodeLock);
+    }
 }

@@ -68,13 +68,22 @@ final class IntentQueue implements ClusterCache.Listener {
                 .get(pod.uid()));
     }
 
-    /** The oldest earlier intent, for any node, of a pod that this one seeks. Two first pods would otherwise both win. */
+    /**
+     * The oldest earlier intent, for any node, that this pod's decision depends on. Two first pods with device affinity
+     * would otherwise both win, and two groups start on the same room.
+     */
     Optional<PodInfo> amongPeers(PodInfo pod) {
-        return pod.selectors().affinity() == null
+        boolean startsGroup = startsGroup(pod);
+        return pod.selectors().affinity() == null && !startsGroup
                 ? Optional.empty()
                 : cache.intents()
-                        .filter(other -> other.facts().version() < pod.facts().version() && pod.seeks(other))
+                        .filter(other -> other.facts().version() < pod.facts().version())
+                        .filter(other -> pod.seeks(other) || (startsGroup && startsGroup(other)))
                         .min(OLDEST_FIRST);
+    }
+
+    private boolean startsGroup(PodInfo pod) {
+        return cache.groups().starting(pod).isPresent();
     }
 
     private Map<String, PodInfo> bindsThatMustWait(String namespace) {

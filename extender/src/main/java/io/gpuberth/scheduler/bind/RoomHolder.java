@@ -4,6 +4,7 @@ import io.gpuberth.device.PodInfo;
 import io.gpuberth.kube.EventLoop;
 import io.gpuberth.kube.PodFacts;
 import io.gpuberth.scheduler.cache.ClusterCache;
+import io.gpuberth.scheduler.cache.PodGroup;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.HashSet;
@@ -74,6 +75,16 @@ public final class RoomHolder implements ClusterCache.Listener {
                     .ifPresent(seen -> hold.earlierMessages.add(seen.facts().unschedulable()));
             byUid.put(pod.uid(), hold);
             cache.hold(pod, node);
+            done.countDown();
+        });
+        loop.await(done);
+    }
+
+    /** As {@link #hold}, for all the members of a group that Berth itself starts, by UID. No nodes end the hold. */
+    public void holdGroup(PodGroup group, Map<String, String> nodes) {
+        CountDownLatch done = new CountDownLatch(1);
+        loop.execute(() -> {
+            cache.expectGroup(group, nodes);
             done.countDown();
         });
         loop.await(done);

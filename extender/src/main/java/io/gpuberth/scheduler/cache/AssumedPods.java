@@ -33,11 +33,14 @@ final class AssumedPods {
     /**
      * A plan stands for as long as it fits, so that binds which arrive out of order still leave each other the room
      * that filter saw. A pod that no longer fits is not assumed: its bind is about to fail.
+     *
+     * @param promised those of the pods that a started group counts on, and that so go first
      */
     static AssumedState assume(
             NodeState bound,
             List<BoundPod> boundPods,
-            Collection<PodInfo> pods,
+            List<PodInfo> promised,
+            List<PodInfo> pods,
             List<AssumedPod> earlier,
             Policies policies) {
         if (pods.isEmpty()) {
@@ -46,24 +49,27 @@ final class AssumedPods {
         Map<String, AssumedPod> earlierByUid = new HashMap<>();
         earlier.forEach(assumed -> earlierByUid.put(assumed.pod().uid(), assumed));
         List<AssumedPod> assumedPods = new ArrayList<>();
-        List<PodInfo> unplanned = new ArrayList<>();
         NodeState state = bound;
-        for (PodInfo pod : pods) {
-            AssumedPod old = earlierByUid.get(pod.uid());
-            if (old != null
-                    && old.pod().demand().equals(pod.demand())
-                    && state.holds(old.plan())
-                    && Neighbour.affinity(pod, boundPods, assumedPods).allows(state, old.plan())) {
-                assumedPods.add(new AssumedPod(pod, old.plan()));
-                state = old.addTo(state);
-            } else {
-                unplanned.add(pod);
+        for (List<PodInfo> batch : List.of(
+                promised, pods.stream().filter(pod -> !promised.contains(pod)).toList())) {
+            List<PodInfo> unplanned = new ArrayList<>();
+            for (PodInfo pod : batch) {
+                AssumedPod old = earlierByUid.get(pod.uid());
+                if (old != null
+                        && old.pod().demand().equals(pod.demand())
+                        && state.holds(old.plan())
+                        && Neighbour.affinity(pod, boundPods, assumedPods).allows(state, old.plan())) {
+                    assumedPods.add(new AssumedPod(pod, old.plan()));
+                    state = old.addTo(state);
+                } else {
+                    unplanned.add(pod);
+                }
             }
-        }
-        for (PodInfo pod : unplanned) {
-            if (place(pod, state, boundPods, assumedPods, policies) instanceof Allocation plan) {
-                assumedPods.add(new AssumedPod(pod, plan));
-                state = state.with(plan, pod.demand().host());
+            for (PodInfo pod : unplanned) {
+                if (place(pod, state, boundPods, assumedPods, policies) instanceof Allocation plan) {
+                    assumedPods.add(new AssumedPod(pod, plan));
+                    state = state.with(plan, pod.demand().host());
+                }
             }
         }
         return new AssumedState(List.copyOf(assumedPods), state);

@@ -59,6 +59,9 @@ public final class ClusterCache {
 
     private static final Duration REFRESH = Duration.ofMillis(500);
 
+    /** For a group's first Binding to follow its plan. */
+    private static final Duration GROUP_EXPECTED_FOR = Duration.ofSeconds(5);
+
     private record PodChange(
             @Nullable PodInfo before, @Nullable PodInfo after) {}
 
@@ -66,6 +69,7 @@ public final class ClusterCache {
     private final Vendors vendors;
     private final ServedScope scope;
     private final VolumeClaims volumeClaims = new VolumeClaims();
+    private final PodGroups groups = new PodGroups();
     private final DraInventory dra;
     private final Census census = new Census();
     private final Watches watches;
@@ -103,7 +107,7 @@ public final class ClusterCache {
         this.vendors = vendors;
         this.policies = policies;
         this.watches = new Watches(cluster, loop, staleAfter);
-        this.podIndex = new PodIndex(this::newEntry, volumeClaims);
+        this.podIndex = new PodIndex(this::newEntry, volumeClaims, groups);
         this.outcomes = new HandOffOutcomes(loop, podIndex);
         this.movingPods = new MovingPods(podIndex, loop);
         this.quotas = new Quotas(vendors.resources());
@@ -158,6 +162,10 @@ public final class ClusterCache {
 
     public MovingPods movingPods() {
         return movingPods;
+    }
+
+    public PodGroups groups() {
+        return groups;
     }
 
     public DraInventory dra() {
@@ -303,8 +311,21 @@ public final class ClusterCache {
         publish();
     }
 
+    /** Keeps room briefly for the members of a group that is about to start, by UID; no nodes end that. On the loop only. */
+    public void expectGroup(PodGroup group, Map<String, String> nodes) {
+        loop.assertOnLoop();
+        groups.expect(group.key(), nodes, podIndex::groupRoomChanged);
+        publish();
+        if (!nodes.isEmpty()) {
+            loop.schedule(GROUP_EXPECTED_FOR, () -> {
+                groups.expire(group.key(), nodes, podIndex::groupRoomChanged);
+                publish();
+            });
+        }
+    }
+
     private NodeEntry newEntry() {
-        return new NodeEntry(vendors, scope.nodes(), dra);
+        return new NodeEntry(vendors, scope.nodes(), dra, groups);
     }
 
     /** Slices are large, so they are watched only once a class makes them matter. */
@@ -352,6 +373,7 @@ public final class ClusterCache {
         PodInfo before = podIndex.pods().get(key);
         PodInfo after = read == null || read.facts().phase() == PodFacts.PodPhase.FINISHED ? null : read;
         podIndex.setPod(key, after);
+        groups.setPod(key, read, podIndex::groupRoomChanged);
         outcomes.podChanged(key, before, read);
         movingPods.podChanged(before, after);
         if (read != null && read.facts().hasFinalizer()) {

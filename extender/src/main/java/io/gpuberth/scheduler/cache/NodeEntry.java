@@ -26,6 +26,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -48,6 +49,7 @@ final class NodeEntry {
     private final Vendors vendors;
     private final LabelSelector served;
     private final DraInventory dra;
+    private final PodGroups groups;
     private final CrossCheck crossCheck;
     private final Map<String, Map<String, String>> seenByVendor = new HashMap<>();
     private @Nullable NodeFacts facts;
@@ -58,7 +60,8 @@ final class NodeEntry {
     private HandOffTracker handOffs;
     private @Nullable RuntimeException unreadable;
 
-    NodeEntry(Vendors vendors, LabelSelector served, DraInventory dra) {
+    NodeEntry(Vendors vendors, LabelSelector served, DraInventory dra, PodGroups groups) {
+        this.groups = groups;
         this.served = served;
         this.dra = dra;
         this.vendors = vendors;
@@ -195,12 +198,11 @@ final class NodeEntry {
             state = boundPod.addTo(state);
         }
         located = Map.copyOf(nowLocated);
+        List<PodInfo> coming =
+                Stream.concat(binding.values().stream(), held.values().stream()).toList();
+        List<PodInfo> promised = groups.promisedOn(facts.name(), coming);
         AssumedPods.AssumedState withAssumed = AssumedPods.assume(
-                state,
-                boundPods,
-                Stream.concat(binding.values().stream(), held.values().stream()).toList(),
-                before == null ? List.of() : before.assumedPods(),
-                policies);
+                state, boundPods, promised, coming, before == null ? List.of() : before.assumedPods(), policies);
         boolean same = before != null && before.offered().equals(withAssumed.state());
         NodeState offered = before != null && same ? before.offered() : withAssumed.state();
         return new NodeView(
@@ -214,7 +216,12 @@ final class NodeEntry {
                 before != null && same ? before.generation() : revision,
                 List.copyOf(boundPods),
                 withAssumed.assumedPods(),
-                Set.copyOf(held.keySet()),
+                promised.isEmpty()
+                        ? Set.copyOf(held.keySet())
+                        : Stream.concat(
+                                        held.keySet().stream(),
+                                        promised.stream().map(PodInfo::uid))
+                                .collect(Collectors.toSet()),
                 AssumedPods.reservations(
                         checked.idle(),
                         boundPods,

@@ -37,6 +37,7 @@ final class PodIndex {
 
     private final Supplier<NodeEntry> newEntry;
     private final VolumeClaims volumeClaims;
+    private final PodGroups groups;
     private final Map<String, PodInfo> pods = new ConcurrentHashMap<>();
     /** By UID, the nodes of this replica's binds, which count before their intents show in the watch. */
     private final Map<String, String> ownBinds = new HashMap<>();
@@ -54,7 +55,8 @@ final class PodIndex {
     private final Map<String, Map<String, PodInfo>> intentsByNode = new HashMap<>();
     private Set<String> changed = new LinkedHashSet<>();
 
-    PodIndex(Supplier<NodeEntry> newEntry, VolumeClaims volumeClaims) {
+    PodIndex(Supplier<NodeEntry> newEntry, VolumeClaims volumeClaims, PodGroups groups) {
+        this.groups = groups;
         this.newEntry = newEntry;
         this.volumeClaims = volumeClaims;
     }
@@ -112,6 +114,13 @@ final class PodIndex {
     void setHold(PodInfo sent, @Nullable String node) {
         holds.compute(sent.uid(), (uid, old) -> node);
         refile(sent);
+    }
+
+    void groupRoomChanged(@Nullable PodInfo member, String node) {
+        touch(node);
+        if (member != null) {
+            refile(member);
+        }
     }
 
     void volumeClaimChanged(String key) {
@@ -179,8 +188,9 @@ final class PodIndex {
         if (target.isPresent()) {
             return new PodPosition(target.get(), PodState.BINDING);
         }
-        Optional<String> held =
-                Optional.ofNullable(holds.get(pod.uid())).or(() -> volumeClaims.provisioningNode(facts));
+        Optional<String> held = Optional.ofNullable(holds.get(pod.uid()))
+                .or(() -> volumeClaims.provisioningNode(facts))
+                .or(() -> groups.plannedNode(pod));
         if (held.isPresent()) {
             return new PodPosition(held.get(), PodState.HELD);
         }

@@ -48,13 +48,17 @@ public final class Quotas {
 
     /** With {@code countAssumed}, other pods' binds that are under way count as used. */
     public QuotaHeadroom headroom(PodInfo pod, boolean countAssumed) {
+        return headroom(pod, other -> countAssumed && !other.pod().uid().equals(pod.uid()));
+    }
+
+    /** The bound pods count as used, and those of the assumed ones that pass the test. */
+    public QuotaHeadroom headroom(PodInfo pod, Predicate<AssumedPod> counted) {
         Map<QuotaResource, QuotaHeadroom.Balance> tightest = new LinkedHashMap<>();
         for (QuotaAccount account : accounts(pod.facts().namespace())) {
             if (account.limits(pod)) {
                 tightest.merge(
                         account.resource,
-                        account.balance(
-                                assumed -> countAssumed && !assumed.pod().uid().equals(pod.uid())),
+                        account.balance(counted),
                         (one, other) -> other.left() < one.left() ? other : one);
             }
         }

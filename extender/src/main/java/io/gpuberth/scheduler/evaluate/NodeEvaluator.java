@@ -14,7 +14,9 @@ import io.gpuberth.model.policy.NodeCosts;
 import io.gpuberth.model.policy.Policies;
 import io.gpuberth.scheduler.cache.ClusterCache;
 import io.gpuberth.scheduler.cache.NodeView;
+import io.gpuberth.scheduler.cache.PodGroup;
 import java.time.Duration;
+import java.util.Collection;
 import java.util.Optional;
 
 /** Starts each pod's evaluation, and remembers the answers for pods that ask for the same. Safe on any thread. */
@@ -44,6 +46,25 @@ public final class NodeEvaluator {
     /** Other pods whose binds are under way count against the pod's quota. */
     public PodEvaluation evaluate(PodInfo pod) {
         return new PodEvaluation(this, pod, cache.quotas().headroom(pod, true), Assumptions.NONE);
+    }
+
+    /** For a group from {@link PodGroups#starting}. */
+    public GroupSearch search(PodGroup group) {
+        return search(group, cache.nodes());
+    }
+
+    /** On these nodes alone, which may be hypothetical, such as with victims gone. */
+    public GroupSearch search(PodGroup group, Collection<NodeView> nodes) {
+        return new GroupSearch(this, group, nodes, other -> false);
+    }
+
+    /** For a first member whose turn has come: the other groups that have yet to start are later, and must yield to it. */
+    public GroupSearch searchForBind(PodGroup group) {
+        return new GroupSearch(
+                this,
+                group,
+                cache.nodes(),
+                other -> cache.groups().starting(other).isPresent());
     }
 
     /** For a bind whose turn has come: the binds that are still under way are later ones, and must yield to it. */

@@ -22,6 +22,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
@@ -41,10 +42,12 @@ final class FilterVerb {
 
     private final ClusterCache cache;
     private final VerbParts parts;
+    private final GroupFilter groups;
 
     FilterVerb(VerbParts parts) {
         this.cache = parts.cache();
         this.parts = parts;
+        this.groups = new GroupFilter(parts);
     }
 
     ExtenderFilterResult answer(ExtenderArgs args, PodInfo pod) {
@@ -54,6 +57,15 @@ final class FilterVerb {
         Map<Refusal, List<String>> refused = new LinkedHashMap<>();
         List<String> names = args.nodeNames() == null ? null : filterNames(evaluation, args.nodeNames(), refused);
         List<RawObject> objects = names == null ? filterObjects(evaluation, args.nodeObjects(), refused) : List.of();
+        if (pod.facts().group() != null && names != null) {
+            names = groups.narrow(pod, names, refused);
+        } else if (pod.facts().group() != null) {
+            Set<String> passed = Set.copyOf(
+                    groups.narrow(pod, objects.stream().map(FilterVerb::name).toList(), refused));
+            objects = args.nodeObjects().stream()
+                    .filter(object -> passed.contains(name(object)))
+                    .toList();
+        }
         refused.forEach((refusal, nodes) -> parts.telemetry().refused(refusal.reason(), nodes.size()));
         // Like the scheduler with a nominated node, it looks no further once the room that was made is there.
         String planned = cache.movingPods().plannedNode(pod);

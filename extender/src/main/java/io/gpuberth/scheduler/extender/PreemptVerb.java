@@ -48,6 +48,10 @@ final class PreemptVerb {
             // Berth is making room for it already, and one set of victims is enough.
             return new ExtenderPreemptionResult(Map.of());
         }
+        if (cache.groups().starting(pod).isPresent()) {
+            // Room for one member alone would start nothing.
+            return new ExtenderPreemptionResult(Map.of());
+        }
         VictimSearch search = new VictimSearch(cache, evaluator.evaluate(pod), pod);
         Map<String, MetaVictims> chosen = new LinkedHashMap<>();
         proposed.forEach((name, victims) -> Optional.ofNullable(cache.view(name))

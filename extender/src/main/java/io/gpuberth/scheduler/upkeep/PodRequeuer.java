@@ -6,10 +6,12 @@ import io.gpuberth.kube.Cluster;
 import io.gpuberth.kube.EventLoop;
 import io.gpuberth.kube.MetadataPatch;
 import io.gpuberth.kube.ObjectRef;
+import io.gpuberth.model.Demand;
 import io.gpuberth.model.quota.QuotaHeadroom;
 import io.gpuberth.scheduler.bind.stored.Intent;
 import io.gpuberth.scheduler.cache.ClusterCache;
 import io.gpuberth.scheduler.cache.NodeView;
+import io.gpuberth.scheduler.cache.PodGroup;
 import io.gpuberth.scheduler.cache.Telemetry;
 import io.gpuberth.scheduler.evaluate.NodeEvaluator;
 import io.gpuberth.scheduler.evaluate.PodEvaluation;
@@ -17,12 +19,15 @@ import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.BitSet;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Queue;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -51,6 +56,9 @@ public final class PodRequeuer implements ClusterCache.Listener {
         QuotaHeadroom headroom;
         boolean firstOfItsPartners;
 
+        /** It has been woken since its group last came to fit. */
+        boolean wokenForGroup;
+
         RefusedPod(ObjectRef pod, BitSet nodes, QuotaHeadroom headroom, long at) {
             this.headroom = headroom;
             this.pod = pod;
@@ -64,6 +72,8 @@ public final class PodRequeuer implements ClusterCache.Listener {
         }
     }
 
+    private record GroupOnNodes(String key, Demand demand, Set<String> nodes, boolean member) {}
+
     private final Cluster cluster;
     private final EventLoop loop;
     private final ClusterCache cache;
@@ -71,6 +81,10 @@ public final class PodRequeuer implements ClusterCache.Listener {
     private final WorkQueue workQueue;
     private final Telemetry telemetry;
     private final Map<String, RefusedPod> byUid = new LinkedHashMap<>();
+    /** Whether a group fits, as of the revision {@code groupsFitAt}, since all its members ask. */
+    private final Map<GroupOnNodes, Boolean> groupsFit = new HashMap<>();
+
+    private long groupsFitAt;
     private boolean checking;
 
     public PodRequeuer(
@@ -149,6 +163,15 @@ public final class PodRequeuer implements ClusterCache.Listener {
         if (pod == null) {
             return 0;
         }
+        Optional<PodGroup> group = cache.groups().starting(pod);
+        if (group.isPresent()) {
+            if (!groupFits(group.get(), pod, refused)) {
+                refused.wokenForGroup = false;
+            } else if (!refused.wokenForGroup) {
+                workQueue.add(refused, HEAD_START, () -> touch(uid, refused));
+            }
+            return group.get().missing() > 0 ? 0 : cache.nodes().size();
+        }
         PodEvaluation evaluation = evaluator.evaluate(pod);
         // Quota that is freed on one node makes room on all.
         boolean everywhere =
@@ -161,6 +184,8 @@ public final class PodRequeuer implements ClusterCache.Listener {
         boolean first = evaluation.isFirstOfItsPartners();
         everywhere |= first && !refused.firstOfItsPartners;
         refused.firstOfItsPartners = first;
+        // And the start of its group.
+        everywhere |= pod.facts().group() != null;
         Collection<NodeView> nodes = everywhere ? cache.nodes() : changed;
         if (fitsAny(evaluation, refused, nodes)) {
             workQueue.add(refused, HEAD_START, () -> touch(uid, refused));
@@ -178,6 +203,12 @@ public final class PodRequeuer implements ClusterCache.Listener {
         if (Intent.of(pod.facts()).isPresent()) {
             return Optional.of(CompletableFuture.completedFuture(false));
         }
+        Optional<PodGroup> group = cache.groups().starting(pod);
+        if (group.isPresent()) {
+            return refused.wokenForGroup || !groupFits(group.get(), pod, refused)
+                    ? Optional.empty()
+                    : wake(pod, () -> refused.wokenForGroup = true);
+        }
         PodEvaluation evaluation = evaluator.evaluate(pod);
         refused.headroom = evaluation.headroom();
         if (evaluation.overQuota() || !fitsAny(evaluation, refused, cache.nodes())) {
@@ -186,6 +217,10 @@ public final class PodRequeuer implements ClusterCache.Listener {
         BitSet stillRefusing = new BitSet();
         cache.nodes().forEach(node -> stillRefusing.set(node.index(), !evaluation.fits(node)));
         RefusedPod next = new RefusedPod(refused.pod, stillRefusing, evaluation.headroom(), cache.revision());
+        return wake(pod, () -> byUid.replace(uid, refused, next));
+    }
+
+    private Optional<CompletableFuture<?>> wake(PodInfo pod, Runnable woken) {
         MetadataPatch touch = pod.facts()
                 .patch()
                 .at(pod.facts().version())
@@ -194,12 +229,31 @@ public final class PodRequeuer implements ClusterCache.Listener {
                 .thenRunAsync(
                         () -> {
                             telemetry.repaired(Telemetry.Repair.WOKEN_POD);
-                            byUid.replace(uid, refused, next);
+                            woken.run();
                         },
                         loop));
     }
 
     private static boolean fitsAny(PodEvaluation evaluation, RefusedPod refused, Collection<NodeView> nodes) {
         return nodes.stream().anyMatch(node -> refused.concerns(node) && evaluation.fits(node));
+    }
+
+    /** As filter would judge it, given the nodes that it was offered. */
+    private boolean groupFits(PodGroup group, PodInfo pod, RefusedPod refused) {
+        if (group.missing() > 0) {
+            return false;
+        }
+        if (groupsFitAt != cache.revision()) {
+            groupsFitAt = cache.revision();
+            groupsFit.clear();
+        }
+        Set<String> offered = cache.nodes().stream()
+                .filter(refused::concerns)
+                .map(NodeView::name)
+                .collect(Collectors.toSet());
+        return groupsFit.computeIfAbsent(
+                new GroupOnNodes(
+                        group.key(), pod.demand(), offered, group.members().contains(pod)),
+                unused -> evaluator.search(group).placeAmong(pod, offered).refusal() == null);
     }
 }

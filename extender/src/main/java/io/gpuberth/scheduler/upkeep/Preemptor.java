@@ -199,6 +199,7 @@ public final class Preemptor implements ClusterCache.Listener {
                 && !facts.deleting()
                 && pod.fault().isEmpty()
                 && Intent.of(facts).isEmpty()
+                && cache.groups().starting(pod).isEmpty()
                 && cache.movingPods().plannedNode(pod).isEmpty()
                 && !PreemptionSteps.isSchedulerPreempting(cache, pod);
     }

@@ -64,6 +64,9 @@ record WaitingGroup(List<PodInfo> pods, SchedulingRules rules, NewNodeAffinity n
                 .and(NewNodeAffinity.of(cache.nodeSelector().requirements()))
                 .and(NewNodeAffinity.of(topology));
 
+        // A new node has no pod that repels, and no partner either.
+        PodEvaluation onCopy = evaluation.without(other -> true);
+        boolean needsPartner = pod.selectors().affinity() != null && !evaluation.isFirstOfItsPartners();
         Map<String, NodeState> room = new HashMap<>();
         List<NodeView> copies = new ArrayList<>();
         for (NodeView node : templates.nodes) {
@@ -82,7 +85,8 @@ record WaitingGroup(List<PodInfo> pods, SchedulingRules rules, NewNodeAffinity n
             if (affinity.matches(node.facts())
                     && NodeTemplates.toleratesCopyOf(node.facts(), matcher)
                     && empty.free().holds(pod.demand().host())
-                    && copyHasRoom(evaluation.refusal(node, empty))
+                    && !needsPartner
+                    && copyHasRoom(onCopy.refusal(node, empty))
                     && headroom.checkLeast(pod.demand(), empty) == null) {
                 copies.add(node);
             }

@@ -1,5 +1,6 @@
 package io.gpuberth.scheduler.upkeep;
 
+import io.gpuberth.device.AffinitySelectors;
 import io.gpuberth.device.PodInfo;
 import io.gpuberth.device.RefusalMessages;
 import io.gpuberth.kube.ApiException;
@@ -43,6 +44,7 @@ final class WaitingPods implements ClusterCache.Listener {
             Map<String, Long> requests,
             int priority,
             QuotaHeadroom headroom,
+            AffinitySelectors selectors,
             SchedulingRules rules) {}
 
     /** The rules are null if the API server refused the pod or one of its volumes. */
@@ -86,6 +88,10 @@ final class WaitingPods implements ClusterCache.Listener {
                 && pod.demand().needs().stream()
                         .allMatch(need -> need.selector().useIds() == null)
                 && cache.serves(facts)
+                && cache.groups()
+                        .starting(pod)
+                        .filter(group -> group.missing() > 0)
+                        .isEmpty()
                 // A claim that is missing or not ready stops a pod on every node, before Berth is asked.
                 && (!cache.volumeClaims().delay(facts) || RefusalMessages.areQuotedOn(facts))
                 && cache.quotas().headroom(pod, false).checkLeast(pod.demand(), null) == null;
@@ -117,6 +123,7 @@ final class WaitingPods implements ClusterCache.Listener {
                         pod.facts().spec().requests(),
                         pod.priority(),
                         cache.quotas().headroom(pod, false),
+                        pod.selectors(),
                         rules);
                 if (groups.size() < limit || groups.containsKey(likeness)) {
                     groups.computeIfAbsent(likeness, unused -> new ArrayList<>())

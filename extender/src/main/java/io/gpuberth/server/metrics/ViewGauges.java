@@ -72,6 +72,11 @@ public final class ViewGauges implements Consumer<Gauges> {
                 cache.outsideNodes().stream().filter(NodeView::hasDevices));
         count(
                 gauges,
+                "berth_waiting_groups",
+                "Groups of pods that have yet to start.",
+                cache.groups().waiting().stream());
+        count(
+                gauges,
                 "berth_unlocated_pods",
                 "Bound pods whose record is missing or wrong.",
                 nodes.stream()

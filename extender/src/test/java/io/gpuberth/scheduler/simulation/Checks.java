@@ -10,12 +10,20 @@ import io.gpuberth.testkit.Keys;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.EnumSet;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
 import tools.jackson.databind.JsonNode;
 
 /** What must hold at every Binding, and once the faults have stopped. {@link Kubelet} checks the devices. */
 final class Checks {
+    static final String GROUP = "gpuberth.io/group";
+    static final String GROUP_SIZE = "gpuberth.io/group-size";
     static final String AFFINITY = "gpuberth.io/device-affinity";
     static final String ANTI_AFFINITY = "gpuberth.io/device-anti-affinity";
 
@@ -81,6 +89,44 @@ final class Checks {
         });
     }
 
+    /** Fails the run at the Binding of a member whose group has never had all its pods. */
+    void enforceWholeGroups() {
+        Map<String, Set<String>> created = new HashMap<>();
+        store.observePods((before, pod) -> {
+            if (!Store.annotation(pod, GROUP).isEmpty()) {
+                Set<String> uids = created.computeIfAbsent(Store.annotation(pod, GROUP), name -> new HashSet<>());
+                uids.add(Store.uid(pod));
+                if (!Store.nodeOf(pod).isEmpty() && uids.size() < Integer.parseInt(Store.annotation(pod, GROUP_SIZE))) {
+                    throw new AssertionError(Store.ref(pod) + " is bound before its group exists");
+                }
+            }
+        });
+    }
+
+    /** Only a loss, or a pod outside the groups that races their start, can leave one so. */
+    private Optional<String> partlyStartedGroup() {
+        Set<Fault> losses = EnumSet.of(
+                Fault.POD_DELETED,
+                Fault.DELETED_IN_HAND_OFF,
+                Fault.PLUGIN_DOWN,
+                Fault.NODE_REPLACED,
+                Fault.CARD_LOST,
+                Fault.ODD_FIELD);
+        if (!Collections.disjoint(losses, world.dice.struck())
+                || store.pods().stream()
+                        .anyMatch(pod -> Store.annotation(pod, GROUP).isEmpty())) {
+            return Optional.empty();
+        }
+        Set<String> running = store.pods().stream()
+                .filter(pod -> !Store.nodeOf(pod).isEmpty() && !Store.isFinished(pod))
+                .map(pod -> Store.annotation(pod, GROUP))
+                .collect(Collectors.toSet());
+        return store.pods().stream()
+                .filter(pod -> Store.nodeOf(pod).isEmpty() && running.contains(Store.annotation(pod, GROUP)))
+                .map(pod -> Store.ref(pod) + " waits while its group runs")
+                .findFirst();
+    }
+
     private static boolean selects(JsonNode pod, String key, JsonNode other) {
         return Store.ref(pod).namespace().equals(Store.ref(other).namespace())
                 && Store.annotation(pod, key)
@@ -100,7 +146,7 @@ final class Checks {
         if (world.expectsMore()) {
             return Optional.of("requests or retries are still under way");
         }
-        return leftover().or(this::differenceFromFreshStart);
+        return leftover().or(this::partlyStartedGroup).or(this::differenceFromFreshStart);
     }
 
     private Optional<String> leftover() {
@@ -153,6 +199,10 @@ final class Checks {
                 .filter(pod -> !pod.facts().bound())
                 .filter(pod -> fresh.nodes().stream()
                         .anyMatch(node -> evaluator.evaluate(pod).refusal(node) == null))
+                .filter(pod -> fresh.groups()
+                        .starting(pod)
+                        .map(group -> evaluator.search(group).place().refusal())
+                        .isEmpty())
                 .map(pod -> pod.facts().ref() + " fits, and is not bound")
                 .findFirst();
     }

@@ -80,9 +80,16 @@ final class SimulatedWorkload {
             }
         }
         picky = dice.chance(0.3);
+        boolean grouped = !picky && dice.chance(0.4);
         int burst = dice.between(100, SPAN / 2);
-        for (int i = dice.between(2, 5); i > 0; i--) {
-            ObjectNode pod = pod("pod-" + i, dice.oneOf(kinds));
+        List<ObjectNode> pods = new ArrayList<>();
+        if (grouped) {
+            Stream.of("first", "second").forEach(group -> pods.addAll(group(group)));
+        }
+        for (int i = grouped ? dice.between(0, 1) : dice.between(2, 5); i > 0; i--) {
+            pods.add(pod("pod-" + i, dice.oneOf(kinds)));
+        }
+        for (ObjectNode pod : pods) {
             world.later(dice.chance(0.7) ? burst + dice.between(0, 20) : dice.between(100, SPAN), () -> addPod(pod));
         }
     }
@@ -157,6 +164,21 @@ final class SimulatedWorkload {
         built.withObjectProperty("metadata")
                 .put("namespace", nvidia && dice.chance(0.7) ? LIMITED_NAMESPACE : "default");
         return built;
+    }
+
+    private List<ObjectNode> group(String name) {
+        int size = dice.between(2, 3);
+        String namespace = dice.chance(0.3) ? LIMITED_NAMESPACE : "default";
+        List<ObjectNode> members = new ArrayList<>();
+        for (int i = 0; i < size; i++) {
+            ObjectNode pod = pod(name + "-" + i, dice.oneOf(kinds));
+            pod.withObjectProperty("metadata").put("namespace", namespace);
+            pod.withObject("/metadata/annotations")
+                    .put(Checks.GROUP, name)
+                    .put(Checks.GROUP_SIZE, Integer.toString(size));
+            members.add(pod);
+        }
+        return members;
     }
 
     private void addPod(ObjectNode manifest) {

@@ -32,6 +32,7 @@ final class Simulation {
         Checks checks = new Checks(world);
         checks.enforceQuota(SimulatedWorkload.LIMITED_NAMESPACE, SimulatedWorkload.QUOTA_MIB);
         checks.enforceDeviceAffinity();
+        checks.enforceWholeGroups();
         new Scheduler(world).start();
         new SimulatedWorkload(world).start();
         startReplicas(world);

@@ -7,6 +7,7 @@ import io.gpuberth.model.Reason;
 import io.gpuberth.model.Refusal;
 import io.gpuberth.model.Shortfall;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.ToLongFunction;
@@ -31,6 +32,16 @@ public record QuotaHeadroom(Map<QuotaResource, Balance> balances) {
     /** Whether it is enough whichever devices the pod gets on the node, or with null on any node. */
     public boolean covers(Demand demand, @Nullable NodeState node) {
         return refusal(resource -> resource.mostCharge(demand, node)) == null;
+    }
+
+    /** What is left once another pod under the same quotas has these devices. */
+    public QuotaHeadroom after(Allocation taken) {
+        Map<QuotaResource, Balance> rest = new LinkedHashMap<>();
+        balances.forEach((resource, balance) -> {
+            long charge = resource.charge(taken);
+            rest.put(resource, new Balance(balance.used() + charge, balance.left() - charge));
+        });
+        return new QuotaHeadroom(rest);
     }
 
     /** Whether it leaves more of some resource than the other did. */
