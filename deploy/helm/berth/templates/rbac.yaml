@@ -39,6 +39,12 @@ rules:
   - {apiGroups: [resource.k8s.io], resources: [deviceclasses, resourceslices], verbs: [list, watch]}
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list, watch]}
   - {apiGroups: [amd.com], resources: [deviceconfigs], verbs: [list, watch]}
+  {{- if eq (get .Values.settings "automatic-defrag" | toString) "true" }}
+  # Whether a pod that is marked as movable would be replaced, and could run elsewhere.
+  - {apiGroups: [apps], resources: [replicasets, statefulsets], verbs: [get]}
+  - {apiGroups: [batch], resources: [jobs], verbs: [get]}
+  - {apiGroups: [""], resources: [replicationcontrollers, persistentvolumes], verbs: [get]}
+  {{- end }}
   {{- if or $repartitions (ne (toString .Values.rbac.evict) "false") }}
   # Preemption, moves and repartitions.
   - {apiGroups: [""], resources: [pods/eviction], verbs: [create]}

@@ -24,6 +24,7 @@ import picocli.CommandLine.Command;
             ExplainCommand.class,
             DoctorCommand.class,
             DefragCommand.class,
+            DrainCommand.class,
             SimulateCommand.class,
             PartitionCommand.class,
             ReleasePodsCommand.class,

@@ -8,6 +8,7 @@ import io.gpuberth.report.Phrases;
 import io.gpuberth.report.StyledText;
 import io.gpuberth.report.defrag.DefragQuery;
 import io.gpuberth.report.defrag.DefragReport;
+import io.gpuberth.scheduler.bind.stored.RoomPlan;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -38,6 +39,12 @@ final class DefragCommand implements Callable<Integer> {
     @Option(names = "--max-moves", paramLabel = "COUNT", description = "The most pods to move. Default: no limit.")
     private int maxMoves = Integer.MAX_VALUE;
 
+    @Option(names = "--apply", description = "Make the moves, after asking. Without it nothing is changed.")
+    private boolean apply;
+
+    @Mixin
+    private final Confirmation confirmation = new Confirmation();
+
     @Mixin
     private final ReportFlags flags = new ReportFlags();
 
@@ -47,10 +54,21 @@ final class DefragCommand implements Callable<Integer> {
             throw new BadInput("--max-moves: " + maxMoves + " is not 0 or more");
         }
         try (ClusterSession session = flags.open()) {
+            MoveRunner runner = apply ? new MoveRunner(session, flags.dialogue()) : null;
+            if (runner != null) {
+                runner.awaitEarlierMoves();
+            }
             DefragQuery.DefragAnswer answer =
                     query(session.reader().namespace()).answer(session);
             flags.print(DefragReport.of(answer.plan(), answer.summary()), DefragCommand::print);
-            return answer.failed() ? ReportFlags.EXIT_NO : 0;
+            if (runner == null || answer.plan().moves().isEmpty()) {
+                return answer.failed() ? ReportFlags.EXIT_NO : 0;
+            }
+            if (!confirmation.isGiven(
+                    "Evict " + Phrases.count(answer.plan().moves().size(), "pod") + "?", flags.dialogue())) {
+                return 1;
+            }
+            return runner.run(answer.plan(), RoomPlan.PlanCause.DEFRAG, answer.waiting()) ? 0 : 1;
         }
     }
 
@@ -65,7 +83,7 @@ final class DefragCommand implements Callable<Integer> {
         return new DefragQuery(flags.namespaceOr(pod.namespace()), pod, maxMoves);
     }
 
-    private static void print(DefragReport report, Terminal terminal) {
+    static void print(DefragReport report, Terminal terminal) {
         terminal.line(StyledText.Style.BOLD.of(report.summary()));
         if (!report.items().isEmpty()) {
             List<List<StyledText>> rows = new ArrayList<>();

@@ -1,33 +1,26 @@
 package io.gpuberth.cli;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.gpuberth.device.amd.partition.AmdNodeClient;
 import io.gpuberth.device.amd.partition.RepartitionPlan;
 import io.gpuberth.device.amd.partition.Rollout;
-import io.gpuberth.input.BadInput;
 import io.gpuberth.input.Text;
 import io.gpuberth.kube.ApiException;
 import io.gpuberth.model.amd.PlanAction;
+import io.gpuberth.report.Phrases;
 import io.gpuberth.settings.Catalog;
-import java.io.BufferedReader;
-import java.io.IOException;
-import java.io.InputStreamReader;
-import java.io.UncheckedIOException;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 import picocli.CommandLine;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** What {@code apply} and {@code revert} share: show the plans, ask, and carry them out. */
 abstract class PartitionChange extends PartitionPlanning {
-    @Option(
-            names = {"-y", "--yes"},
-            description = "Do not ask first.")
-    private boolean yes;
+    @Mixin
+    private final Confirmation confirmation = new Confirmation();
 
     @Option(names = "--parallel", paramLabel = "N", description = "How many nodes at a time. Default: 1.")
     private String parallel = "1";
@@ -57,8 +50,7 @@ abstract class PartitionChange extends PartitionPlanning {
         if (plans.isEmpty()) {
             return CommandLine.ExitCode.OK;
         }
-        if (!yes && !confirmed(plans.size())) {
-            out().println("Nothing was changed.");
+        if (!confirmation.isGiven("Repartition " + Phrases.count(plans.size(), "node") + "?", out())) {
             return CommandLine.ExitCode.SOFTWARE;
         }
         return carryOut(new Rollout(nodeClient, limit, overrides(), Clock.systemUTC(), this::report), plans);
@@ -88,20 +80,5 @@ abstract class PartitionChange extends PartitionPlanning {
 
     private void report(String node, String line) {
         out().println(Instant.now().truncatedTo(ChronoUnit.SECONDS) + " " + node + ": " + Text.line(line, 1_000));
-    }
-
-    private boolean confirmed(int nodes) {
-        out().print("Repartition " + nodes + (nodes == 1 ? " node" : " nodes") + "? [y/N] ");
-        out().flush();
-        try {
-            String answer = new BufferedReader(new InputStreamReader(System.in, UTF_8)).readLine();
-            if (answer == null) {
-                out().println();
-                throw new BadInput("no answer on standard input, so nothing was changed; give --yes to go ahead");
-            }
-            return answer.strip().matches("(?i)y|yes");
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
     }
 }

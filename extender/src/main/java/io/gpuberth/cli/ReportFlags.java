@@ -14,6 +14,7 @@ import io.gpuberth.report.ItemList;
 import io.gpuberth.server.Wiring;
 import io.gpuberth.settings.Catalog;
 import io.gpuberth.settings.Settings;
+import java.io.PrintWriter;
 import java.util.List;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
@@ -76,6 +77,12 @@ final class ReportFlags {
         } else {
             asText.accept(report, terminal);
         }
+    }
+
+    /** For questions and progress, which must stay out of JSON. */
+    PrintWriter dialogue() {
+        CommandLine commandLine = requireNonNull(command).commandLine();
+        return format == ReportFormat.JSON ? commandLine.getErr() : commandLine.getOut();
     }
 
     /** Empty for all. As with kubectl, -A outranks -n. */

@@ -234,18 +234,27 @@ public final class Vendors {
     }
 
     /** A name is an index only where it is no id. Those that name a device are taken out of {@code unmatched}. */
+    /** The ids of the pool's devices that a person means by an id or by a card's index. */
+    public Set<String> devicesNamed(String name, NodeFacts node, Pool pool) {
+        if (pool.indexOf(name) >= 0) {
+            return Set.of(name);
+        }
+        return of(pool.resource()).hook(Hook.CardIndexHook.class).stream()
+                .flatMap(hook -> hook.cardIndexes(node, pool).entrySet().stream())
+                .filter(card -> card.getValue().toString().equals(name))
+                .map(Map.Entry::getKey)
+                .collect(Collectors.toSet());
+    }
+
     private Pool cordon(NodeFacts node, Pool pool, Set<String> names, Set<String> unmatched) {
-        Set<String> ids = new HashSet<>(names);
-        unmatched.removeIf(name -> pool.indexOf(name) >= 0);
-        of(pool.resource())
-                .hook(Hook.CardIndexHook.class)
-                .ifPresent(hook -> hook.cardIndexes(node, pool).forEach((id, index) -> {
-                    String name = index.toString();
-                    if (names.contains(name) && pool.indexOf(name) < 0) {
-                        ids.add(id);
-                        unmatched.remove(name);
-                    }
-                }));
+        Set<String> ids = new HashSet<>();
+        for (String name : names) {
+            Set<String> named = devicesNamed(name, node, pool);
+            ids.addAll(named);
+            if (!named.isEmpty()) {
+                unmatched.remove(name);
+            }
+        }
         return pool.withDevices(device -> device.status() == Device.Status.OPEN && ids.contains(device.id())
                 ? device.with(Device.Status.CORDONED)
                 : device);

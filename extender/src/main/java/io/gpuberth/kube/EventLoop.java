@@ -6,6 +6,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 
 /**
  * The one thread on which the cache changes and binds advance, with its clocks. Nothing on it blocks, so one
@@ -31,6 +32,11 @@ public interface EventLoop extends Executor {
 
     /** For another thread: waits a moment for a task of this loop. A loop without a thread of its own cannot be waited for. */
     default void await(CountDownLatch done) {}
+
+    /** Runs work that would hold up the loop. A loop without a thread of its own runs it at once. */
+    default <T> CompletableFuture<T> offload(Supplier<T> work) {
+        return CompletableFuture.completedFuture(work.get());
+    }
 
     default Duration since(long nanos) {
         return Duration.ofNanos(nanos() - nanos);

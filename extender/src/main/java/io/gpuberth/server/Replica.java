@@ -10,6 +10,7 @@ import io.gpuberth.scheduler.cache.Telemetry;
 import io.gpuberth.scheduler.evaluate.NodeEvaluator;
 import io.gpuberth.scheduler.extender.VerbParts;
 import io.gpuberth.scheduler.extender.Verbs;
+import io.gpuberth.scheduler.upkeep.AutomaticDefrag;
 import io.gpuberth.scheduler.upkeep.FinalizerRemover;
 import io.gpuberth.scheduler.upkeep.LeftoverCleaner;
 import io.gpuberth.scheduler.upkeep.NodeMarker;
@@ -51,6 +52,7 @@ public record Replica(
         UpkeepParts upkeep = new UpkeepParts(cluster, loop, cache, evaluator, workQueue, telemetry);
         Preemptor preemptor = new Preemptor(upkeep, options.room().preemption());
         cache.listen(preemptor);
+        AutomaticDefrag.start(upkeep, options.room());
         cache.listen(new RoomPlanExecutor(upkeep, options.room(), random, preemptor::evictionRefused));
         cache.listen(finalizers);
         cache.listen(roomHolder);

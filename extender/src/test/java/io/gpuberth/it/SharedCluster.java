@@ -22,7 +22,7 @@ final class SharedCluster implements AutoCloseable {
 
     void needControllers() {
         if (controllers == null) {
-            controllers = plane.startControllerManager("job", "disruption");
+            controllers = plane.startControllerManager("job", "disruption", "deployment", "replicaset");
         }
         controllers.requireAlive();
     }

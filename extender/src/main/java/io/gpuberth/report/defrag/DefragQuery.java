@@ -4,6 +4,7 @@ import io.gpuberth.device.PodInfo;
 import io.gpuberth.input.BadInput;
 import io.gpuberth.kube.ApiException;
 import io.gpuberth.kube.ObjectRef;
+import io.gpuberth.kube.PodFacts;
 import io.gpuberth.report.ClusterSession;
 import io.gpuberth.report.Phrases;
 import io.gpuberth.scheduler.cache.ClusterCache;
@@ -25,7 +26,11 @@ public record DefragQuery(String namespace, @Nullable ObjectRef waiting, int max
      * @param summary what the plan achieves, or why there is none
      * @param failed no room can be made for the waiting pod
      */
-    public record DefragAnswer(MovePlan plan, String summary, boolean failed) {}
+    public record DefragAnswer(
+            MovePlan plan,
+            String summary,
+            boolean failed,
+            @Nullable PodFacts waiting) {}
 
     public DefragAnswer answer(ClusterSession session) {
         MoveSnapshot snapshot = MoveSnapshot.take(session, namespace);
@@ -41,7 +46,7 @@ public record DefragQuery(String namespace, @Nullable ObjectRef waiting, int max
                 : Phrases.count(plan.moves().size(), "move") + " would leave "
                         + Phrases.count(plan.freedDevices(), "more GPU") + " on idle nodes, by emptying "
                         + Phrases.some(plan.emptiedNodes(), 5) + ".";
-        return new DefragAnswer(plan, summary, false);
+        return new DefragAnswer(plan, summary, false, null);
     }
 
     private DefragAnswer makeRoom(MoveSearch search, PodInfo pod) {
@@ -62,7 +67,7 @@ public record DefragQuery(String namespace, @Nullable ObjectRef waiting, int max
             summary = Phrases.count(plan.moves().size(), "move") + " would let " + name + " in on " + plan.roomOn()
                     + "." + (plan.searchCut() ? " The search for fewer was cut short." : "");
         }
-        return new DefragAnswer(plan, summary, plan.roomOn().isEmpty());
+        return new DefragAnswer(plan, summary, plan.roomOn().isEmpty(), pod.facts());
     }
 
     private String bounds() {

@@ -95,7 +95,7 @@ final class AssumedPods {
             Set<String> ownVictims = RoomPlan.of(pod.facts())
                     .or(() -> Optional.ofNullable(moves)
                             .filter(plan -> pod.facts().bound()
-                                    || RoomPlan.PlannedPod.of(pod.facts()).equals(plan.waiting())))
+                                    || RoomPlan.PodIdentity.of(pod.facts()).equals(plan.waiting())))
                     .map(RoomPlan::victimUids)
                     .orElse(Set.of());
             List<BoundPod> staying = boundPods.stream()

@@ -116,6 +116,9 @@ public final class MovingPods {
             byNode.remove(name);
         } else {
             NodeMoves moves = new NodeMoves(plan);
+            if (known != null) {
+                moves.victims.putAll(known.victims);
+            }
             podIndex.pods().values().forEach(moves::note);
             byNode.put(name, moves);
         }
@@ -166,7 +169,7 @@ public final class MovingPods {
         kept = List.copyOf(rooms);
     }
 
-    private @Nullable PodInfo live(RoomPlan.PlannedPod pod) {
+    private @Nullable PodInfo live(RoomPlan.PodIdentity pod) {
         PodInfo known = podIndex.pods().get(pod.ref().key());
         return known != null && known.uid().equals(pod.uid()) ? known : null;
     }

@@ -1,8 +1,16 @@
 package io.gpuberth.scheduler.evaluate;
 
+import static java.util.Objects.requireNonNull;
+
 import io.gpuberth.device.PodInfo;
+import io.gpuberth.kube.Controller;
+import io.gpuberth.kube.PodFacts;
 import io.gpuberth.model.Allocation;
+import io.gpuberth.model.Grant;
+import io.gpuberth.scheduler.bind.stored.RoomPlan;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 
 /**
  * Which pods move where. It is a plain value: making it changed nothing.
@@ -22,7 +30,36 @@ public record MovePlan(
         boolean searchCut,
         List<StayingPod> staying) {
     /** @param devices what the replacement would get; none of those that the kubelet picks */
-    public record PodMove(PodInfo pod, String from, String to, Allocation devices) {}
+    public record PodMove(PodInfo pod, String from, String to, Allocation devices) {
+
+        /** @param pods all that its controller has now, and any others */
+        public RoomPlan.Victim victim(Stream<PodFacts> pods) {
+            Controller controller = requireNonNull(pod.facts().controller());
+            long newest = pods.filter(other -> controller.equals(other.controller()))
+                    .mapToLong(PodFacts::created)
+                    .max()
+                    .orElse(0);
+            boolean allSteered = pod.demand().needs().stream()
+                    .noneMatch(need -> devices.of(need.resource()).isEmpty());
+            List<String> ids =
+                    devices.grants().stream().map(Grant::device).distinct().toList();
+            return new RoomPlan.Victim(
+                    RoomPlan.PodIdentity.of(pod.facts()),
+                    new RoomPlan.Replacement(controller.uid(), newest, to, allSteered ? ids : List.of()));
+        }
+    }
+
+    /** The moves as runs of consecutive ones off one node. Each run becomes one {@link RoomPlan}. */
+    public List<List<PodMove>> runs() {
+        List<List<PodMove>> runs = new ArrayList<>();
+        for (int at = 0; at < moves.size(); at++) {
+            if (at == 0 || !moves.get(at).from().equals(moves.get(at - 1).from())) {
+                runs.add(new ArrayList<>());
+            }
+            runs.get(runs.size() - 1).add(moves.get(at));
+        }
+        return runs;
+    }
 
     public record StayingPod(PodInfo pod, StayReason reason) {}
 }

@@ -96,7 +96,7 @@ public final class PreemptionSearch {
                 .flatMap(other -> RoomPlan.of(other.facts())
                         .or(() -> RoomPlan.of(node.facts())
                                 .filter(plan ->
-                                        RoomPlan.PlannedPod.of(other.facts()).equals(plan.waiting())))
+                                        RoomPlan.PodIdentity.of(other.facts()).equals(plan.waiting())))
                         .stream())
                 .flatMap(plan -> plan.victimUids().stream())
                 .collect(Collectors.toSet());

@@ -21,7 +21,8 @@ public enum StayReason {
     TOPOLOGY_SPREAD("it has a hard topology spread constraint"),
     HOST_PORT("it uses a host port"),
     VOLUME("it has a volume that may be tied to a node"),
-    RESOURCE_CLAIM("it has a resource claim");
+    RESOURCE_CLAIM("it has a resource claim"),
+    NO_ROOM("it fits on no other device, or its disruption budget is used up by the other moves");
 
     private final String sentence;
 

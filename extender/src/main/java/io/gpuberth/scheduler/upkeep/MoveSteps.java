@@ -1,5 +1,6 @@
 package io.gpuberth.scheduler.upkeep;
 
+import io.gpuberth.device.MoveConsent;
 import io.gpuberth.device.PodInfo;
 import io.gpuberth.kube.NodeFacts;
 import io.gpuberth.model.Fit;
@@ -26,7 +27,7 @@ record MoveSteps(ClusterCache cache, RoomOptions options) {
                     ? new PlanStep.ApproveStep()
                     : new PlanStep.EndStep();
         }
-        RoomPlan.PlannedPod wanted = plan.waiting();
+        RoomPlan.PodIdentity wanted = plan.waiting();
         PodInfo waiting = wanted == null ? null : cache.pod(wanted.ref(), wanted.uid());
         boolean waits =
                 waiting != null && !waiting.facts().bound() && !waiting.facts().deleting();
@@ -77,6 +78,12 @@ record MoveSteps(ClusterCache cache, RoomOptions options) {
             RoomPlan plan, RoomPlan.Victim victim, PodInfo pod, NodeView node, @Nullable PodInfo waiting) {
         if (!pod.facts().node().equals(plan.node())) {
             return new PlanStep.BlockedStep(pod.facts().ref() + " is not on the node", Duration.ZERO);
+        }
+        MoveConsent consent = MoveConsent.of(pod.facts());
+        if (victim.replacement() != null
+                && (consent == MoveConsent.REFUSED
+                        || (plan.cause() == RoomPlan.PlanCause.AUTOMATIC_DEFRAG && consent != MoveConsent.GIVEN))) {
+            return new PlanStep.BlockedStep(pod.facts().ref() + " has opted out", Duration.ZERO);
         }
         if (waiting != null && Intent.of(waiting.facts()).isPresent()) {
             return new PlanStep.WaitStep();

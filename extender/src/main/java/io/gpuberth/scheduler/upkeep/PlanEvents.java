@@ -15,7 +15,7 @@ public final class PlanEvents {
 
     /** The victims and the waiting pod each learn the other's name. */
     static List<Event> evicting(RoomPlan plan, List<PodInfo> victims) {
-        RoomPlan.PlannedPod waiting = plan.waiting();
+        RoomPlan.PodIdentity waiting = plan.waiting();
         boolean preempts = plan.cause() == RoomPlan.PlanCause.PREEMPTION;
         String purpose = waiting != null
                 ? "to make room for " + waiting.ref() + (preempts ? ", which has a higher priority" : "")

@@ -172,7 +172,7 @@ final class RoomWorkload {
                     JsonNode source = store.node(Store.nodeOf(pod)).orElseThrow();
                     PodFacts facts = World.VENDORS.facts().pod(pod);
                     RoomPlan.Victim victim = new RoomPlan.Victim(
-                            RoomPlan.PlannedPod.of(facts),
+                            RoomPlan.PodIdentity.of(facts),
                             new RoomPlan.Replacement("set", facts.created(), target, List.of(dice.oneOf(cards))));
                     move = RoomPlan.moves(
                             World.VENDORS.facts().node(source),

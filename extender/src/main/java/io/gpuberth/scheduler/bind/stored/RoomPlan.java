@@ -33,7 +33,7 @@ public record RoomPlan(
         PlanCause cause,
         String node,
         long at,
-        @Nullable PlannedPod waiting,
+        @Nullable PodIdentity waiting,
         boolean approved,
         List<Victim> victims) {
     public static final String KEY = "gpuberth.io/room-plan";
@@ -51,15 +51,15 @@ public record RoomPlan(
         }
     }
 
-    public record PlannedPod(String namespace, String name, String uid) {
-        public PlannedPod {
+    public record PodIdentity(String namespace, String name, String uid) {
+        public PodIdentity {
             requireNonNull(namespace);
             requireNonNull(name);
             requireNonNull(uid);
         }
 
-        public static PlannedPod of(PodFacts pod) {
-            return new PlannedPod(pod.namespace(), pod.name(), pod.uid());
+        public static PodIdentity of(PodFacts pod) {
+            return new PodIdentity(pod.namespace(), pod.name(), pod.uid());
         }
 
         public ObjectRef ref() {
@@ -88,7 +88,7 @@ public record RoomPlan(
         }
     }
 
-    public record Victim(PlannedPod pod, @Nullable Replacement replacement) {
+    public record Victim(PodIdentity pod, @Nullable Replacement replacement) {
         public Victim {
             requireNonNull(pod);
         }
@@ -108,10 +108,10 @@ public record RoomPlan(
                 PlanCause.PREEMPTION,
                 node,
                 now.toEpochMilli(),
-                PlannedPod.of(pod),
+                PodIdentity.of(pod),
                 true,
                 victims.stream()
-                        .map(victim -> new Victim(PlannedPod.of(victim), null))
+                        .map(victim -> new Victim(PodIdentity.of(victim), null))
                         .toList());
     }
 
@@ -123,7 +123,7 @@ public record RoomPlan(
                 cause,
                 node.name(),
                 now.toEpochMilli(),
-                waiting == null ? null : PlannedPod.of(waiting),
+                waiting == null ? null : PodIdentity.of(waiting),
                 cause != PlanCause.AUTOMATIC_DEFRAG,
                 victims);
     }
@@ -134,7 +134,7 @@ public record RoomPlan(
                 ? Optional.empty()
                 : read(pod.annotation(KEY), pod.uid())
                         .filter(plan -> plan.cause == PlanCause.PREEMPTION
-                                && PlannedPod.of(pod).equals(plan.waiting));
+                                && PodIdentity.of(pod).equals(plan.waiting));
     }
 
     public static Optional<RoomPlan> of(NodeFacts node) {
@@ -159,6 +159,10 @@ public record RoomPlan(
                 .map(Replacement::node)
                 .toList();
         return !targets.isEmpty() && !targets.contains(node);
+    }
+
+    public RoomPlan withOnly(List<Victim> some) {
+        return new RoomPlan(version, uid, cause, node, at, waiting, approved, some);
     }
 
     public Set<String> victimUids() {

@@ -1,0 +1,108 @@
+package io.gpuberth.it;
+
+import static io.gpuberth.testkit.PodFixture.pod;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.gpuberth.scheduler.bind.stored.RoomPlan;
+import io.gpuberth.testkit.BerthProcess;
+import io.gpuberth.testkit.Keys;
+import io.gpuberth.testkit.Manifests;
+import io.gpuberth.testkit.NodeFixture;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/** {@code berth defrag --apply} and {@code berth drain}, with a real scheduler and controller manager. */
+class DefragIT {
+    @RegisterExtension
+    final Lab lab = Lab.withScheduler();
+
+    @Test
+    void aDeploymentsPodsAreGatheredAndAWidePodThenRuns() {
+        scatter(3, 3);
+        lab.refused(pod("wide", Keys.NVIDIA, 2), "Berth:");
+
+        assertThat(berth("defrag", "--for", "wide", "--apply", "--yes"))
+                .contains("[1/1] evicted", "is replaced by", "wide is on n");
+        lab.running("wide");
+        assertThat(replicas())
+                .hasSize(3)
+                .extracting(Manifests::nodeName)
+                .doesNotContain(Manifests.nodeName(lab.get("wide")));
+
+        assertThat(berth("defrag", "--apply", "--yes"))
+                .contains("is replaced by")
+                .doesNotContain("was planned");
+        assertThat(replicas().stream().map(Manifests::nodeName).distinct()).hasSize(1);
+        assertThat(berth("defrag", "--apply")).contains("finds no moves");
+        assertThat(lab.api().list("/api/v1/nodes"))
+                .noneMatch(node -> node.at("/metadata/annotations").has(RoomPlan.KEY));
+    }
+
+    @Test
+    void aDrainedCardIsClosedAndEmptiedAndCanBeOpenedAgain() {
+        scatter(1, 1);
+        String card = lab.running(Manifests.name(replicas().get(0))).iterator().next();
+
+        assertThat(berth("drain", "n0", card, "--yes")).contains("No pod is left on the devices.");
+        assertThat(lab.running(Manifests.name(replicas().get(0)))).hasSize(1).doesNotContain(card);
+        lab.refused(pod("next", Keys.NVIDIA, 1).annotate("gpuberth.io/use-devices", card), "closed");
+
+        berth("drain", "--undo", "n0", card);
+        assertThat(lab.running("next")).containsExactly(card);
+    }
+
+    /** The pods ask to be spread, so that only the plan can bring their replacements together. */
+    private void scatter(int nodes, int replicas) {
+        lab.needControllers();
+        IntStream.range(0, nodes).forEach(i -> lab.add(NodeFixture.nvidia("n" + i, 2, 16_000)));
+        ObjectNode template = pod("web", Keys.NVIDIA, 1)
+                .limit(Keys.NVIDIA_MEMORY, 6_000)
+                .label("app", "web")
+                .annotate("hami.io/node-scheduler-policy", "spread")
+                .build();
+        template.withObjectProperty("metadata").remove("name");
+        String apps = "/apis/apps/v1/namespaces/" + lab.namespace();
+        // No garbage collector runs here.
+        lab.own(() -> lab.api().delete(apps + "/replicasets", "{}"));
+        lab.create(
+                apps + "/deployments",
+                Map.of(
+                        "metadata",
+                        Map.of("name", "web"),
+                        "spec",
+                        Map.of(
+                                "replicas",
+                                replicas,
+                                "selector",
+                                Map.of("matchLabels", Map.of("app", "web")),
+                                "template",
+                                Map.of("metadata", template.path("metadata"), "spec", template.path("spec")))));
+        lab.patiently("the replicas run")
+                .until(() -> replicas().stream()
+                                .filter(pod -> Manifests.phase(pod).equals("Running"))
+                                .count()
+                        == replicas);
+        assertThat(replicas().stream().map(Manifests::nodeName).distinct()).hasSize(nodes);
+    }
+
+    private List<JsonNode> replicas() {
+        return lab.api().list(lab.path("pods?labelSelector=app=web"));
+    }
+
+    private String berth(String... arguments) {
+        return BerthProcess.run(Stream.concat(
+                        Stream.of(arguments),
+                        Stream.of(
+                                "-n",
+                                lab.namespace(),
+                                "--kubeconfig",
+                                lab.plane().kubeconfig().toString()))
+                .toArray(String[]::new));
+    }
+}

@@ -1,0 +1,178 @@
+package io.gpuberth.scheduler.simulation;
+
+import static io.gpuberth.testkit.PodFixture.placedByGpushare;
+import static io.gpuberth.testkit.PodFixture.pod;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.gpuberth.device.MoveConsent;
+import io.gpuberth.kube.PodFacts;
+import io.gpuberth.kube.WatchSource;
+import io.gpuberth.scheduler.bind.stored.RoomPlan;
+import io.gpuberth.scheduler.upkeep.PlanEvents;
+import io.gpuberth.scheduler.upkeep.RoomOptions;
+import io.gpuberth.testkit.Keys;
+import io.gpuberth.testkit.NodeFixture;
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/** Nodes a and b have one card of 16 each, with a pod of 6 on it. A pod of 16 fits neither until one has moved. */
+class MovesTest extends Scripted {
+    private static final RoomOptions AUTOMATIC =
+            new RoomOptions(true, true, Duration.ofMinutes(1), Duration.ofMinutes(10), 3);
+
+    private final Evictions evictions = world.evictions;
+
+    @Test
+    void aReplicaThatHasYetToHearOfAMoveDoesNotBindTheReplacementWhereThePodWas() {
+        JsonNode moved = twoNodes("a", "b", "").get(0);
+        ready();
+        Instance behind = ready();
+        behind.connection.lag(WatchSource.NODES, 20_000);
+        planMove(moved, "b");
+        time.run(6_000);
+
+        JsonNode replacement = store.pod("default", "on-a-again").orElseThrow();
+        assertThat(outcome(behind.bind(replacement, "a"))).contains("being moved off the node");
+    }
+
+    @Test
+    void theRoomAtTheTargetIsKeptUntilTheReplacementHasIt() {
+        planMove(twoNodes("a", "b", "true").get(0), "b");
+        Instance replica = ready();
+        JsonNode intruder = add(pod("intruder", Keys.GPU_MEM, 8));
+        time.run(6_000);
+
+        JsonNode replacement = store.pod("default", "on-a-again").orElseThrow();
+        assertThat(refusal(replica, intruder, "b")).contains("kept for a pod");
+        assertThat(passing(replica, replacement, "a", "b")).containsExactly("b");
+        assertThat(outcome(replica.bind(replacement, "b"))).isEmpty();
+        time.run(2_000);
+        assertThat(annotation(store.node("a").orElseThrow(), RoomPlan.KEY)).isEmpty();
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "filled, no longer fits on node b",
+        "cordoned, may no longer run on node b",
+        "opted out, has opted out",
+        "guarded, a disruption budget protects"
+    })
+    void aMoveThatHasCeasedToBeRightIsGivenUpWithItsReason(String change, String reason) {
+        JsonNode moved = twoNodes("a", "b", "true").get(0);
+        planMove(moved, "b");
+        switch (change) {
+            case "filled" -> running(placedByGpushare("filler", "b", 0, 8));
+            case "cordoned" ->
+                store.edit(
+                        store.node("b").orElseThrow(),
+                        it -> it.withObjectProperty("spec").put("unschedulable", true));
+            case "opted out" -> store.edit(moved, it -> Store.annotations(it).put(MoveConsent.KEY, "false"));
+            default -> evictions.setBudget("on-a", 0);
+        }
+        ready();
+        time.run(130_000);
+
+        assertThat(evictions.evicted).isEmpty();
+        assertThat(annotation(store.node("a").orElseThrow(), RoomPlan.KEY)).isEmpty();
+        assertThat(store.cluster.events())
+                .anyMatch(event -> event.reason().equals(PlanEvents.ABANDONED)
+                        && event.message().contains(reason));
+    }
+
+    @Test
+    void threeReplicasMoveOneMarkedPodForEachCoolDown() {
+        world.options = World.withRoom(AUTOMATIC);
+        twoNodes("a", "b", "true");
+        twoNodes("c", "d", "true");
+        List<JsonNode> waiting = waitingPods("first", "second");
+        IntStream.range(0, 3).forEach(i -> world.startReplica());
+
+        time.run(50_000);
+        assertThat(evictions.evicted).isEmpty();
+        time.run(9 * 60_000);
+        assertThat(evictions.evicted).hasSize(1);
+        assertThat(waiting).filteredOn(pod -> !nodeOf(pod).isEmpty()).hasSize(1);
+        time.run(4 * 60_000);
+        assertThat(evictions.evicted).hasSize(2);
+        assertThat(waiting).allMatch(pod -> !nodeOf(pod).isEmpty());
+    }
+
+    @Test
+    void twoAutomaticPlansThatWereMadeAtOnceDoNotBothRun() {
+        world.options = World.withRoom(AUTOMATIC);
+        record(twoNodes("a", "b", "true").get(0), "b", RoomPlan.PlanCause.AUTOMATIC_DEFRAG);
+        record(twoNodes("c", "d", "true").get(0), "d", RoomPlan.PlanCause.AUTOMATIC_DEFRAG);
+        ready();
+        ready();
+        time.run(200_000);
+
+        assertThat(evictions.evicted).hasSizeLessThan(2);
+        assertThat(store.nodes())
+                .allMatch(node -> Store.annotation(node, RoomPlan.KEY).isEmpty());
+    }
+
+    @ParameterizedTest
+    @CsvSource({"true, ''", "false, true"})
+    void nothingMovesByItselfWithoutBothTheSettingAndTheMark(boolean setting, String mark) {
+        world.options = World.withRoom(setting ? AUTOMATIC : World.ROOM);
+        twoNodes("a", "b", mark);
+        waitingPods("first");
+        ready();
+        time.run(200_000);
+
+        assertThat(evictions.evicted).isEmpty();
+    }
+
+    private List<JsonNode> waitingPods(String... names) {
+        new Scheduler(world).start();
+        return Stream.of(names)
+                .map(name -> {
+                    ObjectNode pod = pod(name, Keys.GPU_MEM, 16).build();
+                    pod.withObjectProperty("metadata").put("creationTimestamp", VirtualLoop.EPOCH.toString());
+                    return store.create(pod);
+                })
+                .toList();
+    }
+
+    private List<JsonNode> twoNodes(String one, String other, String movable) {
+        return Stream.of(one, other)
+                .map(node -> {
+                    world.addNode(NodeFixture.gpushare(node, 1, 16));
+                    JsonNode pod = running(placedByGpushare("on-" + node, node, 0, 6)
+                            .label("app", "on-" + node)
+                            .annotate(MoveConsent.KEY, movable));
+                    store.edit(
+                            pod,
+                            it -> it.withArray("/metadata/ownerReferences")
+                                    .addObject()
+                                    .put("kind", "ReplicaSet")
+                                    .put("name", node)
+                                    .put("uid", "set-" + node)
+                                    .put("controller", true));
+                    return now(pod);
+                })
+                .toList();
+    }
+
+    private void planMove(JsonNode pod, String target) {
+        record(pod, target, RoomPlan.PlanCause.DEFRAG);
+    }
+
+    private void record(JsonNode pod, String target, RoomPlan.PlanCause cause) {
+        JsonNode node = store.node(nodeOf(pod)).orElseThrow();
+        PodFacts facts = World.VENDORS.facts().pod(pod);
+        RoomPlan.Victim victim = new RoomPlan.Victim(
+                RoomPlan.PodIdentity.of(facts),
+                new RoomPlan.Replacement(facts.controller().uid(), 0, target, List.of("0")));
+        String plan = RoomPlan.moves(World.VENDORS.facts().node(node), cause, null, List.of(victim), VirtualLoop.EPOCH)
+                .text();
+        store.edit(node, it -> Store.annotations(it).put(RoomPlan.KEY, plan));
+    }
+}
