@@ -41,7 +41,10 @@ final class NodeReportText {
             if (i > 0) {
                 out.line("");
             }
-            out.line(BOLD.of(node.name()), WARN.of(node.cordoned() ? "  cordoned" : ""));
+            out.line(
+                    BOLD.of(node.name()),
+                    BAD.of(node.ready() ? "" : "  not Ready"),
+                    WARN.of(node.cordoned() ? "  cordoned" : ""));
             NodeReport.Partitioning partition = node.partition();
             if (partition != null) {
                 out.line(
@@ -66,6 +69,13 @@ final class NodeReportText {
             if (node.pools().isEmpty()) {
                 out.line("  no devices that Berth manages");
             }
+            node.reservations().forEach(reservation -> out.line("  " + reservation.message()));
+            node.evictions().forEach(eviction -> out.line("  " + eviction.message()));
+            // Every other trouble shows above, or is a fault.
+            node.troubles().stream()
+                    .filter(trouble -> trouble.code() == NodeReport.TroubleCode.OVERCOMMITTED
+                            || trouble.code() == NodeReport.TroubleCode.OVERFILLED)
+                    .forEach(trouble -> out.line(BAD.of("  trouble: "), plain(trouble.message())));
             node.faults().forEach(fault -> out.line(BAD.of("  fault: "), plain(fault)));
         }
     }

@@ -32,4 +32,19 @@ class InspectCommandTest {
                 .contains("20/24 GiB", "research/notebook")
                 .doesNotContain("serving/", "va-1");
     }
+
+    @Test
+    void saysWhatANodeCannotOffer() {
+        assertThat(CommandRun.berth(
+                                "inspect",
+                                "--cluster-file=src/test/resources/troubled-nodes.yaml",
+                                "down",
+                                "amd-shrunk")
+                        .out())
+                .contains(
+                        "down  not Ready",
+                        "closed: the node is not Ready",
+                        "trouble: pods hold 12 amd.com/gpu, and the node has 8")
+                .doesNotContain("fits: nvidia.com/gpu");
+    }
 }

@@ -1,6 +1,7 @@
 package io.gpuberth.device.amd;
 
 import io.gpuberth.device.PodInfo;
+import io.gpuberth.device.RefusalMessages;
 import io.gpuberth.input.Text;
 import io.gpuberth.kube.NodeFacts;
 import io.gpuberth.kube.WatchedObjects;
@@ -23,6 +24,7 @@ import io.gpuberth.report.inspect.NodeReport;
 import io.gpuberth.report.inspect.NodeReport.PartitioningState;
 import io.gpuberth.report.inspect.NodeReports;
 import io.gpuberth.report.inspect.PartitioningHook;
+import io.gpuberth.report.inspect.TroubleHook;
 import io.gpuberth.scheduler.cache.ClusterCache;
 import io.gpuberth.scheduler.cache.NodeView;
 import io.prometheus.metrics.model.snapshots.Labels;
@@ -31,7 +33,7 @@ import java.util.List;
 import java.util.Optional;
 
 /** What AMD adds to the reports and the metrics. */
-record AmdReports(AmdVendor amd) implements PartitioningHook, GaugeHook, RemedyHook {
+record AmdReports(AmdVendor amd) implements PartitioningHook, TroubleHook, GaugeHook, RemedyHook {
     @Override
     public Optional<NodeReport.Partitioning> partitioning(NodeFacts facts, WatchedObjects watchedObjects) {
         return amd.read(facts, watchedObjects).map(node -> {
@@ -42,6 +44,23 @@ record AmdReports(AmdVendor amd) implements PartitioningHook, GaugeHook, RemedyH
                     : new NodeReport.Partitioning(
                             state, node.profileName(), run.step().label(), run.profile(), run.note());
         });
+    }
+
+    @Override
+    public Optional<String> trouble(NodeFacts facts, WatchedObjects watchedObjects) {
+        return amd.read(facts, watchedObjects).flatMap(AmdReports::trouble);
+    }
+
+    private static Optional<String> trouble(AmdNode node) {
+        // A change by hand that fails leaves the taint on, so the node looks as if it were still under way.
+        boolean failedByHand = node.state() == State.REPARTITIONING
+                && (node.run() == null || !node.run().step().isActive())
+                && !node.profileName().isEmpty()
+                && node.dcm().verdict() == AmdNode.Verdict.FAILURE;
+        State state = failedByHand ? State.FAILED : node.state();
+        return state == State.READY || state == State.REPARTITIONING
+                ? Optional.empty()
+                : Optional.of(RefusalMessages.of(AmdVendor.whyClosed(state, AmdKeys.GPU)));
     }
 
     @Override

@@ -313,7 +313,7 @@ public final class AmdVendor implements Vendor, InventoryHook, WatchHook, Overla
         return Pools.anonymous(node, resource, PLUGIN, type, partition.mode(), new Load(1, partition.memoryMib(), 0));
     }
 
-    private static Refusal whyClosed(State state, String resource) {
+    static Refusal whyClosed(State state, String resource) {
         return switch (state) {
             case UNSUPPORTED ->
                 Refusal.never(

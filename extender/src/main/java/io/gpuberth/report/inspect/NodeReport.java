@@ -3,6 +3,7 @@ package io.gpuberth.report.inspect;
 import io.gpuberth.kube.PodFacts;
 import io.gpuberth.model.Device;
 import io.gpuberth.report.JsonEnum;
+import io.gpuberth.scheduler.bind.stored.RoomPlan;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -11,13 +12,43 @@ import org.jspecify.annotations.Nullable;
  *
  * @param partition for a node whose vendor has a {@link PartitioningHook}
  * @param faults what is wrong with its inventory, or with the records of its pods
+ * @param ready if not, every pool is closed
+ * @param troubles all that an operator should look into, the faults included
  */
 public record NodeReport(
         String name,
+        boolean ready,
         boolean cordoned,
         List<PoolReport> pools,
         @Nullable Partitioning partition,
-        List<String> faults) {
+        List<String> faults,
+        List<Trouble> troubles,
+        List<Reservation> reservations,
+        List<PlannedEviction> evictions) {
+
+    public enum TroubleCode implements JsonEnum {
+        NOT_READY,
+        PARTITIONING,
+        CLOSED,
+        OUT_OF_SERVICE,
+        OVERFILLED,
+        OVERCOMMITTED,
+        FAULT
+    }
+
+    public record Trouble(TroubleCode code, String message) {}
+
+    /**
+     * Room that is kept for a pod.
+     *
+     * @param replacement the pod is being moved, and the room is for its replacement
+     * @param devices empty where the kubelet picks
+     */
+    public record Reservation(
+            String namespace, String name, boolean replacement, List<String> devices, String message) {}
+
+    /** A pod that is to leave the node. {@code to} is the node for its replacement, or empty. */
+    public record PlannedEviction(String namespace, String name, RoomPlan.PlanCause cause, String to, String message) {}
 
     /**
      * @param steered Berth picks the device; otherwise the kubelet does, and the ids are only positions

@@ -6,6 +6,7 @@ import io.gpuberth.model.Allocation;
 import io.gpuberth.model.Device;
 import io.gpuberth.model.Plugin;
 import io.gpuberth.model.Pool;
+import io.gpuberth.model.Reason;
 import io.gpuberth.model.Refusal;
 import io.gpuberth.model.explain.Room;
 import io.gpuberth.report.ClusterSnapshot;
@@ -20,6 +21,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.stream.Stream;
 
@@ -46,25 +48,25 @@ public final class NodeReports {
     public boolean hasDevices(NodeView node) {
         return !node.idle().pools().isEmpty()
                 || !node.faults().isEmpty()
-                || partitioning(node).isPresent();
+                || partitioning(node).isPresent()
+                || !NodeTroubles.overcommitted(node, Set.of()).isEmpty();
     }
 
     /** With a namespace, only its pods are named. The amounts in use always count every pod. */
     public NodeReport of(NodeView node, String namespace) {
-        List<String> faults = new ArrayList<>(node.faults());
-        for (BoundPod boundPod : node.boundPods()) {
-            if (!boundPod.fault().isEmpty()) {
-                faults.add(boundPod.pod().facts().ref() + " is " + boundPod.counted() + ": " + boundPod.fault());
-            }
-        }
+        RoomReports room = new RoomReports(node, namespace);
         return new NodeReport(
                 node.name(),
+                node.facts().ready(),
                 node.facts().cordoned(),
                 node.offered().pools().stream()
                         .map(pool -> pool(node, pool, namespace))
                         .toList(),
                 partitioning(node).orElse(null),
-                faults);
+                NodeTroubles.faults(node),
+                NodeTroubles.of(node, cache),
+                room.reservations(),
+                room.evictions());
     }
 
     public static boolean hasDevicePodsOf(NodeView node, String namespace) {
@@ -117,7 +119,8 @@ public final class NodeReports {
                                     .thenComparing(NodeReport.PodOnDevice::name))
                             .toList()));
         }
-        Refusal closed = pool.closed();
+        Pool open = asOffered(node, pool);
+        Refusal closed = open.closed();
         return new NodeReport.PoolReport(
                 cache.vendors().of(pool.resource()).name(),
                 pool.resource(),
@@ -125,8 +128,20 @@ public final class NodeReports {
                 pool.plugin().is(Plugin.Trait.SHARING),
                 pool.plugin().is(Plugin.Trait.REPLICAS),
                 closed == null ? "" : RefusalMessages.of(closed),
-                largest(pool),
+                largest(open),
                 devices);
+    }
+
+    /** What a new pod can count on: none of the room that is kept for others, and nothing on a node that is down. */
+    private static Pool asOffered(NodeView node, Pool pool) {
+        if (!node.facts().ready()) {
+            return pool.closedBy(Refusal.never(Reason.FENCED, pool.resource(), NodeTroubles.NOT_READY));
+        }
+        Pool rest = pool;
+        for (AssumedPod reserved : node.reservations()) {
+            rest = rest.with(reserved.plan().footprint(pool.resource()));
+        }
+        return rest;
     }
 
     private NodeReport.LargestRequest largest(Pool pool) {

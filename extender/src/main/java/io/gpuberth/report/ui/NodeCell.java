@@ -1,24 +1,24 @@
 package io.gpuberth.report.ui;
 
-import io.gpuberth.model.Device;
 import io.gpuberth.model.Pool;
+import io.gpuberth.report.inspect.NodeTroubles;
+import io.gpuberth.scheduler.cache.ClusterCache;
 import io.gpuberth.scheduler.cache.NodeView;
 
-/** As little of a node as the map needs. It wants attention if a device is out of service, overfilled or unaccounted for. */
+/** As little of a node as the map needs. It wants attention if it is in trouble. */
 record NodeCell(String name, double fill, boolean attention) {
-    static NodeCell of(NodeView node) {
+    static NodeCell of(NodeView node, ClusterCache cache) {
         double filled = 0;
         int devices = 0;
-        boolean attention = !node.faults().isEmpty();
+
         for (Pool pool : node.offered().pools()) {
             filled += pool.fill() * pool.devices().size();
             devices += pool.devices().size();
-            attention |= pool.closed() != null || pool.unlocated().slots() > 0;
-            for (int at = 0; at < pool.devices().size(); at++) {
-                attention |= pool.overfilled(at) || pool.devices().get(at).status() != Device.Status.OPEN;
-            }
         }
-        return new NodeCell(node.name(), rounded(filled / Math.max(1, devices)), attention);
+        return new NodeCell(
+                node.name(),
+                rounded(filled / Math.max(1, devices)),
+                !NodeTroubles.of(node, cache).isEmpty());
     }
 
     static double rounded(double share) {

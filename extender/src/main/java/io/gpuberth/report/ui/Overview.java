@@ -5,6 +5,7 @@ import io.gpuberth.model.Pool;
 import io.gpuberth.report.ItemList;
 import io.gpuberth.report.QuotaUse;
 import io.gpuberth.report.explain.PendingPod;
+import io.gpuberth.report.inspect.NodeTroubles;
 import io.gpuberth.scheduler.cache.ClusterCache;
 import io.gpuberth.scheduler.cache.NodeView;
 import java.util.HashSet;
@@ -24,6 +25,7 @@ record Overview(
         String apiVersion,
         String stale,
         int nodes,
+        int nodesInTrouble,
         int pending,
         List<VendorTotals> vendors,
         List<String> namespaces,
@@ -47,7 +49,11 @@ record Overview(
             filled += pool.fill() * pool.devices().size();
             for (int at = 0; at < pool.devices().size(); at++) {
                 inUse += pool.loads().get(at).slots() > 0 ? 1 : 0;
-                outOfService += pool.closed() != null || pool.devices().get(at).status() != Device.Status.OPEN ? 1 : 0;
+                outOfService += !node.facts().ready()
+                                || pool.closed() != null
+                                || pool.devices().get(at).status() != Device.Status.OPEN
+                        ? 1
+                        : 0;
             }
         }
 
@@ -57,7 +63,7 @@ record Overview(
         }
     }
 
-    static Overview of(ClusterCache cache, List<NodeView> nodes) {
+    static Overview of(ClusterCache cache, List<NodeView> nodes, String stale) {
         Map<String, VendorSum> sums = new TreeMap<>();
         for (NodeView node : nodes) {
             for (Pool pool : node.offered().pools()) {
@@ -67,8 +73,11 @@ record Overview(
         }
         return new Overview(
                 ItemList.API_VERSION,
-                cache.watches().unready().orElse(""),
+                stale,
                 nodes.size(),
+                (int) nodes.stream()
+                        .filter(node -> !NodeTroubles.of(node, cache).isEmpty())
+                        .count(),
                 PendingPod.pods(cache).size(),
                 sums.entrySet().stream()
                         .map(each -> each.getValue().totals(each.getKey()))

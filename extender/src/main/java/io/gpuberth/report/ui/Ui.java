@@ -11,6 +11,7 @@ import io.gpuberth.kube.EventLoop;
 import io.gpuberth.scheduler.cache.ClusterCache;
 import io.javalin.config.RoutesConfig;
 import io.javalin.http.Context;
+import io.javalin.http.HttpResponseException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -31,7 +32,8 @@ public final class Ui {
     private static final Pattern SAFE_HOST =
             Pattern.compile("(?i)(localhost|\\d{1,3}(\\.\\d{1,3}){3}|\\[[0-9a-f:.]+])(:\\d{1,5})?");
 
-    private static final List<String> SCRIPTS = List.of("app.js", "dom.js", "map.js", "nodes.js", "pods.js");
+    private static final List<String> SCRIPTS =
+            List.of("address.js", "api.js", "app.js", "clicks.js", "dom.js", "map.js", "nodes.js", "pods.js");
 
     private Ui() {}
 
@@ -42,7 +44,22 @@ public final class Ui {
         routes.exception(BadInput.class, (fault, context) -> fail(context, 400, fault.getMessage()));
         routes.exception(
                 ApiException.class,
-                (fault, context) -> fail(context, fault.isNotFound() ? 404 : 502, fault.getMessage()));
+                (fault, context) -> fail(
+                        context,
+                        fault.isNotFound() ? 404 : 502,
+                        fault.isRetryable() ? ApiServerProbe.sentence(fault) : fault.getMessage()));
+        routes.exception(
+                HttpResponseException.class,
+                (fault, context) -> fail(
+                        context,
+                        fault.getStatus(),
+                        switch (fault.getStatus()) {
+                            case 404 ->
+                                "there is nothing at " + Text.quote(context.path()) + "; the page is at /ui/, and "
+                                        + UiApi.ROOT + "/openapi.json lists the API's paths";
+                            case 405 -> "the page and its API only read, so they take only GET";
+                            default -> "the request was refused with status " + fault.getStatus();
+                        }));
         routes.get("/", context -> context.redirect("ui/"));
         byte[] page = asset("index.html");
         routes.get("/ui", context -> {

@@ -22,7 +22,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.UUID;
-import java.util.concurrent.CompletionException;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import tools.jackson.databind.JsonNode;
 
@@ -34,6 +34,14 @@ final class UiApi {
     private static final int MAX_LIMIT = 500;
     private static final int NODES_EXPLAINED = 10;
 
+    private static final Duration READ_TIMEOUT = Duration.ofSeconds(5);
+
+    /** No such node need exist: "not found" is an answer too. */
+    private static final ObjectRef PROBED = ObjectRef.node("berth-page-probe");
+
+    private record ViewStatus(String apiVersion, String stale) {}
+
+    private final ApiServerProbe probe;
     private final Cluster cluster;
     private final ClusterCache cache;
     private final NodeReports reports;
@@ -53,16 +61,19 @@ final class UiApi {
         this.cache = cache;
         this.reports = new NodeReports(cache);
         this.loop = loop;
+        this.probe = new ApiServerProbe(() -> cluster.get(PROBED), loop::nanos);
         this.evaluator = new NodeEvaluator(cache, loop, Duration.ofDays(1));
     }
 
     void addTo(RoutesConfig routes) {
-        route(routes, "/overview", context -> Overview.of(cache, nodes(new PageFilter("", "", ""))));
+        routes.get(ROOT + "/status", context -> json(context, new ViewStatus(ItemList.API_VERSION, stale())));
+        route(routes, "/overview", context -> Overview.of(cache, nodes(PageFilter.NONE), stale()));
         route(
                 routes,
                 "/map",
-                context -> ItemList.of(
-                        nodes(filter(context)).stream().map(NodeCell::of).toList()));
+                context -> ItemList.of(nodes(filter(context)).stream()
+                        .map(node -> NodeCell.of(node, cache))
+                        .toList()));
         route(routes, "/nodes", context -> {
             List<NodeView> nodes = nodes(filter(context));
             return ItemList.of(
@@ -99,12 +110,8 @@ final class UiApi {
         if (known == null || !known.managed()) {
             throw new ApiException(404, ref + " is not a live pod that asks for devices");
         }
-        JsonNode pod;
-        try {
-            pod = cluster.get(ref).join();
-        } catch (CompletionException e) {
-            throw ApiException.of(e);
-        }
+        JsonNode pod =
+                ApiException.await(cluster.get(ref).copy().orTimeout(READ_TIMEOUT.toSeconds(), TimeUnit.SECONDS));
         send(
                 context,
                 unused -> new Explainer(cache, evaluator, Set.of(), loop.now())
@@ -113,8 +120,7 @@ final class UiApi {
 
     private void route(RoutesConfig routes, String path, Function<Context, Object> answer) {
         routes.get(ROOT + path, context -> {
-            String tag = '"' + epoch + "-" + cache.revision() + "-"
-                    + cache.watches().unready().orElse("").hashCode() + '"';
+            String tag = '"' + epoch + "-" + cache.revision() + "-" + stale().hashCode() + '"';
             if (tag.equals(context.header("If-None-Match"))) {
                 context.status(304);
             } else {
@@ -129,17 +135,30 @@ final class UiApi {
         synchronized (oneAtATime) {
             body = answer.apply(context);
         }
+        json(context, body);
+    }
+
+    private static void json(Context context, Object body) {
         context.contentType("application/json").result(Json.MAPPER.writeValueAsBytes(body));
+    }
+
+    private String stale() {
+        return cache.watches().unready().orElseGet(probe::fault);
     }
 
     private List<NodeView> nodes(PageFilter filter) {
         return cache.views().stream()
-                .filter(node -> filter.takes(node, cache.vendors()) && reports.hasDevices(node))
+                .filter(node -> filter.takes(node, cache) && reports.hasDevices(node))
                 .toList();
     }
 
     private static PageFilter filter(Context context) {
-        return new PageFilter(text(context, "search"), text(context, "vendor"), text(context, "namespace"));
+        String trouble = text(context, "trouble");
+        if (!Set.of("", "true", "false").contains(trouble)) {
+            throw new BadInput("trouble: " + Text.quote(trouble) + " is not true or false");
+        }
+        return new PageFilter(
+                text(context, "search"), text(context, "vendor"), text(context, "namespace"), trouble.equals("true"));
     }
 
     private static <T> List<T> page(List<T> all, Context context) {

@@ -134,8 +134,9 @@ public final class ViewGauges implements Consumer<Gauges> {
         Load load = pool.loads().get(at);
         double unit = (double) pool.plugin().memoryUnitBytes();
         Labels labels = Labels.of("node", node.name(), "resource", pool.resource(), "device", device.id());
-        String status =
-                pool.closed() != null ? "fenced" : device.status().name().toLowerCase(Locale.ROOT);
+        String status = pool.closed() != null || !node.facts().ready()
+                ? "fenced"
+                : device.status().name().toLowerCase(Locale.ROOT);
         Labels info = labels.merge(Labels.of(
                 "vendor",
                 cache.vendors().of(pool.resource()).name(),

@@ -1,3 +1,6 @@
+import { change, follow, leaveDialog, state } from "./address.js";
+import { get, watchStatus } from "./api.js";
+import { watchClicks } from "./clicks.js";
 import { byId, count, el, meter, number, openerOf, percent, redraw } from "./dom.js";
 import { NodeMap } from "./map.js";
 import { card, nodeDetails } from "./nodes.js";
@@ -7,98 +10,123 @@ const PAGE_SIZE = 48;
 const PENDING_SHOWN = 50;
 const REFRESH_MS = 2000;
 const TYPING_MS = 150;
-const TIMEOUT_MS = 20000;
-const FILTERS = ["search", "vendor", "namespace"];
+const SLOW_MS = 5000;
+const FILTERS = ["search", "vendor", "namespace", "trouble"];
 
-/** All that the page shows follows from this, and it lives in the address, so a view can be passed on as a link. */
-const state = { search: "", vendor: "", namespace: "", page: "", open: "" };
-let namespaces = [];
+/** Why the page is not live: by Berth's status, and by the last refresh. Null until known, and empty when all is well. */
+const problems = { status: null, refresh: null };
 let nodeTotal = 0;
+let shownList = "";
 let openedFrom = "";
-let round = 0;
+let round = new AbortController();
 let timer;
 
 const dialog = byId("dialog");
-const map = new NodeMap(byId("map"), byId("map-note"), (name) => change({ open: `node/${name}` }));
-const page = () => Math.max(0, Math.min(1e6, Number.parseInt(state.page, 10) || 0));
-const view = () => ({ search: state.search, namespace: state.namespace, namespaces });
+const open = (key) => key !== state.open && change({ open: key });
+const map = new NodeMap(byId("map"), byId("map-note"), (name) => open(`node/${name}`));
+const page = () => Number(state.page);
+const filter = () => Object.fromEntries(FILTERS.map((name) => [name, state[name]]));
+const view = () => ({ search: state.search, namespace: state.namespace });
 
-async function get(path, query = {}) {
-  const reply = await fetch(`api/v1/${path}?${new URLSearchParams(query)}`, { signal: AbortSignal.timeout(TIMEOUT_MS) });
-  const body = await reply.json();
-  if (!reply.ok) throw new Error(body.error ?? `status ${reply.status}`);
-  return body;
-}
-
-function change(changes, wait = 0) {
-  Object.assign(state, changes);
-  const query = new URLSearchParams(Object.entries(state).filter(([, value]) => value));
-  history.replaceState(null, "", query.size ? `#${query}` : location.pathname);
+function stateChanged({ wait, faults }) {
+  byId("notice").textContent = faults.join(" ");
+  if (byId("search").value !== state.search) byId("search").value = state.search;
+  byId("trouble").ariaPressed = Boolean(state.trouble);
   syncDialog();
   refreshIn(wait);
 }
 
-function readAddress() {
-  const query = new URLSearchParams(location.hash.slice(1));
-  for (const key of Object.keys(state)) state[key] = query.get(key) ?? "";
-  byId("search").value = state.search;
-  change({});
-}
-
-/** Starts a new round, which voids the answers of any that is under way. */
-function refreshIn(wait) {
+/** Starts a new round, which cancels any that is under way. */
+function refreshIn(wait, then = () => {}) {
   clearTimeout(timer);
-  const mine = ++round;
-  timer = setTimeout(() => refresh(() => mine === round), wait);
+  round.abort();
+  round = new AbortController();
+  const { signal } = round;
+  timer = setTimeout(() => refresh(signal, then), wait);
 }
 
-async function refresh(isCurrent) {
-  const filter = Object.fromEntries(FILTERS.map((name) => [name, state[name]]));
-  const details = state.open && refreshDialog(isCurrent);
-  try {
-    const answers = await Promise.all([
-      get("overview"),
-      get("map", filter),
-      get("nodes", { ...filter, offset: page() * PAGE_SIZE, limit: PAGE_SIZE }),
-      get("pending", { ...filter, limit: PENDING_SHOWN }),
-    ]);
-    if (isCurrent()) show(...answers);
-  } catch (error) {
-    if (isCurrent()) showStatus("bad", `No answer from Berth (${error.message}); trying again`);
+async function refresh(signal, then) {
+  const details = state.open && refreshDialog(signal);
+  const slow = setTimeout(() => showProblem("refresh", "Berth is slow to answer."), SLOW_MS);
+  const answers = await Promise.all([
+    get("overview", {}, signal),
+    get("map", filter(), signal),
+    get("nodes", { ...filter(), offset: page() * PAGE_SIZE, limit: PAGE_SIZE }, signal),
+    get("pending", { ...filter(), limit: PENDING_SHOWN }, signal),
+  ]).catch((error) => signal.aborted || showProblem("refresh", error.message));
+  clearTimeout(slow);
+  if (Array.isArray(answers) && !signal.aborted) {
+    showProblem("refresh", "");
+    show(...answers);
+    then(...answers);
   }
   await details;
-  if (isCurrent() && !document.hidden) refreshIn(REFRESH_MS);
+  if (!signal.aborted && !document.hidden) refreshIn(REFRESH_MS);
 }
 
 function show(overview, cells, nodes, pending) {
-  namespaces = overview.namespaces;
-  nodeTotal = nodes.total;
-  showStatus(overview.stale ? "warn" : "good", overview.stale ? `Not up to date: ${overview.stale}` : "Live");
   showOptions("vendor", overview.vendors.map((vendor) => vendor.name));
-  showOptions("namespace", namespaces);
+  showOptions("namespace", overview.namespaces);
+  byId("trouble-count").textContent = number(overview.nodesInTrouble);
+  byId("trouble").classList.toggle("bad", overview.nodesInTrouble > 0);
   redraw(byId("totals"), overview.vendors, () => overview.vendors.map(totalsTile));
   showQuotas(overview.quotas.filter((quota) => !state.namespace || quota.namespace === state.namespace));
   showPending(pending);
   map.show(cells.items);
-
-  const first = page() * PAGE_SIZE;
-  byId("node-count").textContent = number(nodes.total);
   byId("scope").textContent = overview.nodeSelector
     && `Berth serves only ${overview.nodeSelector}, which leaves out ${number(overview.outsideNodes)} with devices`;
-  byId("pager").hidden = nodes.total <= PAGE_SIZE;
-  byId("range").textContent = `${number(first + 1)}–${number(first + nodes.items.length)}`;
-  byId("previous").ariaDisabled = first === 0;
-  byId("next").ariaDisabled = first + PAGE_SIZE >= nodes.total;
-  const none = overview.nodes ? "No node matches." : "No node has devices that Berth manages. berth doctor may say why.";
-  redraw(byId("nodes"), [nodes.items, view(), none], () =>
-    (nodes.items.length ? nodes.items.map((node) => card(node, view())) : el("p.faint", none)));
-  if (first > 0 && nodes.items.length === 0) change({ page: "" });
+  showNodes(nodes, whyNone(overview));
 }
 
-function showStatus(tone, text) {
+function whyNone({ nodes, nodesInTrouble, vendors, namespaces }) {
+  if (nodes === 0) return "No node has devices that Berth manages. berth doctor may say why.";
+  if (state.trouble && nodesInTrouble === 0) return "No node is in trouble.";
+  if (state.vendor && !vendors.some(({ name }) => name === state.vendor)) return `No node has devices of the vendor "${state.vendor}".`;
+  if (state.namespace && !namespaces.includes(state.namespace)) return `The namespace "${state.namespace}" has no device pods.`;
+  return "No node matches.";
+}
+
+function showNodes({ total, items }, none) {
+  const first = page() * PAGE_SIZE;
+  if (first > 0 && items.length === 0) {
+    change({ page: "" }, { replace: true });
+    byId("notice").textContent = "The list has no such page, so this is its first.";
+    return;
+  }
+  nodeTotal = total;
+  byId("node-title").textContent = state.trouble ? "Nodes in trouble" : "Nodes";
+  byId("node-count").textContent = number(total);
+  byId("pager").hidden = total <= PAGE_SIZE;
+  byId("range").textContent = `${number(first + 1)}–${number(first + items.length)}`;
+  byId("previous").ariaDisabled = first === 0;
+  byId("next").ariaDisabled = byId("more").hidden = first + PAGE_SIZE >= total;
+  redraw(byId("nodes"), [items, view(), none], () => (items.length ? items.map((node) => card(node, view())) : el("p.faint", none)));
+
+  const list = JSON.stringify([filter(), first]);
+  const main = document.querySelector("main");
+  if (list !== shownList && main.getBoundingClientRect().top < 0) main.scrollIntoView();
+  shownList = list;
+}
+
+/** Opens what the search names exactly, or else the first that it found. */
+function openResult(overview, cells, nodes, pending) {
+  const wanted = state.search.trim().toLowerCase();
+  const found = [
+    ...cells.items.map(({ name }) => `node/${name}`),
+    ...pending.items.map(({ namespace, name }) => `pod/${namespace}/${name}`),
+  ];
+  if (!wanted) SHORTCUTS.n();
+  else if (found.length > 0) open(found.find((key) => key.endsWith(`/${wanted}`)) ?? found[0]);
+}
+
+function showProblem(source, text) {
+  problems[source] = text;
+  const problem = problems.status || problems.refresh;
+  const live = problems.status === "" && problems.refresh === "";
+  const shown = problem ? `Not live. ${problem}` : live ? "Live" : "Connecting";
   const status = byId("status");
-  status.className = tone;
-  if (status.textContent !== text) status.textContent = text;
+  status.className = problem ? "bad" : live ? "good" : "";
+  if (status.textContent !== shown) status.textContent = shown;
 }
 
 function showOptions(name, values) {
@@ -129,7 +157,7 @@ function showPending({ total, items }) {
   byId("pending-count").textContent = number(total);
   redraw(byId("pending"), [total, items], () => [
     items.map(pendingItem),
-    total === 0 && el("li.faint", FILTERS.some((name) => state[name]) ? "None matches." : "No device pod is waiting."),
+    total === 0 && el("li.faint", state.search || state.vendor || state.namespace ? "None matches." : "No device pod is waiting."),
     total > items.length && el("li.faint", `${number(total - items.length)} more: narrow the search to see them.`),
   ]);
 }
@@ -149,15 +177,15 @@ function syncDialog() {
   }
 }
 
-async function refreshDialog(isCurrent) {
+async function refreshDialog(signal) {
   const [kind, ...names] = state.open.split("/");
   const path = names.map(encodeURIComponent).join("/");
   const body = byId("dialog-body");
   try {
-    const data = await get(kind === "pod" ? `pods/${path}/explanation` : `nodes/${path}`);
-    if (isCurrent()) redraw(body, [data, view()], () => (kind === "pod" ? explanation(data) : nodeDetails(data, view())));
+    const data = await get(kind === "pod" ? `pods/${path}/explanation` : `nodes/${path}`, {}, signal);
+    if (!signal.aborted) redraw(body, [data, view()], () => (kind === "pod" ? explanation(data) : nodeDetails(data, view())));
   } catch (error) {
-    if (isCurrent()) redraw(body, error.message, () => el("p.bad", error.message));
+    if (!signal.aborted) redraw(body, error.message, () => el("p.bad", error.message));
   }
 }
 
@@ -174,8 +202,11 @@ function moveWithin(list, key) {
   return Boolean(step);
 }
 
+const toggleTrouble = () => change({ trouble: state.trouble ? "" : "true", page: "" });
+
 const SHORTCUTS = {
   "/": () => { byId("search").focus(); byId("search").select(); },
+  t: toggleTrouble,
   p: () => byId("pending").querySelector("button")?.focus(),
   m: () => byId("map").focus(),
   n: () => byId("nodes").querySelector("button")?.focus(),
@@ -188,7 +219,7 @@ document.addEventListener("keydown", (event) => {
   const list = event.target.closest("#nodes, #pending");
   if (event.target.matches("input, select")) {
     if (event.key !== "Enter" || event.target.id !== "search") return;
-    SHORTCUTS.n();
+    refreshIn(0, openResult);
   } else if (Object.hasOwn(SHORTCUTS, event.key)) {
     SHORTCUTS[event.key]();
   } else if (!(list && moveWithin(list, event.key))) {
@@ -197,24 +228,22 @@ document.addEventListener("keydown", (event) => {
   event.preventDefault();
 });
 
-document.addEventListener("click", (event) => {
-  const button = event.target.closest("[data-open]") ?? event.target.closest(".card")?.querySelector("[data-open]");
-  if (button) change({ open: button.dataset.open });
-  else if (event.target === dialog) dialog.close();
-});
-
 dialog.addEventListener("close", () => {
   if (dialog.open) return;
-  change({ open: "" });
-  openerOf(openedFrom, byId("page"))?.focus();
+  if (state.open) leaveDialog();
+  openerOf(openedFrom, byId("page"))?.focus({ preventScroll: true });
 });
 byId("close").addEventListener("click", () => dialog.close());
 byId("previous").addEventListener("click", () => turnPage(-1));
 byId("next").addEventListener("click", () => turnPage(1));
-for (const name of FILTERS) {
-  byId(name).addEventListener(name === "search" ? "input" : "change", (event) =>
-    change({ [name]: event.target.value, page: "" }, name === "search" ? TYPING_MS : 0));
+byId("more").addEventListener("click", () => turnPage(1));
+byId("trouble").addEventListener("click", toggleTrouble);
+byId("search").addEventListener("input", (event) =>
+  change({ search: event.target.value, page: "" }, { replace: true, wait: TYPING_MS }));
+for (const name of ["vendor", "namespace"]) {
+  byId(name).addEventListener("change", (event) => change({ [name]: event.target.value, page: "" }));
 }
 document.addEventListener("visibilitychange", () => document.hidden || refreshIn(0));
-addEventListener("hashchange", readAddress);
-readAddress();
+watchClicks(dialog, open);
+follow(stateChanged);
+watchStatus((problem) => showProblem("status", problem));

@@ -33,11 +33,20 @@ export function redraw(container, data, build) {
 export const openerOf = (key, within = document) =>
   [...within.querySelectorAll("[data-open]")].find((each) => each.dataset.open === key);
 
+/** On a phone each row is a block, in which the style sheet puts a cell's title before it. */
 export function table(titles, rows) {
+  const labelled = (content, column) => {
+    const cell = el("td", el("div", content));
+    cell.dataset.title = titles[column];
+    return cell;
+  };
   return el("table",
     el("thead", el("tr", titles.map((title) => withProps(el("th", title), { scope: "col" })))),
-    el("tbody", rows.map((row) => el("tr", row.map((cell) => el("td", cell))))));
+    el("tbody", rows.map((row) => el("tr", row.map(labelled)))));
 }
+
+/** Limits such as "a: 1, b: 2", which wrap between one and the next. */
+export const limitList = (text) => text.split(/(?<=[,;]) /).map((limit) => [el("code", limit), " "]);
 
 export function meter(share) {
   const fill = el("i");

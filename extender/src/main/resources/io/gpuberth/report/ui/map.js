@@ -1,6 +1,12 @@
 import { percent } from "./dom.js";
 
 const MOST_HEIGHT = 190;
+const MOST_PITCH = 26;
+/** Browsers leave a much taller canvas blank. */
+const MOST_PIXELS = 16000;
+
+/** A finger cannot hit a small square, so there the squares stay large and the map scrolls. */
+const byFinger = matchMedia("(pointer: coarse), (max-width: 600px)");
 
 /** Every node as one square. A canvas, because thousands of elements would make each refresh slow. */
 export class NodeMap {
@@ -44,22 +50,27 @@ export class NodeMap {
 
   moveTo(index) {
     this.cursor = index;
+    const frame = this.canvas.parentElement;
+    const top = Math.floor(index / this.columns) * this.pitch;
+    if (top + this.pitch <= frame.scrollTop || top >= frame.scrollTop + frame.clientHeight) frame.scrollTop = top;
     this.draw();
   }
 
   draw() {
     const { canvas, cells } = this;
     const width = canvas.clientWidth;
-    const pitch = Math.max(6, Math.min(26, Math.floor(Math.sqrt((width * MOST_HEIGHT) / Math.max(1, cells.length)))));
+    const fitting = Math.floor(Math.sqrt((width * MOST_HEIGHT) / Math.max(1, cells.length)));
+    const pitch = byFinger.matches ? MOST_PITCH : Math.max(6, Math.min(MOST_PITCH, fitting));
     const columns = Math.max(1, Math.floor(width / pitch));
     const height = Math.max(1, Math.ceil(cells.length / columns)) * pitch;
     Object.assign(this, { pitch, columns });
     canvas.style.height = `${height}px`;
-    canvas.width = width * devicePixelRatio;
-    canvas.height = height * devicePixelRatio;
+    const scale = Math.min(devicePixelRatio, MOST_PIXELS / height);
+    canvas.width = width * scale;
+    canvas.height = height * scale;
 
     const pen = canvas.getContext("2d");
-    pen.scale(devicePixelRatio, devicePixelRatio);
+    pen.scale(scale, scale);
     const style = getComputedStyle(canvas);
     const [track, accent, bad, ink] = ["track", "accent", "bad", "ink"].map((name) => style.getPropertyValue(`--${name}`));
     const side = pitch - (pitch > 12 ? 3 : 1);
@@ -80,7 +91,7 @@ export class NodeMap {
       pen.strokeRect(x + 1, y + 1, side - 2, side - 2);
     }
     const note = current
-      ? `${current.name}: ${percent(current.fill)} allocated${current.attention ? ", needs attention" : ""}`
+      ? `${current.name}: ${percent(current.fill)} allocated${current.attention ? ", in trouble" : ""}`
       : "One square for each node";
     if (this.note.textContent !== note) this.note.textContent = note;
   }

@@ -1,17 +1,18 @@
-import { count, el, gib, opener, sentence, table, withProps } from "./dom.js";
+import { count, el, gib, limitList, opener, sentence, table, withProps } from "./dom.js";
 
-const HUES = 8;
+const HUES = 12;
 const MOST_ROWS = 16;
 const MOST_PODS = 6;
+const MOST_NOTES = 3;
 
 const podKey = (pod) => `${pod.namespace}/${pod.name}`;
 const distinct = (values) => [...new Set(values.filter(Boolean))];
 const trouble = (device) => (device.overfilled ? "overfilled" : device.health === "healthy" ? "" : device.health);
 const kinds = (pool) => distinct(pool.devices.flatMap((device) => [device.type, device.mode])).join(" · ");
 
-/** The same namespace has the same colour on every card. */
-function hue(namespace, view) {
-  return `hue${Math.max(0, view.namespaces.indexOf(namespace)) % HUES}`;
+/** From the name alone, so a namespace keeps its colour whichever others come and go. */
+function hue(namespace) {
+  return `hue${[...namespace].reduce((hash, letter) => (hash * 31 + letter.codePointAt(0)) % 65521, 0) % HUES}`;
 }
 
 function isDimmed(pod, view) {
@@ -28,7 +29,7 @@ function bar(device, view) {
   const dimension = device.capacity.memoryBytes > 0 ? "memoryBytes" : "slots";
   const whole = Math.max(device.capacity[dimension], device.used[dimension]);
   const segments = device.pods.map((pod) => {
-    const segment = el(`i.${hue(pod.namespace, view)}.${pod.state}.${isDimmed(pod, view) ? "dim" : ""}`);
+    const segment = el(`i.${hue(pod.namespace)}.${pod.state}.${isDimmed(pod, view) ? "dim" : ""}`);
     segment.style.width = `${(pod.holds[dimension] / whole) * 100}%`;
     return withProps(segment, { title: podKey(pod) });
   });
@@ -38,7 +39,7 @@ function bar(device, view) {
 
 function chip(pod, view, detail = "") {
   return withProps(
-    el(`span.chip.${isDimmed(pod, view) ? "dim" : ""}`, el(`i.${hue(pod.namespace, view)}`), podKey(pod), detail),
+    el(`span.chip.${isDimmed(pod, view) ? "dim" : ""}`, el(`i.${hue(pod.namespace)}`), el("span.whole", podKey(pod)), detail && " ", detail),
     { title: podKey(pod) });
 }
 
@@ -48,6 +49,7 @@ function podsOf(pool) {
 
 /** Rows where a device's id means something, and a grid where there are many or the kubelet picks. */
 function devices(pool, view) {
+  if (pool.devices.length === 0) return null;
   if (pool.steered && pool.devices.length <= MOST_ROWS) {
     return el("div.rows", pool.devices.map((device) => [
       withProps(el("span.id", device.id), { title: device.id }),
@@ -63,16 +65,20 @@ function devices(pool, view) {
   ];
 }
 
-function room(pool) {
-  if (pool.closed) return el("p.warn", `${sentence(pool.closed)}.`);
-  const limits = pool.largest.text.split(/(?<=,) /).filter(Boolean);
-  return el("p.room", limits.length ? ["Room for", limits.map((limit) => [" ", el("code", limit)])] : "Full");
+function room(pool, node) {
+  if (pool.closed) return el("p.warn", node.troubles.length ? "Takes no new pods" : `${sentence(pool.closed)}.`);
+  if (pool.largest.text) return el("p.room", "Room for ", limitList(pool.largest.text));
+  if (pool.devices.every((device) => device.health !== "healthy")) return el("p.room", "No device is in service");
+  return el("p.room", node.troubles.length || node.reservations.length ? "No room" : "Full");
 }
 
-function badges({ cordoned, partition }) {
+function badges({ ready, cordoned, partition, troubles }) {
+  const failed = troubles.some(({ code }) => code === "partitioning");
+  const tone = failed ? "bad" : partition?.state !== "ready" ? "warn" : troubles.length ? "faint" : "good";
   return [
+    !ready && el("span.badge.bad", "not Ready"),
     cordoned && el("span.badge.warn", "cordoned"),
-    partition && el(`span.badge.${{ ready: "good", repartitioning: "warn" }[partition.state] ?? "bad"}`,
+    partition && (partition.profile || partition.state !== "ready") && el(`span.badge.${tone}`,
       [partition.profile, partition.state].filter(Boolean).join(" · ")),
   ];
 }
@@ -81,7 +87,17 @@ function partitionRun({ partition }) {
   return partition?.step && el("p.faint", `Change to ${partition.target}: ${partition.step}. ${sentence(partition.note)}`);
 }
 
-const faults = (node) => node.faults.map((fault) => el("p.bad", sentence(fault)));
+/** The first few of a node's messages. */
+function notes(spec, items, most = Infinity) {
+  return items.length > 0 && el(spec,
+    items.slice(0, most).map(({ message }) => el("li", `${sentence(message)}.`)),
+    items.length > most && el("li", `And ${items.length - most} more.`));
+}
+
+const troubles = (node, most) => notes("ul.notes.troubles", node.troubles, most);
+const plans = (node, most) => notes("ul.notes.plans", [...node.reservations, ...node.evictions], most);
+/** Devices come and go during a repartition, which is no cause for alarm. */
+const mood = (node) => (node.troubles.length ? "" : "calm");
 const poolTitle = (pool) => el("p.pool", el("strong", pool.resource), el("span.faint", kinds(pool)));
 
 export function card(node, view) {
@@ -91,11 +107,11 @@ export function card(node, view) {
     return el("section", poolTitle(pool), devices(pool, view),
       pods.length > 0 && el("p.chips", pods.slice(0, MOST_PODS).map((pod) => chip(pod, view)),
         pods.length > MOST_PODS && el("span.faint", `and ${pods.length - MOST_PODS} more`)),
-      room(pool));
+      room(pool, node));
   });
-  return el("article.panel.card",
+  return el(`article.panel.card.${mood(node)}`,
     el("h3", opener("button.name", `node/${node.name}`, node.name), badges(node)),
-    pools, node.partition?.state !== "ready" && partitionRun(node), faults(node));
+    troubles(node, MOST_NOTES), pools, node.partition?.state !== "ready" && partitionRun(node), plans(node, MOST_NOTES));
 }
 
 export function nodeDetails(node, view) {
@@ -104,17 +120,17 @@ export function nodeDetails(node, view) {
     pool.shared && pod.holds.cores > 0 && `${pod.holds.cores}% cores`,
     pod.state !== "running" && pod.state,
   ].filter(Boolean).join(", "));
-  const pools = node.pools.map((pool) => el("section", poolTitle(pool), room(pool),
+  const pools = node.pools.map((pool) => el(`section.${mood(node)}`, poolTitle(pool), room(pool, node),
     pool.steered
       ? table(["Device", "Memory", "Cores", "Slots", "Health", "Pods"], pool.devices.map((device) => [
         [el("code", device.id), el("div.faint", distinct([device.type, device.mode]).join(" · "))],
-        [bar(device, view), usage(device)],
-        device.capacity.cores > 0 ? `${device.used.cores} / ${device.capacity.cores}` : "–",
-        `${device.used.slots} / ${device.capacity.slots ?? "any"}`,
+        [bar(device, view), el("span.amount", usage(device))],
+        el("span.amount", device.capacity.cores > 0 ? `${device.used.cores} / ${device.capacity.cores}` : "–"),
+        el("span.amount", `${device.used.slots} / ${device.capacity.slots ?? "any"}`),
         el(trouble(device) ? "span.bad" : "span.good", trouble(device) || "healthy"),
         device.pods.map((pod) => el("div", chip(pod, view, holds(pod, pool)))),
       ]))
       : [devices(pool, view), el("p.faint", "The kubelet picks among these devices, so only their number is known."),
         el("p.chips", podsOf(pool).map((pod) => chip(pod, view)))]));
-  return [el("p", badges(node)), partitionRun(node), faults(node), pools];
+  return [el("p", badges(node)), troubles(node), partitionRun(node), plans(node), pools];
 }

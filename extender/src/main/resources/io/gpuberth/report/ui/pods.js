@@ -1,11 +1,11 @@
-import { count, el, exact, number, opener, sentence, table } from "./dom.js";
+import { count, el, exact, limitList, number, opener, sentence, table } from "./dom.js";
 
 const limits = (ask) => Object.entries(ask.limits).map(([name, amount]) => `${name}: ${amount}`).join(", ");
 
 export function pendingItem(pod) {
   return el("li", opener("button.panel.pending", `pod/${pod.namespace}/${pod.name}`,
-    el("strong", el("span.faint", `${pod.namespace}/`), pod.name),
-    el("code", pod.asks.map(limits).join("; ")),
+    el("strong", el("span.faint", `${pod.namespace}/`), el("span.whole", pod.name)),
+    el("span.asks", limitList(pod.asks.map(limits).join("; "))),
     el("span", `${sentence(pod.reason)}.`)));
 }
 
@@ -28,8 +28,8 @@ function deviceTable(devices) {
       [el("code", group.slice(0, shown).map((each) => each.id).join(", ")),
         group.length > shown && ` and ${group.length - shown} more`],
       device.container,
-      amount(device.asked, device.asked),
-      amount(device.free, device.asked),
+      el("span.amount", amount(device.asked, device.asked)),
+      el("span.amount", amount(device.free, device.asked)),
       el(device.reason ? "span.warn" : "span.good", device.message),
     ];
   }));
@@ -54,7 +54,7 @@ export function explanation(pod) {
       ...pod.remedies.map((remedy) => el("p.remedy", remedy.message)),
     ]),
     section("Asks", [
-      ...pod.asks.map((ask) => el("p", `${ask.container}: `, el("code", limits(ask)))),
+      ...pod.asks.map((ask) => el("p", `${ask.container}: `, limitList(limits(ask)))),
       ...Object.entries(pod.annotations).map(([key, value]) => el("p", "annotation ", el("code", `${key}: ${value}`))),
     ]),
     section(`${number(pod.nodesFitting)} of ${count(pod.nodesJudged, "node")} fit`, pod.tally.map((each) =>

@@ -104,6 +104,16 @@ class DeclaredVendorTest {
                             "vendor=\"acme\""));
             assertThat(metrics(server).contains("hami_gpu_shared_count{device_index=\"0\",device_type=\"A1\""))
                     .isEqualTo(hamiMetrics);
+
+            ObjectNode down =
+                    (ObjectNode) cluster.list(WatchSource.NODES).get(0).deepCopy();
+            down.withObject("/status/conditions/0").put("status", "Unknown");
+            assertThat(metrics(server)).contains("status=\"open\"");
+            cluster.put(down);
+            await().untilAsserted(() -> assertThat(metrics(server))
+                    .as("a node that is not Ready offers nothing")
+                    .contains("status=\"fenced\"")
+                    .doesNotContain("status=\"open\""));
         }
     }
 

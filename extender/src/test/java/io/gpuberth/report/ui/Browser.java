@@ -108,12 +108,50 @@ final class Browser implements AutoCloseable {
         call("POST", session + "/element/" + id + "/click", Map.of());
     }
 
+    void back() {
+        call("POST", session + "/back", Map.of());
+    }
+
+    /** Runs a function's body in the page. */
+    JsonNode run(String script, Object... arguments) {
+        return call("POST", session + "/execute/sync", Map.of("script", script, "args", List.of(arguments)));
+    }
+
+    /** Presses the mouse at an offset from an element's top left corner, and lets go so far to the right. */
+    void drag(String selector, int x, int y, int distance) {
+        JsonNode box = run(
+                "const it = document.querySelector(arguments[0]); it.scrollIntoView({block: 'nearest'}); return it.getBoundingClientRect()",
+                selector);
+        int left = box.path("left").numberValue().intValue() + x;
+        int top = box.path("top").numberValue().intValue() + y;
+        List<Map<String, Object>> steps = List.of(
+                Map.of("type", "pointerMove", "x", left, "y", top),
+                Map.of("type", "pointerDown", "button", 0),
+                Map.of("type", "pointerMove", "x", left + distance, "y", top),
+                Map.of("type", "pointerUp", "button", 0));
+        call(
+                "POST",
+                session + "/actions",
+                Map.of("actions", List.of(Map.of("type", "pointer", "id", "mouse", "actions", steps))));
+    }
+
+    /** Shows the page as a phone of 390 px does, or again as the window does. */
+    void phone(boolean on) {
+        call(
+                "POST",
+                session + "/goog/cdp/execute",
+                on
+                        ? Map.of(
+                                "cmd",
+                                "Emulation.setDeviceMetricsOverride",
+                                "params",
+                                Map.of("width", 390, "height", 844, "deviceScaleFactor", 1, "mobile", false))
+                        : Map.of("cmd", "Emulation.clearDeviceMetricsOverride", "params", Map.of()));
+    }
+
     List<String> texts(String selector) {
         String script = "return [...document.querySelectorAll(arguments[0])].map(each => each.textContent)";
-        return call("POST", session + "/execute/sync", Map.of("script", script, "args", List.of(selector)))
-                .valueStream()
-                .map(JsonNode::asString)
-                .toList();
+        return run(script, selector).valueStream().map(JsonNode::asString).toList();
     }
 
     /** What has reached the console since the last call, violations of the Content-Security-Policy included. */

@@ -36,7 +36,7 @@ class UiApiTest {
     void everyRouteAnswersAsTheOpenApiDescriptionSays() throws IOException {
         JsonNode api = json("/openapi.json");
 
-        assertThat(api.path("paths")).hasSize(6);
+        assertThat(api.path("paths")).hasSize(7);
         for (Map.Entry<String, JsonNode> path : api.path("paths").properties()) {
             String concrete = path.getKey()
                     .replace("{namespace}/{name}", "research/finetune")
@@ -50,6 +50,8 @@ class UiApiTest {
     @CsvSource(delimiter = '|', textBlock = """
             /nodes?limit=2&offset=1               | 6 | biren-1 dcu-1
             /nodes?vendor=amd                     | 1 | mi300x-1
+            /nodes?trouble=true                   | 1 | t4-1
+            /map?trouble=true                     | 1 | t4-1
             /nodes?search=RERANK                  | 1 | a10-1
             /map?search=card_3                    | 1 | biren-1
             /map?namespace=serving                | 3 | a10-1 mi300x-1 t4-1
@@ -75,6 +77,9 @@ class UiApiTest {
             /ui/                                   | localhost.example      | 403 | ui-hosts
             /ui/api/v1/nodes?limit=501             | localhost              | 400 | from 0 to 500
             /ui/api/v1/nodes?offset=-1             | localhost              | 400 | offset
+            /ui/api/v1/nodes?trouble=maybe         | localhost              | 400 | is not true or false
+            /ui/api/v1/node                        | localhost              | 404 | {"error":"there is nothing at
+            /ui/api/v2/nodes                       | localhost              | 404 | openapi.json lists
             /ui/api/v1/nodes/absent                | localhost              | 404 | was not found
             /ui/api/v1/pods/default/no/explanation | localhost              | 404 | not a live pod
             """)
@@ -96,7 +101,7 @@ class UiApiTest {
     }
 
     /** Stricter than OpenAPI: a field that is not described fails too. */
-    private static void assertConforms(JsonNode value, JsonNode schema, JsonNode api) {
+    static void assertConforms(JsonNode value, JsonNode schema, JsonNode api) {
         if (schema.has("$ref")) {
             assertConforms(value, api.at(schema.path("$ref").asString().substring(1)), api);
         } else if (schema.has("oneOf")) {

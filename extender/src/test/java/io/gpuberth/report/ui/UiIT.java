@@ -12,6 +12,7 @@ import io.gpuberth.device.amd.AmdFixtures;
 import io.gpuberth.device.amd.AmdKeys;
 import io.gpuberth.input.Json;
 import io.gpuberth.kube.LabelSelector;
+import io.gpuberth.kube.file.ClusterFile;
 import io.gpuberth.scheduler.cache.ServedScope;
 import io.gpuberth.testkit.Keys;
 import io.gpuberth.testkit.NodeFixture;
@@ -21,12 +22,14 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** The page in headless Chromium. It leaves screenshots in target/. */
@@ -34,6 +37,23 @@ class UiIT {
     private static final String MARKUP = "<img src=x onerror=alert(1)>";
     private static final String NODES = "#nodes .name";
     private static final String[] EVERY_NODE = {"a10-1", "biren-1", "dcu-1", "mi300x-1", "t4-1", "va-1"};
+
+    /** The words and numbers that lie on two lines, or past the edge of the screen. */
+    private static final String BROKEN_WORDS = """
+            const broken = [];
+            const texts = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
+            for (let text; (text = texts.nextNode()); ) {
+              if (text.parentElement.closest(".id, option")) continue;
+              for (const word of text.data.matchAll(/[\\w.]+/g)) {
+                const range = new Range();
+                range.setStart(text, word.index);
+                range.setEnd(text, word.index + word[0].length);
+                const lines = range.getClientRects();
+                if (lines.length > 1 || lines[0]?.right > innerWidth) broken.push(word[0]);
+              }
+            }
+            return broken;
+            """;
 
     private static Browser browser;
     private ServedPage page;
@@ -62,6 +82,7 @@ class UiIT {
     void close() {
         List<String> complaints = browser.complaints();
         browser.open("about:blank");
+        browser.phone(false);
         page.close();
         assertThat(complaints).isEmpty();
     }
@@ -126,9 +147,82 @@ class UiIT {
                 .containsExactly("biren-1");
         browser.type("]");
         awaitTexts("#range", "49–56");
+        browser.type("[");
+        awaitTexts("#range", "1–48");
+        browser.click("#more");
+        awaitTexts("#range", "49–56");
+        assertThat(browser.run("return document.querySelector('.card').getBoundingClientRect().top > 0")
+                        .asBoolean())
+                .as("a new page starts at its top")
+                .isTrue();
 
-        browser.type("/rerank");
-        awaitTexts(NODES, "a10-1");
+        browser.type("/rerank" + ENTER);
+        awaitTexts("#dialog[open] h2", "a10-1");
+    }
+
+    @Test
+    void listsTroubleAndGoesBack() {
+        String colour = "return document.querySelector('[title=\"serving/asr\"]').className";
+        JsonNode before = browser.run(colour);
+        ClusterFile.read(
+                        Path.of("src/test/resources/troubled-nodes.yaml"),
+                        page.cache.vendors().facts())
+                .forEach(page.cluster::put);
+        page.add(PodFixture.placedByGpushare("in-a-new-namespace", "t4-1", 1, 1));
+        awaitContaining("#nodes .chip", "default/");
+        awaitContaining("#nodes .plans", "Room is being made on device GPU-p for pod serving/urgent.");
+        assertThat(browser.run(colour)).isEqualTo(before);
+
+        browser.open(page.url() + "/ui/#trouble=true&search=one-bad&open=nonsense");
+        awaitTexts(
+                "#nodes .troubles, #nodes .room",
+                "Device GPU-bad of nvidia.com/gpu is unhealthy.",
+                "No device is in service");
+        awaitTexts("#notice", "The link's \"open=nonsense\" was ignored: open is node/NAME or pod/NAMESPACE/NAME.");
+
+        browser.click(NODES);
+        awaitTexts("#dialog[open] h2", "one-bad-card");
+        browser.back();
+        awaitTexts("#dialog[open] h2, #trouble[aria-pressed=true] .count", "10");
+    }
+
+    @Test
+    void selectingTextOpensAndClosesNothing() {
+        browser.drag(NODES, 1, 8, 35);
+        assertThat(browser.texts("#dialog[open]")).isEmpty();
+
+        browser.click(NODES);
+        awaitContaining("#dialog td", "GPU-a");
+        browser.drag("#dialog .pool", 80, 8, -200);
+        assertThat(browser.run("return getSelection().toString()").asString()).isNotEmpty();
+        awaitTexts("#dialog[open] h2", "a10-1");
+    }
+
+    @Test
+    void liveEndsWhenEitherServerHangs() {
+        awaitTexts("#status", "Live");
+        page.apiServerResumes = new CompletableFuture<>();
+        awaitTexts("#status", "Not live. The API server does not answer.");
+        page.apiServerResumes.complete(null);
+        page.berthResumes = new CompletableFuture<>();
+        awaitTexts("#status", "Not live. Berth does not answer.");
+        page.berthResumes.complete(null);
+        awaitTexts("#status", "Live");
+    }
+
+    @Test
+    void fitsAPhone() {
+        browser.phone(true);
+        IntStream.range(0, 600)
+                .forEach(i -> page.cluster.put(
+                        NodeFixture.gpushare("zone-" + (100 + i), 1, 16).build()));
+        awaitTexts("#node-count", "606");
+        assertThat(browser.run(BROKEN_WORDS)).isEmpty();
+
+        browser.drag("#map", 20, 20, 0);
+        awaitTexts("#dialog[open] h2", "a10-1");
+        awaitContaining("#dialog td", "GPU-a");
+        assertThat(browser.run(BROKEN_WORDS)).isEmpty();
     }
 
     @Test
