@@ -128,6 +128,14 @@ class WebhookTest {
                         "whose size is fixed"),
                 arguments("over 100 percent", pod("p", "nvidia.com/gpumem-percentage", 101), "100"),
                 arguments("no such split", pod("p", "birentech.com/1-8-gpu", 1), "use one of birentech.com/gpu"),
+                arguments(
+                        "no selector",
+                        biren().annotate("gpuberth.io/device-affinity", "app in model"),
+                        "gpuberth.io/device-affinity: \"app in model\" is not a label selector"),
+                arguments(
+                        "no group size",
+                        biren().annotate("gpuberth.io/group-size", "four"),
+                        "gpuberth.io/group-size: \"four\" is not a whole number"),
                 arguments("two locking plugins", biren().limit(Keys.NVIDIA, 1), "use one pod for each"),
                 arguments("no such policy", biren().annotate("hami.io/node-scheduler-policy", "pack"), "binpack"),
                 arguments("no quantity", biren().limit("cpu", "lots"), "cpu"));

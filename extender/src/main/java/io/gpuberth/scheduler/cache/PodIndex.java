@@ -188,13 +188,15 @@ final class PodIndex {
         if (target.isPresent()) {
             return new PodPosition(target.get(), PodState.BINDING);
         }
+        // A member for which room has been made elsewhere could not use its planned node.
+        String nominated = RoomPlan.nominatedNode(facts);
         Optional<String> held = Optional.ofNullable(holds.get(pod.uid()))
                 .or(() -> volumeClaims.provisioningNode(facts))
-                .or(() -> groups.plannedNode(pod));
+                .or(() -> groups.plannedNode(pod).filter(planned -> nominated.isEmpty() || nominated.equals(planned)));
         if (held.isPresent()) {
             return new PodPosition(held.get(), PodState.HELD);
         }
-        String nominated = RoomPlan.nominatedNode(facts);
+
         return nominated.isEmpty() ? null : new PodPosition(nominated, PodState.NOMINATED);
     }
 

@@ -100,6 +100,18 @@ class GroupTest extends Scripted {
     }
 
     @Test
+    void aMemberThatIsNominatedForAnotherNodeKeepsThatRoomInstead() {
+        List<JsonNode> group = group("g", 2);
+        start(group.get(0));
+        JsonNode other = seen(cards("other", 1));
+        assertThat(offered(other)).containsExactly("c");
+
+        store.edit(group.get(1), it -> it.withObjectProperty("status").put("nominatedNodeName", "c"));
+        time.run(100);
+        assertThat(offered(other)).containsExactly("b");
+    }
+
+    @Test
     void aPlanThatNoBindFollowsGivesItsRoomBack() {
         offered(group("g", 3).get(0));
         JsonNode other = seen(cards("other", 1));
