@@ -82,6 +82,8 @@ public record Installation(
                             Catalog.NODE_SELECTOR,
                             Catalog.DISABLED_VENDORS,
                             Catalog.ADVERTISE_SHARES,
+                            Catalog.PREEMPTION,
+                            Catalog.AUTOMATIC_DEFRAG,
                             Catalog.SCHEDULER_TIMEOUT,
                             Catalog.AMD_PROFILES,
                             Catalog.REPARTITION_ON_DEMAND)

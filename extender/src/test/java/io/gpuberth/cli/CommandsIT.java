@@ -129,6 +129,7 @@ class CommandsIT {
         assertThat(doctor.out())
                 .contains(
                         "patch nodes/status",
+                        "create pods/eviction",
                         "watch persistentvolumeclaims",
                         "list deviceclasses.resource.k8s.io",
                         "delete pods in more-nodes");

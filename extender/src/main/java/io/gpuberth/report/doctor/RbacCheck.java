@@ -83,8 +83,17 @@ final class RbacCheck implements DoctorCheck {
             String[] words = each.split(" ", 2);
             rights.add(new ClusterReader.Right(words[0], "", words[1], ""));
         }
-        if (isOn(Catalog.REPARTITION_ON_DEMAND, context)) {
+        if (Stream.of(Catalog.PREEMPTION, Catalog.AUTOMATIC_DEFRAG, Catalog.REPARTITION_ON_DEMAND)
+                .anyMatch(setting -> isOn(setting, context))) {
             rights.add(new ClusterReader.Right("create", "", "pods/eviction", ""));
+        }
+        if (isOn(Catalog.AUTOMATIC_DEFRAG, context)) {
+            rights.addAll(List.of(
+                    new ClusterReader.Right("get", "apps", "replicasets", ""),
+                    new ClusterReader.Right("get", "apps", "statefulsets", ""),
+                    new ClusterReader.Right("get", "batch", "jobs", ""),
+                    new ClusterReader.Right("get", "", "replicationcontrollers", ""),
+                    new ClusterReader.Right("get", "", "persistentvolumes", "")));
         }
         if (isOn(Catalog.ADVERTISE_SHARES, context)) {
             rights.add(new ClusterReader.Right("patch", "", "nodes/status", ""));
