@@ -36,6 +36,11 @@ spec:
         || variables.before[?"gpuberth.io/intent"] == variables.after[?"gpuberth.io/intent"]
       reason: Forbidden
       message: gpuberth.io/intent is this pod's place in the queue for a node, and only Berth writes it; leave it out
+    - expression: |-
+        ["gpuberth.io/room-plan", "gpuberth.io/group-plan"].all(key,
+          !(key in variables.after) || variables.before[?key] == variables.after[?key])
+      reason: Forbidden
+      message: gpuberth.io/room-plan and gpuberth.io/group-plan keep room on nodes, and only Berth writes them; leave them out
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy

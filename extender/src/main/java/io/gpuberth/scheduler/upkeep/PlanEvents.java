@@ -28,13 +28,14 @@ public final class PlanEvents {
                     victim.facts().ref(),
                     victim.uid(),
                     preempts ? "Preempted" : "Moved",
-                    "Evicted from node " + plan.node() + " " + purpose));
+                    "Evicted from node " + victim.facts().node() + " " + purpose));
             if (waiting != null) {
                 events.add(Event.normal(
                         waiting.ref(),
                         waiting.uid(),
                         preempts ? "Preempting" : "MakingRoom",
-                        "Evicting " + victim.facts().ref() + " to make room on node " + plan.node()));
+                        "Evicting " + victim.facts().ref() + " to make room on node "
+                                + victim.facts().node()));
             }
         }
         return events;

@@ -7,8 +7,11 @@ import java.util.List;
 
 /** What is next in carrying out a {@link RoomPlan}. It follows from the view alone, so any replica can take it. */
 sealed interface PlanStep {
-    /** For what will end by itself, such as a victim's grace period. */
+    /** For what will end by itself, such as a bind. */
     record WaitStep() implements PlanStep {}
+
+    /** For victims to use up their grace periods. */
+    record TerminationStep() implements PlanStep {}
 
     /** All of them or none. */
     record EvictStep(List<PodInfo> victims) implements PlanStep {}
@@ -31,6 +34,6 @@ sealed interface PlanStep {
     static PlanStep awaitTermination(NodeView node) {
         return node.facts().taints().stream().anyMatch(taint -> taint.key().equals("node.kubernetes.io/unreachable"))
                 ? new BlockedStep("the node is unreachable", PATIENTLY)
-                : new WaitStep();
+                : new TerminationStep();
     }
 }

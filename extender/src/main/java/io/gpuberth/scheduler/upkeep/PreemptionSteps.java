@@ -6,19 +6,76 @@ import io.gpuberth.scheduler.bind.stored.RoomPlan;
 import io.gpuberth.scheduler.cache.BoundPod;
 import io.gpuberth.scheduler.cache.ClusterCache;
 import io.gpuberth.scheduler.cache.NodeView;
+import io.gpuberth.scheduler.cache.PodGroup;
 import io.gpuberth.scheduler.evaluate.NodeEvaluator;
 import io.gpuberth.scheduler.evaluate.PreemptionSearch;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /** Checks a preemption afresh before each step, so that nobody is evicted whom the waiting pod no longer needs gone. */
 record PreemptionSteps(ClusterCache cache, NodeEvaluator evaluator, boolean enabled) {
     PlanStep next(RoomPlan plan, PodInfo pod) {
+        if (!enabled || pod.facts().deleting()) {
+            return new PlanStep.EndStep();
+        }
+        Optional<PodGroup> group = cache.groups().starting(pod);
+        return group.isPresent() ? nextInGroup(plan, group.get()) : nextAlone(plan, pod, List.of());
+    }
+
+    /** A nomination that no longer has room behind it may stay on the pod, and must not stop Berth for good. */
+    static boolean isSchedulerPreempting(ClusterCache cache, PodInfo pod) {
+        NodeView node = cache.view(pod.facts().nominatedNode());
+        return node != null
+                && node.boundPods().stream()
+                        .map(BoundPod::pod)
+                        .anyMatch(other -> other.facts().deleting() && other.priority() < pod.priority());
+    }
+
+    /** One member's run evicts for all, and only while every member's plan would work. */
+    private PlanStep nextInGroup(RoomPlan plan, PodGroup group) {
+        List<RoomPlan> plans = group.members().stream()
+                .flatMap(member -> RoomPlan.of(member.facts()).stream())
+                .filter(other -> other.at() == plan.at())
+                .toList();
+        if (group.missing() > 0 || plans.size() < group.members().size() || !plans.contains(plan)) {
+            return new PlanStep.BlockedStep("not every pod of its group has a plan", PlanStep.BRIEFLY);
+        }
+        if (!plans.get(0).equals(plan)) {
+            return new PlanStep.WaitStep();
+        }
+        List<PodInfo> victims = plans.stream()
+                .flatMap(each -> each.victims().stream())
+                .flatMap(victim -> Stream.ofNullable(
+                        cache.pod(victim.pod().ref(), victim.pod().uid())))
+                .distinct()
+                .toList();
+        Set<PodInfo> running = new LinkedHashSet<>();
+        boolean terminating = false;
+        for (int at = 0; at < plans.size(); at++) {
+            PlanStep step = nextAlone(plans.get(at), group.members().get(at), victims);
+            if (step instanceof PlanStep.EvictStep evict) {
+                running.addAll(evict.victims());
+            } else if (step instanceof PlanStep.TerminationStep) {
+                terminating = true;
+            } else if (!step.equals(NOT_PLACED)) {
+                return step;
+            }
+        }
+        return !running.isEmpty()
+                ? new PlanStep.EvictStep(List.copyOf(running))
+                : terminating ? new PlanStep.TerminationStep() : NOT_PLACED;
+    }
+
+    private static final PlanStep NOT_PLACED = new PlanStep.BlockedStep(
+            "the room is free, but the scheduler has not placed the pod there", PlanStep.PATIENTLY);
+
+    /** {@code ofGroup} are the victims of all the plans of the pod's group. */
+    private PlanStep nextAlone(RoomPlan plan, PodInfo pod, List<PodInfo> ofGroup) {
         NodeView node = cache.view(plan.node());
-        if (!enabled
-                || pod.facts().deleting()
-                || PreemptionSearch.ruledOut(pod.facts()).isPresent()) {
+        if (!plan.victims().isEmpty() && PreemptionSearch.ruledOut(pod.facts()).isPresent()) {
             return new PlanStep.EndStep();
         }
         if (Intent.of(pod.facts()).isPresent()) {
@@ -42,9 +99,11 @@ record PreemptionSteps(ClusterCache cache, NodeEvaluator evaluator, boolean enab
                 .anyMatch(other -> !node.heldUids().contains(other.pod().uid()))) {
             return new PlanStep.WaitStep();
         }
-        boolean hasRoom = node.reservationOf(pod).isPresent() || node.heldUids().contains(pod.uid());
+        boolean held = node.heldUids().contains(pod.uid());
+        boolean hasRoom = held || node.reservationOf(pod).isPresent();
         Optional<List<PodInfo>> needed = new PreemptionSearch(
                         cache, evaluator.evaluate(pod), pod, other -> planned.contains(other.uid()))
+                .after(ofGroup.stream().filter(other -> !planned.contains(other.uid())))
                 .choose(List.of(node))
                 .map(PreemptionSearch.PreemptionChoice::victims);
         if (!hasRoom || needed.isEmpty()) {
@@ -53,26 +112,16 @@ record PreemptionSteps(ClusterCache cache, NodeEvaluator evaluator, boolean enab
                     begun && hasRoom ? PlanStep.PATIENTLY : PlanStep.BRIEFLY);
         }
         List<PodInfo> running = needed.get().stream()
-                .filter(each ->
-                        planned.contains(each.uid()) && !each.facts().deleting() && each.priority() < pod.priority())
+                .filter(each -> (planned.contains(each.uid()) || ofGroup.contains(each))
+                        && !each.facts().deleting()
+                        && each.priority() < pod.priority())
                 .toList();
         if (!running.isEmpty()) {
             return new PlanStep.EvictStep(running);
         }
-        return needed.get().isEmpty() && node.heldUids().contains(pod.uid())
-                ? new PlanStep.WaitStep()
-                : needed.get().isEmpty()
-                        ? new PlanStep.BlockedStep(
-                                "the room is free, but the scheduler has not placed the pod there", PlanStep.PATIENTLY)
-                        : PlanStep.awaitTermination(node);
-    }
-
-    /** A nomination that no longer has room behind it may stay on the pod, and must not stop Berth for good. */
-    static boolean isSchedulerPreempting(ClusterCache cache, PodInfo pod) {
-        NodeView node = cache.view(pod.facts().nominatedNode());
-        return node != null
-                && node.boundPods().stream()
-                        .map(BoundPod::pod)
-                        .anyMatch(other -> other.facts().deleting() && other.priority() < pod.priority());
+        if (!needed.get().isEmpty()) {
+            return PlanStep.awaitTermination(node);
+        }
+        return held ? new PlanStep.WaitStep() : NOT_PLACED;
     }
 }

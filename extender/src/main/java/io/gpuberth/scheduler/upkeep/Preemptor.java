@@ -91,6 +91,7 @@ public final class Preemptor implements ClusterCache.Listener {
     private final EventLoop loop;
     private final ClusterCache cache;
     private final boolean enabled;
+    private final GroupPreemptor groups;
     private final Map<String, WaitingPod> byUid = new LinkedHashMap<>();
     /** How many bound device pods have each priority. Most clusters have only one, and then nothing is searched. */
     private final TreeMap<Integer, Integer> priorities = new TreeMap<>();
@@ -106,6 +107,7 @@ public final class Preemptor implements ClusterCache.Listener {
         this.loop = parts.loop();
         this.cache = parts.cache();
         this.enabled = enabled;
+        this.groups = new GroupPreemptor(parts);
         if (enabled) {
             loop.every(TICK, this::planSome);
         }
@@ -176,6 +178,12 @@ public final class Preemptor implements ClusterCache.Listener {
         byUid.entrySet()
                 .removeIf(
                         each -> !each.getValue().isOffered() && cache.pod(each.getValue().ref, each.getKey()) == null);
+        if (!writing && cache.reached(mustSee)) {
+            groups.planForOneGroup(
+                    member -> outranksSomePod(member.priority()) && isReady(member),
+                    this::offerFor,
+                    unevictable.keySet());
+        }
         long began = loop.nanos();
         List<Map.Entry<String, WaitingPod>> due = byUid.entrySet().stream()
                 .filter(each -> began - each.getValue().dueAt >= 0 && outranksSomePod(each.getValue().priority))
@@ -186,10 +194,20 @@ public final class Preemptor implements ClusterCache.Listener {
                 return;
             }
             PodInfo pod = cache.pod(each.getValue().ref, each.getKey());
-            if (pod != null && each.getValue().searchedAt != cache.revision() && isReady(pod)) {
+            if (pod != null
+                    && each.getValue().searchedAt != cache.revision()
+                    && isReady(pod)
+                    && cache.groups().starting(pod).isEmpty()) {
                 search(pod, each.getValue());
             }
         }
+    }
+
+    private Optional<GroupPreemptor.FilterOffer> offerFor(PodInfo pod) {
+        WaitingPod waiting = byUid.get(pod.uid());
+        return waiting == null || waiting.offered == null
+                ? Optional.empty()
+                : Optional.of(new GroupPreemptor.FilterOffer(waiting.offered, waiting.offeredAt, waiting.partners));
     }
 
     /** The scheduler has given up on the pod, and nobody is making room for it. */
@@ -199,7 +217,6 @@ public final class Preemptor implements ClusterCache.Listener {
                 && !facts.deleting()
                 && pod.fault().isEmpty()
                 && Intent.of(facts).isEmpty()
-                && cache.groups().starting(pod).isEmpty()
                 && cache.movingPods().plannedNode(pod).isEmpty()
                 && !PreemptionSteps.isSchedulerPreempting(cache, pod);
     }

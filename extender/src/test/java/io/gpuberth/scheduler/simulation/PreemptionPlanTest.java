@@ -15,6 +15,7 @@ import io.gpuberth.testkit.PodFixture;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -246,6 +247,54 @@ class PreemptionPlanTest extends Scripted {
         time.run(3_000);
 
         assertThat(evictions.names()).containsExactly("medium", "small");
+    }
+
+    @Test
+    void aGroupPreemptsForAllItsMembersAndStarts() {
+        world.addNode(NodeFixture.gpushare("m", 1, 16));
+        tenant("far", "m", 0, 10, 2);
+        List<JsonNode> group = group(2);
+        time.run(40_000);
+
+        assertThat(evictions.names()).containsExactlyInAnyOrder("far", "medium", "small");
+        assertThat(group).extracting(this::nodeOf).containsExactlyInAnyOrder("m", "n");
+    }
+
+    @Test
+    void aGroupThatWouldNotFitWholeEvictsNobody() {
+        evictions.setBudget("large", 0);
+        List<JsonNode> group = group(2);
+        time.run(60_000);
+
+        assertThat(evictions.evicted).isEmpty();
+        assertThat(group).allMatch(pod -> annotation(pod, RoomPlan.KEY).isEmpty());
+    }
+
+    @Test
+    void aPlanOnOnlySomeMembersEvictsNobody() {
+        JsonNode first = add(member(0, 2));
+        add(member(1, 2));
+        String plan = RoomPlan.preemption(facts(first), "n", List.of(facts(large)), VirtualLoop.EPOCH)
+                .text();
+        store.edit(first, it -> Store.annotations(it).put(RoomPlan.KEY, plan));
+        ready();
+        time.run(10_000);
+
+        assertThat(evictions.evicted).isEmpty();
+        assertThat(annotation(first, RoomPlan.KEY)).isEmpty();
+    }
+
+    private List<JsonNode> group(int size) {
+        ready();
+        ready();
+        new Scheduler(world).start();
+        return IntStream.range(0, size).mapToObj(i -> add(member(i, size))).toList();
+    }
+
+    private static PodFixture member(int index, int size) {
+        return urgent("member-" + index)
+                .annotate("gpuberth.io/group", "g")
+                .annotate("gpuberth.io/group-size", "" + size);
     }
 
     private JsonNode refused(Instance replica, PodFixture fixture, String node) {

@@ -46,6 +46,7 @@ final class RoomWorkload {
     private final List<JsonNode> urgent = new ArrayList<>();
     private final List<RoomPlan> plans = new ArrayList<>();
     private RoomPlan move;
+    private boolean asGroup;
 
     RoomWorkload(World world) {
         this.world = world;
@@ -78,8 +79,12 @@ final class RoomWorkload {
     void start() {
         store.observePods(this::check);
         if (!dice.chance(0.4) || !startMove()) {
-            for (int i = dice.between(1, 2); i > 0; i--) {
+            asGroup = dice.chance(0.25);
+            for (int i = asGroup ? 2 : dice.between(1, 2); i > 0; i--) {
                 ObjectNode pod = pod("urgent-" + i, nvidia && dice.chance(0.25) ? 2 : 1, dice.between(8, CARD), URGENT);
+                if (asGroup) {
+                    Store.annotations(pod).put("gpuberth.io/group", "urgent").put("gpuberth.io/group-size", "2");
+                }
                 urgent.add(pod);
                 world.later(dice.between(0, 1_500), () -> store.create(pod));
             }
@@ -102,7 +107,10 @@ final class RoomWorkload {
                                                 && other.victimUids().containsAll(evictedBy(plan))))) {
                     return Optional.of("pods were evicted for " + Store.ref(pod) + ", which is not bound");
                 }
-                if (cardsByNode.keySet().stream().anyMatch(node -> couldPreempt(pod, node))) {
+                if (asGroup && !world.evictions.evicted.isEmpty()) {
+                    return Optional.of("pods were evicted for a group that has not started whole");
+                }
+                if (!asGroup && cardsByNode.keySet().stream().anyMatch(node -> couldPreempt(pod, node))) {
                     return Optional.of(Store.ref(pod) + " could preempt, and is not bound");
                 }
             }

@@ -1,0 +1,145 @@
+package io.gpuberth.scheduler.upkeep;
+
+import io.gpuberth.device.PodInfo;
+import io.gpuberth.input.Text;
+import io.gpuberth.kube.EventLoop;
+import io.gpuberth.kube.MetadataPatch;
+import io.gpuberth.kube.PodFacts;
+import io.gpuberth.scheduler.bind.stored.RoomPlan;
+import io.gpuberth.scheduler.cache.ClusterCache;
+import io.gpuberth.scheduler.cache.NodeView;
+import io.gpuberth.scheduler.cache.PodGroup;
+import io.gpuberth.scheduler.evaluate.GroupPreemptionSearch;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.BitSet;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BiPredicate;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Plans a preemption for a whole group: one {@link RoomPlan} on each member, all with the same time. Nobody is evicted
+ * until every member has its plan. On the loop only.
+ */
+final class GroupPreemptor {
+    private static final Logger LOG = LoggerFactory.getLogger(GroupPreemptor.class);
+    private static final Duration FIRST_PAUSE = Duration.ofSeconds(2);
+    private static final Duration LONGEST_PAUSE = Duration.ofSeconds(30);
+
+    /** What the last filter call said of a member. The nodes are by index, as of the revision. */
+    record FilterOffer(BitSet nodes, long revision, Predicate<PodFacts> partners) {
+        boolean includes(NodeView node) {
+            return node.createdAt() <= revision && nodes.get(node.index());
+        }
+    }
+
+    private record LastSearch(long at, Duration pause) {}
+
+    private final UpkeepParts parts;
+    private final EventLoop loop;
+    private final ClusterCache cache;
+    private final Map<String, LastSearch> byGroup = new HashMap<>();
+    private boolean busy;
+
+    GroupPreemptor(UpkeepParts parts) {
+        this.parts = parts;
+        this.loop = parts.loop();
+        this.cache = parts.cache();
+    }
+
+    /**
+     * @param isReady whether the scheduler has given up on a member, and no room is being made for it
+     * @param unevictable the UIDs of pods to spare
+     */
+    void planForOneGroup(
+            Predicate<PodInfo> isReady, Function<PodInfo, Optional<FilterOffer>> offers, Set<String> unevictable) {
+        if (busy) {
+            return;
+        }
+        List<PodGroup> waiting = cache.groups().waiting();
+        byGroup.keySet().retainAll(waiting.stream().map(PodGroup::key).collect(Collectors.toSet()));
+        waiting.stream()
+                .filter(group -> group.missing() == 0
+                        && isDue(group)
+                        && !group.members().isEmpty()
+                        && group.members().stream().allMatch(isReady))
+                .min(Comparator.comparingLong((PodGroup group) ->
+                                -(long) group.members().get(0).priority())
+                        .thenComparing(PodGroup::key))
+                .ifPresent(group -> plan(group, offers, Set.copyOf(unevictable)));
+    }
+
+    private boolean isDue(PodGroup group) {
+        LastSearch last = byGroup.get(group.key());
+        return last == null || loop.since(last.at()).compareTo(last.pause()) >= 0;
+    }
+
+    private void plan(PodGroup group, Function<PodInfo, Optional<FilterOffer>> offers, Set<String> unevictable) {
+        byGroup.merge(
+                group.key(),
+                new LastSearch(loop.nanos(), FIRST_PAUSE),
+                (last, now) -> new LastSearch(
+                        now.at(), Collections.min(List.of(last.pause().multipliedBy(2), LONGEST_PAUSE))));
+        Map<String, FilterOffer> byUid = new HashMap<>();
+        group.members().forEach(member -> offers.apply(member).ifPresent(offer -> byUid.put(member.uid(), offer)));
+        BiPredicate<PodInfo, NodeView> usable = (member, node) -> GroupPreemptionSearch.isSurelyUsable(member, node)
+                || Optional.ofNullable(byUid.get(member.uid()))
+                        .filter(offer -> offer.includes(node))
+                        .isPresent();
+        Predicate<PodFacts> mayEvict = other -> !unevictable.contains(other.uid())
+                && byUid.values().stream().noneMatch(offer -> offer.partners().test(other));
+        busy = true;
+        loop.after(
+                loop.offload(() -> GroupPreemptionSearch.choose(parts.evaluator(), group, usable, mayEvict))
+                        .thenComposeAsync(this::record, loop),
+                done -> busy = false,
+                failure -> {
+                    busy = false;
+                    if (!failure.isConflict() && !failure.isNotFound()) {
+                        LOG.warn("Cannot preempt for the group {}: {}", Text.quote(group.name()), failure.getMessage());
+                    }
+                });
+    }
+
+    /** Every replica writes the same member first, and only the one that succeeds goes on. */
+    private CompletableFuture<?> record(List<GroupPreemptionSearch.MemberRoom> rooms) {
+        if (rooms.isEmpty()) {
+            return CompletableFuture.completedFuture(false);
+        }
+        Instant now = loop.now();
+        Function<GroupPreemptionSearch.MemberRoom, MetadataPatch> patch = room -> room.member()
+                .facts()
+                .patch()
+                .annotate(Map.of(
+                        RoomPlan.KEY,
+                        RoomPlan.preemption(
+                                        room.member().facts(),
+                                        room.node(),
+                                        room.victims().stream()
+                                                .map(PodInfo::facts)
+                                                .toList(),
+                                        now)
+                                .text()));
+        return parts.cluster()
+                .patch(patch.apply(rooms.get(0))
+                        .at(rooms.get(0).member().facts().version()))
+                .thenComposeAsync(
+                        first -> CompletableFuture.allOf(rooms.stream()
+                                .skip(1)
+                                .map(patch)
+                                .map(parts.cluster()::patch)
+                                .toArray(CompletableFuture[]::new)),
+                        loop);
+    }
+}
