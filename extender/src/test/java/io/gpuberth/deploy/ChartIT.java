@@ -185,7 +185,12 @@ class ChartIT {
     @Test
     @Order(4)
     void thePolicyGuardsTheRecordAndNodeName() {
-        for (String change : List.of(Keys.RECORD + "=mine", Keys.RECORD + "-", Keys.INTENT + "=biren,1,1")) {
+        for (String change : List.of(
+                Keys.RECORD + "=mine",
+                Keys.RECORD + "-",
+                Keys.INTENT + "=biren,1,1",
+                "gpuberth.io/room-plan={}",
+                "gpuberth.io/group-plan={}")) {
             assertThatThrownBy(() -> plane.kubectl("-n", "default", "annotate", "--overwrite", "pod/biren", change))
                     .hasMessageContaining("only Berth writes it");
         }
