@@ -138,6 +138,10 @@ class WebhookTest {
                         "gpuberth.io/group-size: \"four\" is not a whole number"),
                 arguments("two locking plugins", biren().limit(Keys.NVIDIA, 1), "use one pod for each"),
                 arguments("no such policy", biren().annotate("hami.io/node-scheduler-policy", "pack"), "binpack"),
+                arguments(
+                        "neither movable nor not",
+                        biren().annotate("gpuberth.io/movable", "no"),
+                        "gpuberth.io/movable: \"no\" is not one of true, false"),
                 arguments("no quantity", biren().limit("cpu", "lots"), "cpu"));
     }
 

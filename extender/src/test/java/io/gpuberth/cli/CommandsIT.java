@@ -63,6 +63,7 @@ class CommandsIT {
                                 .asString())
                         .isEqualTo("share");
                 worksAsAKubectlPlugin();
+                defragAsksTheJobAndNeedsTheBudgets();
             }
         }
     }
@@ -212,6 +213,25 @@ class CommandsIT {
         // Completion gives up after some seconds, which a busy machine can use up.
         await().atMost(Duration.ofMinutes(2))
                 .until(() -> ChildProcess.run(tab, "").equals("wide\n:4\n"));
+    }
+
+    private void defragAsksTheJobAndNeedsTheBudgets() {
+        plane.kubectl("create", "job", "once", "-n", "default", "--image=busybox");
+        plane.kubectl("patch", "job", "once", "-n", "default", "-p", "{\"spec\":{\"backoffLimit\":0}}");
+        String uid = plane.api()
+                .get("/apis/batch/v1/namespaces/default/jobs/once")
+                .at("/metadata/uid")
+                .asString();
+        Map<String, Object> owner =
+                Map.of("apiVersion", "batch/v1", "kind", "Job", "name", "once", "uid", uid, "controller", true);
+        plane.api().patch(PODS + "/narrow", Map.of("metadata", Map.of("ownerReferences", List.of(owner))));
+
+        assertThat(berth(plane.kubeconfig(), "defrag", "-A").out())
+                .contains(
+                        "default/narrow: its Job would fail",
+                        "default/a, default/c: its scheduler does not call Berth");
+        assertThat(berth(plane.kubeconfigOf("default", "berth"), "defrag", "-A").err())
+                .contains("needs the right to list poddisruptionbudgets");
     }
 
     private JsonNode explain(String pod) {
