@@ -65,7 +65,9 @@ spec:
       reason: Forbidden
       messageExpression: |-
         "spec.nodeName skips the scheduler, so no device would be chosen for this pod; write nodeSelector: "
-        + "{kubernetes.io/hostname: " + object.spec.nodeName + "} instead"
+        + "{kubernetes.io/hostname: " + object.spec.nodeName + "} instead. "
+        + "To allow it, an administrator can label the namespace gpuberth.io/webhook=ignore, "
+        + "which also turns off Berth's webhook there"
 {{- range list "-record" "-node-name" }}
 ---
 apiVersion: admissionregistration.k8s.io/v1

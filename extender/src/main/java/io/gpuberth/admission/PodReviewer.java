@@ -9,12 +9,13 @@ import io.gpuberth.kube.PodSpec;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** Decides from the pod alone, never from the nodes: one that fits it may join later. Safe on any thread. */
 final class PodReviewer {
-    private static final List<String> OPT_OUT_LABELS = List.of("gpuberth.io/webhook", "hami.io/webhook");
+    private static final List<String> OPT_OUT_LABELS = List.of(Webhook.OPT_OUT_LABEL, "hami.io/webhook");
     private static final Set<String> UNCHOSEN = Set.of("", PodSpec.DEFAULT_SCHEDULER);
 
     /**
@@ -28,11 +29,13 @@ final class PodReviewer {
     private final Vendors vendors;
     private final List<String> schedulers;
     private final List<AdmissionHook> hooks;
+    private final ManifestWarnings manifestWarnings;
 
     PodReviewer(Vendors vendors, List<String> schedulers) {
         this.vendors = vendors;
         this.schedulers = schedulers;
         this.hooks = vendors.hooks(AdmissionHook.class);
+        this.manifestWarnings = new ManifestWarnings(vendors);
     }
 
     AdmissionResult review(ObjectNode written) {
@@ -40,6 +43,15 @@ final class PodReviewer {
         if (optedOut(written) || !(UNCHOSEN.contains(scheduler) || schedulers.contains(scheduler))) {
             return new AdmissionResult(written, "", List.of());
         }
+        AdmissionResult result = complete(written, scheduler);
+        return new AdmissionResult(
+                result.pod(),
+                result.refusal(),
+                Stream.concat(result.warnings().stream(), manifestWarnings.of(written).stream())
+                        .toList());
+    }
+
+    private AdmissionResult complete(ObjectNode written, String scheduler) {
         ObjectNode pod = written.deepCopy();
         ReviewedContainer.of(pod).forEach(this::addMissingCounts);
         PodInfo known;

@@ -21,7 +21,7 @@ public record ReviewedContainer(ObjectNode pod, ObjectNode json, boolean init) {
     }
 
     public String title() {
-        return "container " + Text.quote(Json.text(json.path("name")));
+        return json.has("name") ? "container " + Text.quote(Json.text(json.path("name"))) : "a container";
     }
 
     /** As written; empty when there is none. */
@@ -45,11 +45,15 @@ public record ReviewedContainer(ObjectNode pod, ObjectNode json, boolean init) {
 
     /** The value that counts, which is the last. It reads as empty when it comes from elsewhere. */
     public Optional<String> variable(String name) {
+        return values(name).reduce((earlier, later) -> later);
+    }
+
+    /** Every value that it gives to a variable. */
+    public Stream<String> values(String name) {
         return json.path("env")
                 .valueStream()
                 .filter(each -> Json.text(each.path("name")).equals(name))
-                .map(each -> Json.text(each.path("value")))
-                .reduce((earlier, later) -> later);
+                .map(each -> Json.text(each.path("value")));
     }
 
     /** Overrides an earlier value by coming last. A second review adds nothing more. */

@@ -24,6 +24,8 @@ import tools.jackson.databind.node.ObjectNode;
 
 /** Answers the API server's AdmissionReview. */
 public final class Webhook {
+    public static final String OPT_OUT_LABEL = "gpuberth.io/webhook";
+
     private static final String NO_REVIEW = "expected an AdmissionReview of " + API_VERSION + " with request.uid";
 
     private final PodReviewer reviewer;
@@ -60,7 +62,8 @@ public final class Webhook {
         PodReviewer.AdmissionResult result = reviewer.review(pod);
         if (!result.refusal().isEmpty()) {
             rejected.increment();
-            return new AdmissionResponse(uid, false, List.of(), new DenialStatus(400, result.refusal()), "", "");
+            return new AdmissionResponse(
+                    uid, false, result.warnings(), new DenialStatus(400, result.refusal()), "", "");
         }
         JsonNode patch = JsonDiff.asJson(pod, result.pod(), DiffFlags.dontNormalizeOpIntoMoveAndCopy());
         if (patch.isEmpty()) {

@@ -11,6 +11,7 @@ import io.gpuberth.settings.Settings;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** Which nodes the {@code partition} commands may touch. The installed Berth's settings apply where the user gives none. */
@@ -19,7 +20,7 @@ final class PartitionScope {
 
     /** It is bad input if AMD's nodes are ruled out altogether. */
     static LabelSelector nodeSelector(Settings given, Installation installation) {
-        Settings installed = installed(installation);
+        Settings installed = installedScope(installation);
         Optional<List<String>> disabled = given.find(Catalog.DISABLED_VENDORS);
         if (disabled.or(() -> installed.find(Catalog.DISABLED_VENDORS))
                 .orElse(List.of())
@@ -36,13 +37,21 @@ final class PartitionScope {
                 .orElse(LabelSelector.EVERYTHING);
     }
 
-    private static Settings installed(Installation installation) {
-        ObjectNode scope = Json.object();
-        for (String name : List.of(Catalog.NODE_SELECTOR.name(), Catalog.DISABLED_VENDORS.name())) {
-            installation.settings().optional(name).ifPresent(value -> scope.set(name, value));
+    /** These entries of the installed Berth's settings file. */
+    static JsonNode installed(Installation installation, String... names) {
+        ObjectNode entries = Json.object();
+        for (String name : names) {
+            installation.settings().optional(name).ifPresent(value -> entries.set(name, value));
         }
+        return entries;
+    }
+
+    private static Settings installedScope(Installation installation) {
         try {
-            return Settings.load(Map.of(), Map.of(), scope);
+            return Settings.load(
+                    Map.of(),
+                    Map.of(),
+                    installed(installation, Catalog.NODE_SELECTOR.name(), Catalog.DISABLED_VENDORS.name()));
         } catch (BadInput e) {
             throw e.in(installation.settingsOrigin());
         }

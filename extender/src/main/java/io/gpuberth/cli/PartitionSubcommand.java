@@ -37,7 +37,7 @@ abstract class PartitionSubcommand implements Callable<Integer> {
     @Override
     public Integer call() {
         Settings settings = flags.load();
-        AmdVendor amd = Wiring.amd(settings);
+
         try (KubeClient api = Wiring.client(settings)) {
             Installation installation = Installation.find(api);
             if (!installation.unreadable().isEmpty()
@@ -45,6 +45,8 @@ abstract class PartitionSubcommand implements Callable<Integer> {
                 err().println("Warning: Berth's own settings are unknown (" + installation.unreadable()
                         + "). If they confine it to some nodes, give --node-selector.");
             }
+            AmdVendor amd = Wiring.amd(flags.load(
+                    PartitionScope.installed(installation, Catalog.AMD_PROFILES.name(), Catalog.AMD_MODELS)));
             AmdNodeClient nodeClient = new AmdNodeClient(api, amd, PartitionScope.nodeSelector(settings, installation));
             nodeClient.readProfiles();
             return run(nodeClient);

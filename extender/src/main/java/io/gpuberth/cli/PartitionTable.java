@@ -2,10 +2,9 @@ package io.gpuberth.cli;
 
 import io.gpuberth.device.amd.AmdKeys;
 import io.gpuberth.device.amd.Profiles;
-import io.gpuberth.device.amd.partition.AllowedProfiles;
 import io.gpuberth.device.amd.partition.AmdNodeClient;
 import io.gpuberth.device.amd.partition.LiveAmdNode;
-import io.gpuberth.device.amd.partition.RunMessages;
+import io.gpuberth.device.amd.partition.PartitionNotes;
 import io.gpuberth.input.Text;
 import io.gpuberth.model.amd.Advertised;
 import io.gpuberth.model.amd.AmdNode;
@@ -14,7 +13,6 @@ import io.gpuberth.model.amd.Layout;
 import io.gpuberth.model.amd.Partition;
 import io.gpuberth.model.amd.Profile;
 import io.gpuberth.model.amd.ProfileChoice;
-import io.gpuberth.model.amd.Run;
 import io.gpuberth.model.amd.State;
 import io.gpuberth.report.TextTable;
 import java.io.PrintWriter;
@@ -22,7 +20,6 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
@@ -45,7 +42,8 @@ final class PartitionTable {
         nodes.forEach(node -> rows.add(row(node)));
         printRows(out, "", rows);
         List<String> notes = nodes.stream()
-                .flatMap(node -> notes(node, nodeClient.profiles(node)).stream().map(note -> node.name() + ": " + note))
+                .flatMap(node -> PartitionNotes.all(node.facts(), node.amd(), nodeClient.profiles(node)).stream()
+                        .map(note -> node.name() + ": " + note))
                 .toList();
         if (!notes.isEmpty()) {
             out.println();
@@ -77,7 +75,8 @@ final class PartitionTable {
                         model == null
                                 ? gpus + " GPUs in " + mode
                                 : gpus * model.parts(mode.compute()) + " x "
-                                        + size(node.partitionUnder(mode).memoryMib()) + " " + mode));
+                                        + PartitionNotes.size(
+                                                node.partitionUnder(mode).memoryMib()) + " " + mode));
         if (layout.skipped() > 0) {
             parts.add(layout.skipped() + " skipped");
         }
@@ -124,51 +123,8 @@ final class PartitionTable {
                 node.advertised().toString(),
                 partitions
                         .filter(each -> each.memoryMib() > 0)
-                        .map(each -> size(each.memoryMib()))
+                        .map(each -> PartitionNotes.size(each.memoryMib()))
                         .collect(Collectors.joining(" + ")));
-    }
-
-    private static List<String> notes(LiveAmdNode live, Optional<Profiles> profiles) {
-        AmdNode node = live.amd();
-        Run run = node.run();
-        List<String> notes = new ArrayList<>();
-        if (run != null && run.step().isActive()) {
-            notes.add("repartitioning " + RunMessages.beginning(run) + "; "
-                    + run.step().label() + " since " + run.since());
-        } else if (run != null
-                && run.step() != Run.Step.DONE
-                && (run.step() == Run.Step.ABANDONED || node.state() != State.READY)) {
-            notes.add("at " + run.since() + ", the run to " + run.profile() + " ended as "
-                    + RunMessages.ending(run, node));
-        } else {
-            switch (node.state()) {
-                case READY -> {}
-                case REPARTITIONING ->
-                    notes.add(node.tainted() ? "it has an amd-dcm taint that Berth did not set" : "DCM is at work");
-                case FAILED -> notes.add("DCM reports a failure; its reason is in the Events of DCM's pod");
-                case MISMATCH -> notes.add("the device plugin does not advertise what the profile implies; restart it");
-                case UNREADABLE -> notes.add("its annotation " + AmdKeys.RUN + " is damaged or from a later release");
-                case UNSUPPORTED ->
-                    notes.add("it runs HAMi's fork of the device plugin, which Berth does not schedule");
-            }
-        }
-        if (node.state() == State.READY && node.isSplitAssumed()) {
-            notes.add("its mode is unknown, so pods that name one are refused; assuming " + node.gpus()
-                    + " GPUs with devices of " + size(node.plainPartition().memoryMib())
-                    + ". Run AMD's labeller with -vram and -compute-memory-partition");
-        }
-        if (!node.profileName().isEmpty() && node.dcm().profile() == null && profiles.isPresent()) {
-            notes.add("its profile is not in the ConfigMap, so its devices cannot be checked");
-        }
-        if (AllowedProfiles.isOptedIn(live.facts())) {
-            AllowedProfiles allowed = AllowedProfiles.of(live.facts(), node, profiles);
-            if (!allowed.profiles().isEmpty()) {
-                notes.add("may be repartitioned on demand to "
-                        + allowed.profiles().stream().map(Profile::name).collect(Collectors.joining(", ")));
-            }
-            notes.addAll(allowed.faults());
-        }
-        return notes;
     }
 
     /** Names and faults come from the cluster, so each is cut to one line. */
@@ -183,9 +139,5 @@ final class PartitionTable {
                         .toList())
                 .toList();
         TextTable.plain(cells).lines(indent, false).forEach(out::println);
-    }
-
-    private static String size(long mib) {
-        return mib % 1024 == 0 ? mib / 1024 + "Gi" : mib + "Mi";
     }
 }

@@ -102,7 +102,7 @@ final class ReportFlags {
             try {
                 return session(reader, installation, settingFlags.load(installation.settings()));
             } catch (BadInput e) {
-                ClusterSession session = session(reader, installation, local);
+                ClusterSession session = session(reader, installation.withFault(e.getMessage()), local);
                 warn("ignoring " + e.in(installation.settingsOrigin()).getMessage());
                 return session;
             }

@@ -12,6 +12,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /**
  * Something optional that a vendor can do. Each kind is an interface of one method, declared here or in the package
@@ -22,6 +23,11 @@ public interface Hook {
     interface WatchHook extends Hook {
         /** What to watch, which may depend on the objects already read. */
         List<WatchSource> sources(WatchedObjects objects);
+    }
+
+    /** For code with keys of its own under {@code gpuberth.io/}. Any other key there draws a warning. */
+    interface KeyHook extends Hook {
+        Stream<OwnKey> ownKeys();
     }
 
     /** For a plugin that overwrites what it said of a node before. */

@@ -14,12 +14,12 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 /** The annotations by which a pod chooses devices and policies, whatever its vendor. */
-final class SelectionAnnotations {
-    static final String USE = "gpuberth.io/use-devices";
-    static final String NOUSE = "gpuberth.io/nouse-devices";
-    static final String MIN_MEMORY = "gpuberth.io/min-device-memory";
-    static final String NODE_POLICY = "hami.io/node-scheduler-policy";
-    static final String DEVICE_POLICY = "hami.io/gpu-scheduler-policy";
+public final class SelectionAnnotations {
+    public static final String USE = "gpuberth.io/use-devices";
+    public static final String NOUSE = "gpuberth.io/nouse-devices";
+    public static final String MIN_MEMORY = "gpuberth.io/min-device-memory";
+    public static final String NODE_POLICY = "hami.io/node-scheduler-policy";
+    public static final String DEVICE_POLICY = "hami.io/gpu-scheduler-policy";
 
     private static final String TOPOLOGY = "topology-aware";
     private static final String MUTEX = "mutex";

@@ -8,6 +8,7 @@ import io.gpuberth.kube.ClusterReader;
 import io.gpuberth.kube.ObjectRef;
 import io.gpuberth.settings.Catalog;
 import io.gpuberth.settings.Setting;
+import io.gpuberth.settings.Settings;
 import java.util.Comparator;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -22,9 +23,14 @@ import tools.jackson.databind.node.ObjectNode;
  *
  * @param settings those of its settings that change what a cluster looks like; empty when none were found
  * @param unreadable why they could not be read, or empty
+ * @param settingFaults what would keep a replica from starting with the settings file, one sentence each
  */
 public record Installation(
-        List<SchedulerConfig> schedulers, JsonNode settings, String settingsOrigin, String unreadable) {
+        List<SchedulerConfig> schedulers,
+        JsonNode settings,
+        String settingsOrigin,
+        String unreadable,
+        List<String> settingFaults) {
     public static final String LABEL = "app.kubernetes.io/name";
     public static final String NAME = "berth";
 
@@ -46,7 +52,14 @@ public record Installation(
                 unreadable = unreadable.isEmpty() ? e.getMessage() : unreadable;
             }
         }
-        return new Installation(List.of(), Json.object(), "", unreadable);
+        return new Installation(List.of(), Json.object(), "", unreadable, List.of());
+    }
+
+    /** For a fault that shows only once the settings are used, as in a vendor's declaration. */
+    public Installation withFault(String fault) {
+        return settingFaults.isEmpty()
+                ? new Installation(schedulers, settings, settingsOrigin, unreadable, List.of(fault))
+                : this;
     }
 
     public Set<String> schedulerNames() {
@@ -66,7 +79,7 @@ public record Installation(
                         each -> !ObjectRef.of("ConfigMap", each).namespace().equals(USUAL_NAMESPACE)))
                 .orElse(null);
         if (holder == null) {
-            return new Installation(schedulers, Json.object(), "", "");
+            return new Installation(schedulers, Json.object(), "", "", List.of());
         }
         String origin = "ConfigMap " + ObjectRef.of("ConfigMap", holder).key();
         try {
@@ -75,6 +88,7 @@ public record Installation(
                     YamlFile.parse(Json.text(holder.path("data").path(SETTINGS_KEY)))) {
                 document.properties().forEach(entry -> settings.set(entry.getKey(), entry.getValue()));
             }
+            List<String> faults = Settings.faults(settings);
             // Nothing that comes from the cluster may choose a file or credentials on this machine.
             Stream<String> harmless = Stream.of(
                             Catalog.NODE_POLICY,
@@ -82,6 +96,8 @@ public record Installation(
                             Catalog.NODE_SELECTOR,
                             Catalog.DISABLED_VENDORS,
                             Catalog.ADVERTISE_SHARES,
+                            Catalog.BLOCK_SCALE_DOWN,
+                            Catalog.SCALE_UP_NAMESPACE,
                             Catalog.PREEMPTION,
                             Catalog.AUTOMATIC_DEFRAG,
                             Catalog.SCHEDULER_TIMEOUT,
@@ -89,9 +105,10 @@ public record Installation(
                             Catalog.REPARTITION_ON_DEMAND)
                     .map(Setting::name);
             settings.retain(Stream.concat(harmless, Catalog.SECTIONS.stream()).toList());
-            return new Installation(schedulers, settings, origin, "");
+            return new Installation(schedulers, settings, origin, "", faults);
         } catch (BadInput e) {
-            return new Installation(schedulers, Json.object(), "", e.in(origin).getMessage());
+            return new Installation(
+                    schedulers, Json.object(), origin, e.in(origin).getMessage(), List.of(e.getMessage()));
         }
     }
 }

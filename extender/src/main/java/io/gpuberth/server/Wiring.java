@@ -24,6 +24,7 @@ import io.gpuberth.scheduler.cache.ClusterCache;
 import io.gpuberth.scheduler.cache.ServedScope;
 import io.gpuberth.scheduler.upkeep.ControllerHook;
 import io.gpuberth.scheduler.upkeep.RoomOptions;
+import io.gpuberth.scheduler.upkeep.UpkeepKeys;
 import io.gpuberth.settings.Catalog;
 import io.gpuberth.settings.Settings;
 import java.nio.file.Path;
@@ -46,7 +47,7 @@ public final class Wiring {
         all.add(amd(settings));
         List<String> disabled = settings.find(Catalog.DISABLED_VENDORS).orElse(List.of());
         disable(disabled, all);
-        List<Hook> hooks = new ArrayList<>();
+        List<Hook> hooks = new ArrayList<>(List.of(new UpkeepKeys()));
         if (!disabled.contains("gpushare")) {
             hooks.add(new GpuShareRoutes(Version.number()));
         }

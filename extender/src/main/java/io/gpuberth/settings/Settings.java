@@ -5,6 +5,7 @@ import io.gpuberth.input.Json;
 import io.gpuberth.input.Text;
 import io.gpuberth.input.YamlFile;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -58,6 +59,19 @@ public final class Settings {
             settings.set(setting, flags.getOrDefault(setting.name(), ""), "--" + setting.name());
         }
         return settings;
+    }
+
+    /** What is wrong with each entry of a settings file. It opens none of the files that they name. */
+    public static List<String> faults(JsonNode mapping) {
+        List<String> faults = new ArrayList<>();
+        mapping.forEachEntry((name, value) -> {
+            try {
+                new Settings().readMapping(Json.object().set(name, value));
+            } catch (BadInput e) {
+                faults.add(e.getMessage().replaceFirst(" The settings are: .*", ""));
+            }
+        });
+        return faults;
     }
 
     /** These settings and the file's sections, with every other setting at its default. */

@@ -173,6 +173,22 @@ class WebhookTest {
                         "container \"tool\" is privileged, so it sees every device of its node");
     }
 
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void warnsOfAMisspeltKeyWhetherOrNotThePodIsAllowed(boolean allowed) {
+        JsonNode response = respond(
+                PLAIN,
+                "CREATE",
+                biren().annotate("gpuberth.io/group-sise", "2")
+                        .annotate("gpuberth.io/group", allowed ? "" : "g")
+                        .build());
+
+        assertThat(response.path("allowed").asBoolean()).isEqualTo(allowed);
+        assertThat(response.path("warnings").valueStream().map(JsonNode::asString))
+                .containsExactly(
+                        "annotation gpuberth.io/group-sise is unknown, so it has no effect; did you mean gpuberth.io/group-size?");
+    }
+
     @Test
     void leavesNodeNameToThePolicy() {
         JsonNode response =

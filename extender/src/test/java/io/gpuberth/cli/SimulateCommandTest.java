@@ -166,6 +166,46 @@ class SimulateCommandTest {
         assertThat(out.toString()).isEmpty();
     }
 
+    @ParameterizedTest(name = "{0} {1}")
+    @CsvSource(delimiter = '|', textBlock = """
+        tolerations: []                                                      |                  | 4
+        tolerations: [{key: team, operator: Exists}]                         |                  | 1
+        tolerations: [{operator: Exists}], nodeSelector: {pool: b}           |                  | 3
+        tolerations: [{operator: Exists}], nodeSelector: {pool: b}           | --add-nodes a=1  | 3
+        nodeSelector: {pool: b}                                              | --add-nodes b=1  | 6
+        nodeSelector: {pool: a}                                              | --add-nodes a=1  | 2
+        nodeSelector: {kubernetes.io/hostname: a}                            | --add-nodes a=1  | 4
+        tolerations: [{operator: Exists}], affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchExpressions: [{key: pool, operator: NotIn, values: [a]}]}]}}} | | 3
+        """)
+    void podsGoOnlyWhereTheirRulesAllow(String rules, String flags, int refused) throws IOException {
+        ObjectNode tainted = NodeFixture.nvidia("b", 3, 8000).label("pool", "b").build();
+        tainted.withArray("/spec/taints").addObject().put("key", "team").put("effect", "NoSchedule");
+        ObjectNode down = NodeFixture.nvidia("down", 8, 8000).build();
+        down.withObject("/status/conditions/0").put("status", "Unknown");
+        write(
+                "nodes.json",
+                list(Stream.of(
+                        NodeFixture.nvidia("a", 2, 8000).label("pool", "a").build(), tainted, down)));
+        write("pods.yaml", """
+        kind: Deployment
+        metadata: {name: six}
+        spec:
+          replicas: 6
+          template: {spec: {%s, containers: [{name: c, resources: {limits: {nvidia.com/gpu: 1}}}]}}
+        """.formatted(rules));
+
+        JsonNode results = json("--nodes @nodes.json --pods @pods.yaml --in-order --policy all "
+                        + (flags == null ? "" : flags))
+                .path("results");
+
+        assertThat(results)
+                .filteredOn(result -> flags == null || result.path("addedNodes").asInt() > 0)
+                .hasSize(6)
+                .allSatisfy(result ->
+                        assertThat(result.path("gpuPodsRefused").asDouble()).isEqualTo(refused));
+        assertThat(err.toString().contains("keeps off every node: 6")).isEqualTo(refused == 6);
+    }
+
     private static String list(Stream<ObjectNode> items) {
         ObjectNode list = Json.object().put("apiVersion", "v1").put("kind", "List");
         items.forEach(list.putArray("items")::add);

@@ -200,7 +200,7 @@ class ChartIT {
         PodFixture pinned = pod("pinned", Keys.BIREN, 1).spec("nodeName", "biren");
         assertThatThrownBy(() -> dryRun(pinned)).hasMessageContaining("kubernetes.io/hostname: biren");
         assertThatThrownBy(() -> dryRun(pinned.label("gpuberth.io/webhook", "ignore")))
-                .hasMessageContaining("spec.nodeName");
+                .hasMessageContainingAll("spec.nodeName", "label the namespace gpuberth.io/webhook=ignore");
         assertThat(Manifests.nodeName(api.post("/api/v1/namespaces/free/pods?dryRun=All", pinned.build())))
                 .isEqualTo("biren");
         assertThat(Manifests.nodeName(dryRun(pod("plain").spec("nodeName", "biren"))))

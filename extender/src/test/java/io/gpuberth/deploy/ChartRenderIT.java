@@ -4,13 +4,19 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.gpuberth.cli.CommandRun;
+import io.gpuberth.kube.ClusterReader;
+import io.gpuberth.report.doctor.Finding;
+import io.gpuberth.report.doctor.PretendCluster;
 import io.gpuberth.testkit.BerthProcess;
 import io.gpuberth.testkit.ExternalTool;
+import io.gpuberth.testkit.NodeFixture;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -75,6 +81,7 @@ class ChartRenderIT {
     @CsvSource(delimiter = '|', textBlock = """
             --set=image.repository=                    | image.repository is required
             --set=replica=3                            | replica
+            --set=settings.node-polcy=spread           | node-polcy
             --set=mode=both                            | mode
             --set=settings.listen=:80                  | listen
             --set=scheduler.name=default-scheduler     | would race
@@ -95,6 +102,50 @@ class ChartRenderIT {
                 .message()
                 .satisfies(text ->
                         assertThat(text.substring(text.indexOf("exited with"))).contains(message));
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "settings: {}",
+                "settings: {preemption: false}, rbac: {evict: false}",
+                "settings: {automatic-defrag: true, repartition-on-demand: true}, scaleUp: {enabled: true}"
+            })
+    void doctorChecksExactlyTheRightsThatTheChartGrants(String values) {
+        Chart chart = Chart.render(
+                "{mode: existing, releasePods: {enabled: false}, " + values + "}",
+                "--set=rbac.amdNamespaces={kube-amd-gpu}");
+        List<String> granted = new ArrayList<>();
+        for (JsonNode role : Stream.concat(chart.all("ClusterRole").stream(), chart.all("Role").stream())
+                .toList()) {
+            for (JsonNode rule : role.path("rules")) {
+                for (JsonNode resource : rule.path("resources")) {
+                    rule.path("verbs")
+                            .forEach(verb -> granted.add(new ClusterReader.Right(
+                                            verb.asString(),
+                                            rule.at("/apiGroups/0").asString(),
+                                            resource.asString(),
+                                            role.at("/metadata/namespace").asString(""))
+                                    .toString()));
+                }
+            }
+        }
+        ObjectNode pod =
+                chart.get("Deployment", "berth").withObject("/spec/template").put("kind", "Pod");
+        pod.withObject("/metadata").put("name", "berth-0").put("namespace", "berth");
+
+        List<Finding> found = PretendCluster.of(
+                        right -> false,
+                        pod,
+                        chart.get("ConfigMap", "berth"),
+                        NodeFixture.gpushare("share", 1, 16).build(),
+                        NodeFixture.plain("amd").resource("amd.com/gpu", 8).build(),
+                        "{kind: DeviceClass, metadata: {name: gpu}, spec: {extendedResourceName: nvidia.com/gpu}}",
+                        "{kind: Namespace, metadata: {name: kube-amd-gpu}}",
+                        "{kind: Namespace, metadata: {name: kube-system}}")
+                .examine("rbac");
+
+        assertThat(found.get(0).objects()).hasSameElementsAs(granted);
     }
 
     @Test

@@ -2,6 +2,7 @@ package io.gpuberth.settings;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.gpuberth.input.Json;
 import io.gpuberth.input.Text;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -13,6 +14,7 @@ import java.util.TreeMap;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import tools.jackson.databind.JsonNode;
 
 class ReferencePagesTest {
     private static final Path DOCS = Path.of("..", "docs");
@@ -33,6 +35,17 @@ class ReferencePagesTest {
         Catalog.SECTIONS.forEach(section -> real.put(section, ""));
 
         assertThat(documented).containsExactlyInAnyOrderEntriesOf(real);
+    }
+
+    @Test
+    void theChartsSchemaListsEverySettingAndNoOther() throws IOException {
+        JsonNode settings = Json.parse(Files.readString(Path.of("..", "deploy", "helm", "berth", "values.schema.json")))
+                .at("/properties/settings");
+        List<String> real = new ArrayList<>(Catalog.SECTIONS);
+        real.add("version");
+        Catalog.all().forEach(setting -> real.add(setting.name()));
+
+        assertThat(settings.path("properties").propertyNames()).containsExactlyInAnyOrderElementsOf(real);
     }
 
     /** From the sources, since some series appear only with a vendor or a setting. */

@@ -1,8 +1,10 @@
 package io.gpuberth.device.amd;
 
+import io.gpuberth.device.OwnKey;
 import io.gpuberth.kube.NodeTaint;
 import io.gpuberth.model.amd.Mode;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** The names on nodes and pods: AMD's, and Berth's own for them. */
 public final class AmdKeys {
@@ -22,6 +24,8 @@ public final class AmdKeys {
     public static final String ON_DEMAND = "gpuberth.io/repartition-on-demand";
     public static final String ALLOWED_PROFILES = "gpuberth.io/repartition-profiles";
 
+    public static final String TOLERATION = "gpuberth.io/amd-toleration";
+
     static final String VRAM = "amd.com/gpu.vram";
     static final String MODE = "amd.com/gpu.compute-memory-partition";
     static final String HAMI_REGISTER = "hami.io/node-amd-register";
@@ -39,5 +43,14 @@ public final class AmdKeys {
     /** The resource name under the plugin's {@code mixed} strategy. */
     public static String resource(Mode mode) {
         return PREFIX + mode.label();
+    }
+
+    static Stream<OwnKey> ownKeys() {
+        return Stream.of(
+                        OwnKey.KeyPlace.POD_ANNOTATION.keys(PARTITION),
+                        OwnKey.KeyPlace.NODE_ANNOTATION.keys(RUN, ALLOWED_PROFILES),
+                        OwnKey.KeyPlace.NODE_LABEL.keys(REPARTITIONING, ON_DEMAND),
+                        OwnKey.KeyPlace.WORKLOAD_ANNOTATION.keys(TOLERATION))
+                .flatMap(keys -> keys);
     }
 }

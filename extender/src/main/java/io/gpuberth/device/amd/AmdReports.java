@@ -51,13 +51,16 @@ record AmdReports(AmdVendor amd) implements PartitioningHook, TroubleHook, Gauge
         return amd.read(facts, watchedObjects).flatMap(AmdReports::trouble);
     }
 
-    private static Optional<String> trouble(AmdNode node) {
-        // A change by hand that fails leaves the taint on, so the node looks as if it were still under way.
-        boolean failedByHand = node.state() == State.REPARTITIONING
+    /** A change by hand that fails leaves the taint on, so the node looks as if it were still under way. */
+    static boolean hasFailedByHand(AmdNode node) {
+        return node.state() == State.REPARTITIONING
                 && (node.run() == null || !node.run().step().isActive())
                 && !node.profileName().isEmpty()
                 && node.dcm().verdict() == AmdNode.Verdict.FAILURE;
-        State state = failedByHand ? State.FAILED : node.state();
+    }
+
+    private static Optional<String> trouble(AmdNode node) {
+        State state = hasFailedByHand(node) ? State.FAILED : node.state();
         return state == State.READY || state == State.REPARTITIONING
                 ? Optional.empty()
                 : Optional.of(RefusalMessages.of(AmdVendor.whyClosed(state, AmdKeys.GPU)));

@@ -1,6 +1,7 @@
 package io.gpuberth.device.amd;
 
 import io.gpuberth.device.ContainerLimits;
+import io.gpuberth.device.Hook;
 import io.gpuberth.device.Hook.OverlapHook;
 import io.gpuberth.device.Hook.OverlapHook.Overlap;
 import io.gpuberth.device.Hook.RecheckHook;
@@ -91,7 +92,7 @@ public final class AmdVendor implements Vendor, InventoryHook, WatchHook, Overla
 
     @Override
     public List<Object> hookProviders() {
-        return List.of(this, new AmdReports(this));
+        return List.of(this, new AmdReports(this), new PartitionCheck(this), (Hook.KeyHook) AmdKeys::ownKeys);
     }
 
     /** A repartition may begin on any AMD node. */

@@ -2,11 +2,13 @@ package io.gpuberth.device.hami;
 
 import io.gpuberth.device.Disagreement;
 import io.gpuberth.device.HandOff;
+import io.gpuberth.device.Hook;
 import io.gpuberth.device.Hook.ContradictionHook;
 import io.gpuberth.device.Hook.HandOffHook;
 import io.gpuberth.device.Hook.OverlapHook;
 import io.gpuberth.device.Hook.OverlapHook.Overlap;
 import io.gpuberth.device.ManagedResource;
+import io.gpuberth.device.OwnKey;
 import io.gpuberth.device.PodInfo;
 import io.gpuberth.device.Vendor;
 import io.gpuberth.input.BadInput;
@@ -37,7 +39,13 @@ final class HamiVendor implements Vendor, HandOffHook, OverlapHook, Contradictio
         this.declared = declared;
         this.nodes = new HamiNodes(declared);
         this.handOff = new HamiHandOff(declared);
-        this.hookProviders = List.of(this, nodes, handOff, new HamiInventoryCheck(this), HamiSchedulerCheck.INSTANCE);
+        this.hookProviders = List.of(
+                this,
+                nodes,
+                handOff,
+                new HamiInventoryCheck(this),
+                (Hook.KeyHook) () -> OwnKey.KeyPlace.NODE_ANNOTATION.keys(KeptInventory.key(declared)),
+                HamiSchedulerCheck.INSTANCE);
     }
 
     Declaration declaration() {

@@ -1,6 +1,7 @@
 package io.gpuberth.device.hami;
 
 import io.gpuberth.device.Hook.RecallHook.Recollection;
+import io.gpuberth.device.OwnKey;
 import io.gpuberth.input.BadInput;
 import io.gpuberth.input.Json;
 import io.gpuberth.kube.NodeFacts;
@@ -30,7 +31,11 @@ final class KeptInventory {
 
     KeptInventory(Declaration declared) {
         this.declared = declared;
-        this.key = "gpuberth.io/" + declared.name() + "-inventory";
+        this.key = key(declared);
+    }
+
+    static String key(Declaration declared) {
+        return OwnKey.DOMAIN + declared.name() + "-inventory";
     }
 
     /** By resource: the published list, and the kept ones that still agree with the node. */

@@ -2,17 +2,25 @@ package io.gpuberth.device.hami;
 
 import io.gpuberth.admission.AdmissionHook;
 import io.gpuberth.admission.ReviewedContainer;
+import io.gpuberth.admission.WarningHook;
 import io.gpuberth.device.ManagedResource;
 import io.gpuberth.device.Vendor;
 import io.gpuberth.input.Json;
 import io.gpuberth.settings.Catalog;
 import io.gpuberth.settings.Settings;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 
 /** What HAMi's webhook adds for its NVIDIA plugin, and for the library that the plugin puts into containers. */
-public final class NvidiaAdmission implements AdmissionHook {
+public final class NvidiaAdmission implements AdmissionHook, WarningHook {
+    private static final String DISABLE_CONTROL = "CUDA_DISABLE_CONTROL";
+
+    /** As Go's ParseBool reads them. The plugin heeds any such entry, not only the last. */
+    private static final Set<String> TRUE = Set.of("1", "t", "T", "true", "True", "TRUE");
+
     private static final String VISIBLE_DEVICES = "NVIDIA_VISIBLE_DEVICES";
     private static final Set<String> NO_DEVICES = Set.of("none", "void");
 
@@ -44,6 +52,27 @@ public final class NvidiaAdmission implements AdmissionHook {
             warnings.accept(container.title() + " sets " + VISIBLE_DEVICES
                     + ", which overrides Berth's choice of devices; remove it");
         }
+    }
+
+    @Override
+    public Optional<String> warning(ReviewedContainer container) {
+        return container.values(DISABLE_CONTROL).anyMatch(TRUE::contains) && isShare(container)
+                ? Optional.of(container.title() + " sets " + DISABLE_CONTROL
+                        + ", so nothing holds it to its share of the card; remove it, or ask for a whole card")
+                : Optional.empty();
+    }
+
+    private boolean isShare(ReviewedContainer container) {
+        Declaration.ShareResources shares = nvidia.shares();
+        boolean byDefault = shares.defaultMemory() > 0
+                && container.asksFor(nvidia.wholeCards())
+                && !container.hasLimit(shares.memory())
+                && !container.hasLimit(shares.memoryPercent());
+        return byDefault
+                || container.asksFor(shares.memory())
+                || Stream.of(shares.memoryPercent(), shares.cores())
+                        .anyMatch(percent -> container.asksFor(percent)
+                                && !container.limit(percent).equals("100"));
     }
 
     private void addDefaults(ReviewedContainer container) {

@@ -9,6 +9,7 @@ public final class Doctor {
     /** In the order in which their findings are printed. A new check goes here. */
     private static final List<DoctorCheck> CHECKS = List.of(
             new RbacCheck(),
+            new SettingsCheck(),
             new ScopeCheck(),
             new SchedulerCallsCheck(),
             new SchedulerSettingsCheck(),
@@ -19,7 +20,8 @@ public final class Doctor {
             new ShareTotalsCheck(),
             new DraCheck(),
             new HandOffCheck(),
-            new DeviceUsageCheck());
+            new DeviceUsageCheck(),
+            new InputCheck());
 
     private Doctor() {}
 

@@ -1,5 +1,6 @@
 package io.gpuberth.report.doctor;
 
+import io.gpuberth.admission.ManifestWarnings;
 import io.gpuberth.input.Json;
 import io.gpuberth.kube.ApiException;
 import io.gpuberth.kube.ClusterReader;
@@ -9,10 +10,14 @@ import io.gpuberth.report.ClusterSnapshot;
 import io.gpuberth.report.SchedulerConfig;
 import io.gpuberth.scheduler.cache.ClusterCache;
 import io.gpuberth.settings.Catalog;
+import io.gpuberth.settings.Setting;
+import io.gpuberth.settings.ValueType;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
+import tools.jackson.databind.JsonNode;
 
 /**
  * All that a check may look at.
@@ -31,7 +36,8 @@ public record DoctorContext(
 
     static DoctorContext of(ClusterSession session, DoctorOptions options) {
         Instant now = Instant.now();
-        PodScan podScan = new PodScan(now, OtherSchedulersCheck.sought(session.vendors()));
+        PodScan podScan = new PodScan(
+                now, OtherSchedulersCheck.sought(session.vendors()), new ManifestWarnings(session.vendors()));
         ClusterSnapshot snapshot = session.snapshot(podScan);
         List<SchedulerConfig> own = options.scheduler() != null
                 ? List.of(options.scheduler())
@@ -61,6 +67,39 @@ public record DoctorContext(
 
     List<String> disabledVendors() {
         return session.settings().find(Catalog.DISABLED_VENDORS).orElse(List.of());
+    }
+
+    /** Each value that one of Berth's pods runs with. A pod's flags and variables outrank the settings file. */
+    public <T> List<T> inForce(Setting<T> setting) {
+        Optional<T> fromFile = session.settings().find(setting);
+        return podScan.berthPods.isEmpty()
+                ? fromFile.stream().toList()
+                : podScan.berthPods.stream()
+                        .flatMap(pod -> givenTo(pod, setting).or(() -> fromFile).stream())
+                        .distinct()
+                        .toList();
+    }
+
+    /** True also when the caller may not know. */
+    public boolean hasNamespace(String name) {
+        try {
+            return reader().find(new ObjectRef("Namespace", "", name)).isPresent();
+        } catch (ApiException e) {
+            return true;
+        }
+    }
+
+    private static <T> Optional<T> givenTo(JsonNode pod, Setting<T> setting) {
+        String flag = "--" + setting.name();
+        // A switch takes no value from the next word.
+        Stream<String> flags = setting.kind().equals(ValueType.SWITCH)
+                ? PodScan.arguments(pod)
+                        .filter(word -> word.equals(flag) || word.startsWith(flag + "="))
+                        .map(word -> word.equals(flag) ? "true" : word.substring(flag.length() + 1))
+                : PodScan.flagValues(pod, flag).stream();
+        return Stream.concat(PodScan.variable(pod, setting.variable()), flags)
+                .flatMap(text -> setting.kind().parser().apply(text.strip()).stream())
+                .reduce((earlier, later) -> later);
     }
 
     public ClusterReader reader() {

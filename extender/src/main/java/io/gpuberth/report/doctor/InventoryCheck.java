@@ -6,6 +6,8 @@ import io.gpuberth.model.Pool;
 import io.gpuberth.model.Reason;
 import io.gpuberth.model.Refusal;
 import io.gpuberth.report.Phrases;
+import io.gpuberth.report.inspect.NodeReport;
+import io.gpuberth.report.inspect.PartitioningHook;
 import io.gpuberth.scheduler.cache.ClusterCache;
 import io.gpuberth.scheduler.cache.NodeView;
 import java.util.ArrayList;
@@ -25,7 +27,9 @@ final class InventoryCheck implements DoctorCheck {
         List<InventoryHook> hooks = cache.vendors().hooks(InventoryHook.class);
         Map<Finding, List<String>> nodesByFinding = new LinkedHashMap<>();
         for (NodeView node : nodes) {
-            Stream.concat(hooks.stream().flatMap(hook -> hook.checkNode(node)), faults(node))
+            Stream.concat(
+                            hooks.stream().flatMap(hook -> hook.checkNode(node)),
+                            faults(node, isClosedByPartitioning(node, cache)))
                     .forEach(finding -> nodesByFinding
                             .computeIfAbsent(finding, unused -> new ArrayList<>())
                             .add(node.name()));
@@ -34,7 +38,7 @@ final class InventoryCheck implements DoctorCheck {
         nodesByFinding.forEach((finding, names) -> found.add(finding.about(names)));
         long equipped =
                 nodes.stream().filter(node -> !node.idle().pools().isEmpty()).count();
-        if (equipped == 0 && found.isEmpty()) {
+        if (equipped == 0 && found.isEmpty() && nodes.stream().noneMatch(node -> isClosedByPartitioning(node, cache))) {
             found.add(Finding.warning(
                     CHECK, "no node advertises a device that Berth manages", "Install the vendor's device plugin."));
         }
@@ -48,7 +52,14 @@ final class InventoryCheck implements DoctorCheck {
                 Phrases.count(devices, "device") + " on " + Phrases.count(equipped, "node") + ", all in service");
     }
 
-    private static Stream<Finding> faults(NodeView node) {
+    /** The vendor's own check then says why, in the words of {@code berth partition list}. */
+    private static boolean isClosedByPartitioning(NodeView node, ClusterCache cache) {
+        return cache.vendors().hooks(PartitioningHook.class).stream()
+                .flatMap(hook -> hook.partitioning(node.facts(), cache.watchedObjects()).stream())
+                .anyMatch(partitioning -> partitioning.state() != NodeReport.PartitioningState.READY);
+    }
+
+    private static Stream<Finding> faults(NodeView node, boolean closedByPartitioning) {
         List<Finding> found = new ArrayList<>();
         node.faults()
                 .forEach(fault -> found.add(Finding.problem(
@@ -57,7 +68,7 @@ final class InventoryCheck implements DoctorCheck {
                         "Correct what it names. If a device plugin wrote that, restart the plugin's pod there.")));
         for (Pool pool : node.idle().pools()) {
             Refusal closed = pool.closed();
-            if (closed != null && !isAmongFaults(closed, node)) {
+            if (closed != null && !closedByPartitioning && !isAmongFaults(closed, node)) {
                 found.add(Finding.warning(
                         CHECK,
                         RefusalMessages.of(closed) + ", on",

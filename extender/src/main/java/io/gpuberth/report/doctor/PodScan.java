@@ -1,5 +1,6 @@
 package io.gpuberth.report.doctor;
 
+import io.gpuberth.admission.ManifestWarnings;
 import io.gpuberth.input.Json;
 import io.gpuberth.kube.ObjectRef;
 import io.gpuberth.kube.PodFacts;
@@ -27,15 +28,18 @@ public final class PodScan implements Consumer<JsonNode> {
         static final PodHistory UNKNOWN = new PodHistory("", "", false, false);
     }
 
+    final Map<ObjectRef, List<String>> warnings = new HashMap<>();
     final List<JsonNode> berthPods = new ArrayList<>();
     final List<JsonNode> schedulerPods = new ArrayList<>();
     final Map<OtherScheduler, List<JsonNode>> otherSchedulers =
             new TreeMap<>(Comparator.comparing(OtherScheduler::name));
     private final Map<ObjectRef, PodHistory> histories = new HashMap<>();
     private final Instant now;
+    private final ManifestWarnings manifestWarnings;
     private final List<OtherScheduler> sought;
 
-    PodScan(Instant now, List<OtherScheduler> sought) {
+    PodScan(Instant now, List<OtherScheduler> sought, ManifestWarnings manifestWarnings) {
+        this.manifestWarnings = manifestWarnings;
         this.sought = sought;
         this.now = now;
     }
@@ -52,6 +56,10 @@ public final class PodScan implements Consumer<JsonNode> {
                         SchedulerSigns.endedInError(pod)));
         if (pod.path("metadata").hasNonNull("deletionTimestamp")) {
             return;
+        }
+        List<String> its = manifestWarnings.of(pod);
+        if (!its.isEmpty()) {
+            warnings.put(ref, its);
         }
         JsonNode labels = pod.at("/metadata/labels");
         if (Json.text(labels.path(Installation.LABEL)).equals(Installation.NAME)) {
@@ -102,6 +110,14 @@ public final class PodScan implements Consumer<JsonNode> {
             }
         }
         return values;
+    }
+
+    /** The values that its containers give to a variable. */
+    static Stream<String> variable(JsonNode pod, String name) {
+        return containers(pod)
+                .flatMap(each -> each.path("env").valueStream())
+                .filter(each -> Json.text(each.path("name")).equals(name))
+                .map(each -> Json.text(each.path("value")));
     }
 
     private static Stream<JsonNode> containers(JsonNode pod) {

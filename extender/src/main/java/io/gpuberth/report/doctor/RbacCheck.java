@@ -4,12 +4,10 @@ import io.gpuberth.input.Json;
 import io.gpuberth.kube.ApiException;
 import io.gpuberth.kube.ClusterReader;
 import io.gpuberth.kube.ObjectRef;
-import io.gpuberth.kube.WatchSource;
-import io.gpuberth.settings.Catalog;
-import io.gpuberth.settings.Setting;
-import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.stream.Stream;
+import java.util.Map;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
@@ -32,13 +30,13 @@ final class RbacCheck implements DoctorCheck {
         if (!reader.isLive()) {
             return List.of(Finding.skipped(CHECK, "a cluster file has no RBAC", ""));
         }
-        List<ClusterReader.Right> needed = needed(context);
+        Map<ClusterReader.Right, String> needed = NeededRights.of(context);
         ObjectRef named = context.options().serviceAccount();
         List<ObjectRef> accounts = named != null
                 ? List.of(named)
                 : berthPods.stream().map(RbacCheck::account).distinct().toList();
         if (accounts.isEmpty()) {
-            List<String> missing = missing(reader, null, needed);
+            Map<String, String> missing = missing(reader, null, needed);
             String whose = "no pod of Berth's was found, so your own credentials were checked. They ";
             return List.of(
                     missing.isEmpty()
@@ -47,81 +45,33 @@ final class RbacCheck implements DoctorCheck {
                                             CHECK,
                                             whose + "could not run berth serve, which needs to",
                                             "To check Berth's own, give --service-account NAMESPACE/NAME.")
-                                    .about(missing));
+                                    .about(missing.keySet()));
         }
         return accounts.stream().map(account -> check(reader, account, needed)).toList();
     }
 
-    private static Finding check(ClusterReader reader, ObjectRef account, List<ClusterReader.Right> needed) {
+    private static Finding check(ClusterReader reader, ObjectRef account, Map<ClusterReader.Right, String> needed) {
         String who = "the service account " + account.key();
-        List<String> missing = missing(reader, account, needed);
+        Map<String, String> missing = missing(reader, account, needed);
         return missing.isEmpty()
                 ? Finding.ok(CHECK, who + " has every right that Berth needs")
                 : Finding.problem(
                                 CHECK,
                                 who + " may not",
-                                "Add these to its role, or run helm upgrade to restore the chart's.")
-                        .about(missing);
+                                "Add these to its role. "
+                                        + missing.values().stream().distinct().collect(Collectors.joining(" ")))
+                        .about(missing.keySet());
     }
 
-    private static List<String> missing(
-            ClusterReader reader, @Nullable ObjectRef account, List<ClusterReader.Right> needed) {
-        return needed.stream()
-                .filter(right -> !reader.allows(account, right))
-                .map(Object::toString)
-                .toList();
-    }
-
-    private static List<ClusterReader.Right> needed(DoctorContext context) {
-        List<ClusterReader.Right> rights = new ArrayList<>();
-        for (WatchSource source : context.snapshot().sources()) {
-            rights.add(ClusterReader.Right.of("list", source));
-            rights.add(ClusterReader.Right.of("watch", source));
-        }
-        for (String each :
-                List.of("get pods", "patch pods", "create pods/binding", "get nodes", "patch nodes", "create events")) {
-            String[] words = each.split(" ", 2);
-            rights.add(new ClusterReader.Right(words[0], "", words[1], ""));
-        }
-        if (Stream.of(Catalog.PREEMPTION, Catalog.AUTOMATIC_DEFRAG, Catalog.REPARTITION_ON_DEMAND)
-                .anyMatch(setting -> isOn(setting, context))) {
-            rights.add(new ClusterReader.Right("create", "", "pods/eviction", ""));
-        }
-        if (isOn(Catalog.AUTOMATIC_DEFRAG, context)) {
-            rights.addAll(List.of(
-                    new ClusterReader.Right("get", "apps", "replicasets", ""),
-                    new ClusterReader.Right("get", "apps", "statefulsets", ""),
-                    new ClusterReader.Right("get", "batch", "jobs", ""),
-                    new ClusterReader.Right("get", "", "replicationcontrollers", ""),
-                    new ClusterReader.Right("get", "", "persistentvolumes", "")));
-        }
-        if (isOn(Catalog.ADVERTISE_SHARES, context)) {
-            rights.add(new ClusterReader.Right("patch", "", "nodes/status", ""));
-        }
-        Stream.concat(
-                        context.session().settings().find(Catalog.SCALE_UP_NAMESPACE).stream(),
-                        context.podScan().berthPods.stream()
-                                .flatMap(pod ->
-                                        PodScan.flagValues(pod, "--" + Catalog.SCALE_UP_NAMESPACE.name()).stream()))
-                .filter(ObjectRef::isName)
-                .forEach(namespace -> rights.addAll(List.of(
-                        new ClusterReader.Right("create", "", "pods", namespace),
-                        new ClusterReader.Right("delete", "", "pods", namespace),
-                        new ClusterReader.Right("patch", "", "pods/status", namespace),
-                        new ClusterReader.Right("get", "", "persistentvolumes", ""))));
-        return rights.stream().distinct().toList();
-    }
-
-    /** A flag on Berth's pods outranks the settings file. */
-    private static boolean isOn(Setting<Boolean> setting, DoctorContext context) {
-        String flag = "--" + setting.name();
-        List<String> given = context.podScan().berthPods.stream()
-                .flatMap(PodScan::arguments)
-                .filter(word -> word.matches(flag + "(=(true|false))?"))
-                .toList();
-        return given.isEmpty()
-                ? context.session().settings().get(setting)
-                : given.stream().anyMatch(word -> !word.endsWith("=false"));
+    private static Map<String, String> missing(
+            ClusterReader reader, @Nullable ObjectRef account, Map<ClusterReader.Right, String> needed) {
+        Map<String, String> remedyByRight = new LinkedHashMap<>();
+        needed.forEach((right, remedy) -> {
+            if (!reader.allows(account, right)) {
+                remedyByRight.put(right.toString(), remedy);
+            }
+        });
+        return remedyByRight;
     }
 
     private static ObjectRef account(JsonNode pod) {

@@ -4,6 +4,7 @@ import io.gpuberth.device.PodInfo;
 import io.gpuberth.device.Vendors;
 import io.gpuberth.input.Json;
 import io.gpuberth.kube.NodeFacts;
+import io.gpuberth.kube.NodeMatcher;
 import io.gpuberth.kube.ObjectRef;
 import io.gpuberth.kube.PodFacts;
 import io.gpuberth.kube.WatchedObjects;
@@ -31,13 +32,16 @@ import tools.jackson.databind.JsonNode;
  * A cluster's objects as input to a replay: its nodes with devices, emptied, and the pods that compete for them.
  *
  * @param pods oldest first
+ * @param matchers one for each pod; pods with equal rules share theirs
  */
-record ClusterTrace(List<ReplayNode> nodes, List<Demand> pods) {
+record ClusterTrace(List<ReplayNode> nodes, List<Demand> pods, List<NodeMatcher> matchers) {
     static ClusterTrace of(Collection<JsonNode> objects, Vendors vendors, Consumer<String> warnings) {
         Map<ObjectRef, JsonNode> byRef = new LinkedHashMap<>();
         objects.forEach(object -> byRef.put(ObjectRef.of(Json.text(object.path("kind")), object), object));
         Map<String, ReplayNode> replayNodes = sites(byRef, vendors, warnings);
         List<Demand> pods = new ArrayList<>();
+        List<NodeMatcher> matchers = new ArrayList<>();
+        Map<List<JsonNode>, NodeMatcher> matcherByRules = new HashMap<>();
         List<JsonNode> oldestFirst = ofKind("Pod", byRef)
                 .sorted(Comparator.comparing(pod -> Json.text(pod.at("/metadata/creationTimestamp"))))
                 .toList();
@@ -51,13 +55,19 @@ record ClusterTrace(List<ReplayNode> nodes, List<Demand> pods) {
                 warnings.accept(pod.facts().ref() + " is left out: " + pod.fault());
             } else if (pod.demand().wantsDevices() || (replayNode != null && !belongsToItsNode(object))) {
                 pods.add(pod.demand());
+                JsonNode spec = object.path("spec");
+                matchers.add(matcherByRules.computeIfAbsent(
+                        List.of(spec.path("nodeSelector"), spec.at("/affinity/nodeAffinity"), spec.path("tolerations")),
+                        rules -> new NodeMatcher(spec)));
             } else if (replayNode != null) {
                 NodeState less =
                         replayNode.state().with(Allocation.NONE, pod.demand().host());
-                replayNodes.put(replayNode.name(), new ReplayNode(replayNode.name(), replayNode.models(), less));
+                replayNodes.put(
+                        replayNode.name(),
+                        new ReplayNode(replayNode.name(), replayNode.models(), less, replayNode.facts()));
             }
         }
-        return new ClusterTrace(List.copyOf(replayNodes.values()), pods);
+        return new ClusterTrace(List.copyOf(replayNodes.values()), pods, matchers);
     }
 
     private static Map<String, ReplayNode> sites(
@@ -69,7 +79,7 @@ record ClusterTrace(List<ReplayNode> nodes, List<Demand> pods) {
         for (NodeFacts node : ofKind("Node", byRef).map(vendors.facts()::node).toList()) {
             NodeState state = vendors.node(node, documents, fault -> warnings.accept(node.ref() + ": " + fault));
             List<Pool> open = state.pools().stream()
-                    .filter(pool -> pool.closed() == null && !node.cordoned())
+                    .filter(pool -> pool.closed() == null && !node.cordoned() && node.ready())
                     .toList();
             if (open.size() < state.pools().size()) {
                 warnings.accept(node.ref() + " has devices that take no pods now, which are left out");
@@ -80,7 +90,7 @@ record ClusterTrace(List<ReplayNode> nodes, List<Demand> pods) {
                         .map(Device::type)
                         .collect(Collectors.toSet());
                 NodeState empty = new NodeState(open, state.allocatable(), Host.NONE, state.deviceStrategy());
-                replayNodes.put(node.name(), new ReplayNode(node.name(), models, empty));
+                replayNodes.put(node.name(), new ReplayNode(node.name(), models, empty, node));
             }
         }
         return replayNodes;

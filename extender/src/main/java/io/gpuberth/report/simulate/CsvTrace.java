@@ -45,7 +45,7 @@ final class CsvTrace {
                     .mapToObj(i -> new Device(Integer.toString(i), type, "", 0, CAPACITY, Device.Status.OPEN))
                     .toList();
             List<Pool> pools = devices.isEmpty() ? List.of() : List.of(Pool.idle(RESOURCE, PLUGIN, devices));
-            return new ReplayNode(name, Set.of(model), new NodeState(pools, host(row), Host.NONE, null));
+            return new ReplayNode(name, Set.of(model), new NodeState(pools, host(row), Host.NONE, null), null);
         });
     }
 

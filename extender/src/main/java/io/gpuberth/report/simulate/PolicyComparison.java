@@ -1,6 +1,5 @@
 package io.gpuberth.report.simulate;
 
-import io.gpuberth.model.NodeState;
 import io.gpuberth.model.replay.Contender;
 import io.gpuberth.model.replay.Replay;
 import io.gpuberth.model.replay.Summary;
@@ -14,14 +13,13 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.DoubleAdder;
 import java.util.function.DoubleConsumer;
-import java.util.stream.Stream;
 
 /**
  * A replay of every policy with every seed, and again with more nodes if any are added.
  *
- * @param base the replay on the nodes as given
+ * @param replays first the one on the nodes as given
  */
-public record PolicyComparison(Replay base, List<NodeState> added, List<Contender> contenders, List<Long> seeds) {
+public record PolicyComparison(List<Replay> replays, List<Contender> contenders, List<Long> seeds) {
     private static final long REPORT_MILLIS = 500;
 
     public record PolicyResult(Summary summary, int addedNodes) {
@@ -31,14 +29,12 @@ public record PolicyComparison(Replay base, List<NodeState> added, List<Contende
         }
     }
 
+    public Replay base() {
+        return replays.get(0);
+    }
+
     /** Uses every core. Meanwhile it tells {@code progress}, on the calling thread, what share is done. */
     public List<PolicyResult> run(DoubleConsumer progress) throws InterruptedException {
-        List<Replay> replays = new ArrayList<>(List.of(base));
-        if (!added.isEmpty()) {
-            List<NodeState> all =
-                    Stream.concat(base.nodes().stream(), added.stream()).toList();
-            replays.add(new Replay(all, base.workload(), base.load(), base.schedulerPlacesCpuPods()));
-        }
         double runs = (double) replays.size() * contenders.size() * seeds.size();
         DoubleAdder done = new DoubleAdder();
         ExecutorService workers =
@@ -56,7 +52,7 @@ public record PolicyComparison(Replay base, List<NodeState> added, List<Contende
                     }
                     Summary summary = Summary.of(contender, replay.capacity(), finished);
                     results.add(new PolicyResult(
-                            summary, replay.nodes().size() - base.nodes().size()));
+                            summary, replay.nodes().size() - base().nodes().size()));
                 }
             }
             return results;

@@ -4,9 +4,12 @@ import io.gpuberth.device.Vendors;
 import io.gpuberth.input.BadInput;
 import io.gpuberth.input.Text;
 import io.gpuberth.input.YamlFile;
+import io.gpuberth.kube.NodeMatcher;
 import io.gpuberth.kube.file.ClusterFile;
 import io.gpuberth.model.Demand;
 import io.gpuberth.model.NodeState;
+import io.gpuberth.model.replay.Eligibility;
+import io.gpuberth.model.replay.Replay;
 import io.gpuberth.model.replay.Workload;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -19,6 +22,7 @@ import java.util.function.Function;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /** The nodes and pods of a replay, from two CSV files or from a cluster's objects. */
@@ -28,9 +32,14 @@ public final class SimulationInput {
 
     private final List<ReplayNode> replayNodes;
     private final Workload workload;
+    /** One for each pod of a cluster; none for CSV. */
+    private final List<NodeMatcher> matchers;
+
     private final boolean fromCluster;
 
-    private SimulationInput(List<ReplayNode> replayNodes, List<Demand> pods, boolean fromCluster) {
+    private SimulationInput(
+            List<ReplayNode> replayNodes, List<Demand> pods, List<NodeMatcher> matchers, boolean fromCluster) {
+        this.matchers = matchers;
         this.replayNodes = replayNodes;
         this.workload = new Workload(nodes(), pods);
         this.fromCluster = fromCluster;
@@ -51,9 +60,13 @@ public final class SimulationInput {
                     ? ofNodes.objectsExcept("", vendors)
                     : Stream.concat(ofNodes.objectsExcept("Pod", vendors), ofPods.objectsExcept("Node", vendors));
             ClusterTrace trace = ClusterTrace.of(objects.toList(), vendors, warnings);
-            input = new SimulationInput(trace.nodes(), trace.pods(), true);
+            input = new SimulationInput(trace.nodes(), trace.pods(), trace.matchers(), true);
+            long barred = MatchedNodes.of(trace.matchers(), trace.nodes()).podsWithoutNodes();
+            if (barred > 0 && !trace.nodes().isEmpty()) {
+                warnings.accept("pods that a node selector, node affinity or taint keeps off every node: " + barred);
+            }
         } else {
-            input = new SimulationInput(ofNodes.parse(CsvTrace::nodes), ofPods.parse(CsvTrace::pods), false);
+            input = new SimulationInput(ofNodes.parse(CsvTrace::nodes), ofPods.parse(CsvTrace::pods), List.of(), false);
         }
         if (input.workload.capacity() == 0) {
             throw new BadInput(nodes + ": no node has a device that takes pods");
@@ -80,19 +93,31 @@ public final class SimulationInput {
         return fromCluster;
     }
 
+    /** A replay on the nodes as given, and on the added ones. */
+    Replay replay(List<ReplayNode> added, @Nullable Double load, boolean schedulerPlacesCpuPods) {
+        List<ReplayNode> all =
+                Stream.concat(replayNodes.stream(), added.stream()).toList();
+        return new Replay(
+                all.stream().map(ReplayNode::state).toList(),
+                workload,
+                load,
+                schedulerPlacesCpuPods,
+                fromCluster ? MatchedNodes.of(matchers, all) : Eligibility.ANYWHERE);
+    }
+
     /** The node of this name, or else the commonest node with this model of device. */
-    public NodeState nodeLike(String nameOrModel) {
-        Map<List<Object>, List<NodeState>> alike = new LinkedHashMap<>();
+    ReplayNode nodeLike(String nameOrModel) {
+        Map<List<Object>, List<ReplayNode>> alike = new LinkedHashMap<>();
         for (ReplayNode replayNode : replayNodes) {
             NodeState node = replayNode.state();
             if (replayNode.name().equals(nameOrModel)) {
-                return node;
+                return replayNode;
             }
             if (replayNode.models().stream().anyMatch(nameOrModel::equalsIgnoreCase)) {
                 List<Integer> devices =
                         node.pools().stream().map(pool -> pool.devices().size()).toList();
                 alike.computeIfAbsent(List.of(devices, node.allocatable().milliCpu()), key -> new ArrayList<>())
-                        .add(node);
+                        .add(replayNode);
             }
         }
         String models = replayNodes.stream()

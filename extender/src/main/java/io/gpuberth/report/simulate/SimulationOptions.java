@@ -3,7 +3,6 @@ package io.gpuberth.report.simulate;
 import io.gpuberth.input.BadInput;
 import io.gpuberth.input.Limits;
 import io.gpuberth.input.Text;
-import io.gpuberth.model.NodeState;
 import io.gpuberth.model.replay.Contender;
 import io.gpuberth.model.replay.Replay;
 import io.gpuberth.model.replay.Workload;
@@ -44,8 +43,11 @@ public record SimulationOptions(
             throw new BadInput("reaching this load takes more than " + Workload.MAX_ARRIVALS
                     + " of these pods; lower --load or use --in-order");
         }
-        Replay replay = new Replay(input.nodes(), input.workload(), load, schedulerPlacesCpuPods);
-        return new PolicyComparison(replay, added(input), contenders, seeds);
+        List<Replay> replays = new ArrayList<>(List.of(input.replay(List.of(), load, schedulerPlacesCpuPods)));
+        if (!additions.isEmpty()) {
+            replays.add(input.replay(added(input), load, schedulerPlacesCpuPods));
+        }
+        return new PolicyComparison(replays, contenders, seeds);
     }
 
     private static List<Contender> contenders(List<String> policies) {
@@ -93,8 +95,8 @@ public record SimulationOptions(
         return load;
     }
 
-    private List<NodeState> added(SimulationInput input) {
-        List<NodeState> added = new ArrayList<>();
+    private List<ReplayNode> added(SimulationInput input) {
+        List<ReplayNode> added = new ArrayList<>();
         for (String addition : additions) {
             Matcher parts = ADDITION.matcher(addition);
             if (!parts.matches() || added.size() + Integer.parseInt(parts.group(2)) > Limits.NODES_PER_REQUEST) {
@@ -103,7 +105,9 @@ public record SimulationOptions(
                         + ", such as T4=10");
             }
             try {
-                added.addAll(Collections.nCopies(Integer.parseInt(parts.group(2)), input.nodeLike(parts.group(1))));
+                added.addAll(Collections.nCopies(
+                        Integer.parseInt(parts.group(2)),
+                        input.nodeLike(parts.group(1)).copy()));
             } catch (BadInput e) {
                 throw e.in("--add-nodes");
             }

@@ -2,6 +2,7 @@ package io.gpuberth.scheduler.upkeep;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.gpuberth.admission.Webhook;
 import io.gpuberth.device.PodInfo;
 import io.gpuberth.input.Json;
 import io.gpuberth.kube.ObjectRef;
@@ -26,7 +27,7 @@ record Placeholder(ObjectRef ref, JsonNode manifest) {
     static final String LABEL = "gpuberth.io/placeholder";
 
     /** Names the pod that waited when it was made, as namespace/name. Only people read it. */
-    private static final String FOR = "gpuberth.io/scale-up-for";
+    static final String FOR = "gpuberth.io/scale-up-for";
 
     private static final String SPEC = """
             {
@@ -59,7 +60,7 @@ record Placeholder(ObjectRef ref, JsonNode manifest) {
             metadata.putObject("labels")
                     .put(LABEL, "true")
                     .put(InUseLabeller.LABEL, "true")
-                    .put("gpuberth.io/webhook", "ignore")
+                    .put(Webhook.OPT_OUT_LABEL, "ignore")
                     .put("hami.io/webhook", "ignore");
             metadata.putObject("annotations")
                     .put(FOR, group.pods().get(0).facts().ref().key());

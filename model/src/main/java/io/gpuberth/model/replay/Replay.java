@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Random;
 import java.util.function.DoubleConsumer;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,8 +21,16 @@ import org.jspecify.annotations.Nullable;
  * @param schedulerPlacesCpuPods pods without devices go where kube-scheduler would put them, not the policy
  */
 public record Replay(
-        List<NodeState> nodes, Workload workload, @Nullable Double load, boolean schedulerPlacesCpuPods) {
+        List<NodeState> nodes,
+        Workload workload,
+        @Nullable Double load,
+        boolean schedulerPlacesCpuPods,
+        Eligibility eligibility) {
     private static final double ROUNDING = 1e-6;
+
+    public Replay(List<NodeState> nodes, Workload workload, @Nullable Double load, boolean schedulerPlacesCpuPods) {
+        this(nodes, workload, load, schedulerPlacesCpuPods, Eligibility.ANYWHERE);
+    }
 
     /**
      * Amounts are in devices.
@@ -47,11 +56,13 @@ public record Replay(
      */
     public Run run(Contender contender, long seed, DoubleConsumer progress) {
         Random random = new Random(seed);
-        List<Demand> arrivals = load == null ? workload.pods() : workload.arrivals(load, random);
+        List<Integer> arrivals = load == null ? workload.inOrder() : workload.arrivals(load, random);
         // Ties go to the first node, and a list that is sorted by model would tilt them.
-        List<NodeState> shuffled = new ArrayList<>(nodes);
+        List<Integer> shuffled =
+                new ArrayList<>(IntStream.range(0, nodes.size()).boxed().toList());
         Collections.shuffle(shuffled, random);
-        ReplayNodes replayNodes = new ReplayNodes(shuffled, random);
+        ReplayNodes replayNodes =
+                new ReplayNodes(shuffled.stream().map(nodes::get).toList(), random);
         Census census = new Census();
         nodes.forEach(node -> node.pools().forEach(census::addDevices));
         Supplier<ReplayPolicy> placers = contender.replayPolicies(nodes, workload.pods(), census, random);
@@ -60,9 +71,11 @@ public record Replay(
         double arrived = 0;
         int refused = 0;
         int refusedCpuPods = 0;
-        for (Demand pod : arrivals) {
+        for (int arrival : arrivals) {
+            Demand pod = workload.pods().get(arrival);
             boolean byScheduler = schedulerPlacesCpuPods && !pod.wantsDevices();
-            if (replayNodes.offer(pod, byScheduler ? new ReplayPolicy.KubeSchedulerPolicy() : placers.get())) {
+            ReplayPolicy policy = byScheduler ? new ReplayPolicy.KubeSchedulerPolicy() : placers.get();
+            if (replayNodes.offer(pod, policy, node -> eligibility.allows(arrival, shuffled.get(node)))) {
                 census.addPod(pod);
             } else if (pod.wantsDevices()) {
                 refused++;

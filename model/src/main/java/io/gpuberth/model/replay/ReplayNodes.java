@@ -13,6 +13,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.function.IntPredicate;
 
 /** The nodes of one replay as they fill. Nothing leaves, so a node that once refused some needs always will. */
 final class ReplayNodes {
@@ -79,9 +80,9 @@ final class ReplayNodes {
         return allocated;
     }
 
-    /** Places the pod on the cheapest node, if any has room. */
-    boolean offer(Demand demand, ReplayPolicy replayPolicy) {
-        int node = cheapest(demand, replayPolicy);
+    /** Places the pod on the cheapest eligible node, if any has room. */
+    boolean offer(Demand demand, ReplayPolicy replayPolicy, IntPredicate eligible) {
+        int node = cheapest(demand, replayPolicy, eligible);
         if (node < 0 || !(replayPolicy.place(nodes[node], demand) instanceof Allocation allocation)) {
             return false;
         }
@@ -93,7 +94,7 @@ final class ReplayNodes {
         return true;
     }
 
-    private int cheapest(Demand demand, ReplayPolicy replayPolicy) {
+    private int cheapest(Demand demand, ReplayPolicy replayPolicy, IntPredicate eligible) {
         BitSet refused = refusing.computeIfAbsent(demand.needs(), unused -> new BitSet());
         RememberedCosts costs = costs(demand, replayPolicy);
         double[] ofUntouched = new double[untouchedVersions + 1];
@@ -102,7 +103,7 @@ final class ReplayNodes {
         int best = -1;
         int ties = 0;
         for (int node = refused.nextClearBit(0); node < nodes.length; node = refused.nextClearBit(node + 1)) {
-            if (!free[node].holds(demand.host())) {
+            if (!free[node].holds(demand.host()) || !eligible.test(node)) {
                 continue;
             }
             int version = versions[node];

@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.Set;
+import java.util.stream.IntStream;
 
 /**
  * The list of pods that a {@link Replay} draws from, with each pod's size on the given nodes. Sizes are in devices, so
@@ -72,23 +73,27 @@ public final class Workload {
         return load * capacity / demand() * pods.size();
     }
 
+    List<Integer> inOrder() {
+        return IntStream.range(0, pods.size()).boxed().toList();
+    }
+
     double size(Demand pod) {
         return sizes.getOrDefault(pod.needs(), 0.0);
     }
 
-    /** The pods shuffled, then cut short or drawn from again until they ask for {@code load} times the capacity. */
-    List<Demand> arrivals(double load, Random random) {
+    /** Positions in the list: shuffled, then cut short or drawn from again until they ask for {@code load} times the capacity. */
+    List<Integer> arrivals(double load, Random random) {
         if (!(arrivalsAt(load) <= MAX_ARRIVALS)) {
             throw new IllegalArgumentException("the pods ask for too little to reach a load of " + load);
         }
-        List<Demand> shuffled = new ArrayList<>(pods);
+        List<Integer> shuffled = new ArrayList<>(inOrder());
         Collections.shuffle(shuffled, random);
-        List<Demand> arrivals = new ArrayList<>();
+        List<Integer> arrivals = new ArrayList<>();
         double room = load * capacity * (1 + 1e-9);
         while (true) {
             int next = arrivals.size();
-            Demand pod = shuffled.get(next < shuffled.size() ? next : random.nextInt(shuffled.size()));
-            room -= size(pod);
+            int pod = shuffled.get(next < shuffled.size() ? next : random.nextInt(shuffled.size()));
+            room -= size(pods.get(pod));
             if (room < 0) {
                 return arrivals;
             }

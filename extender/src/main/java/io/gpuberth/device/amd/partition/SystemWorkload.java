@@ -18,7 +18,7 @@ import tools.jackson.databind.node.ObjectNode;
 /** A Deployment or DaemonSet that keeps nodes working, and so must tolerate DCM's taint. */
 public record SystemWorkload(String kind, JsonNode object) {
     /** Marks a workload whose toleration is Berth's to remove. The value is the version of what was added. */
-    private static final String MARK = "gpuberth.io/amd-toleration";
+    private static final String MARK = AmdKeys.TOLERATION;
 
     private static final String VERSION = "v1";
 

@@ -112,6 +112,8 @@ abstract class PreparationScenarios {
             assertThat(lab.partition(2, "apply", "theirs", "-p", "cpx", "--yes"))
                     .contains("outside node-selector \"pool=trial\"");
             lab.partition(0, "plan", "theirs", "-p", "cpx", "--node-selector=!pool");
+            lab.api.patch(configMaps + "/berth", "{\"data\": {\"settings.yaml\": \"amd-profiles: kube-system/own\"}}");
+            assertThat(lab.partition(0, "list", "theirs")).contains("no ConfigMap kube-system/own");
             lab.api.patch(configMaps + "/berth", "{\"data\": {\"settings.yaml\": \"disabled-vendors: amd\"}}");
             assertThat(lab.partition(2, "apply", "theirs", "-p", "cpx", "--yes"))
                     .contains("disabled-vendors of ConfigMap kube-system/berth");
