@@ -12,7 +12,10 @@ import io.gpuberth.kube.PodFacts;
 import io.gpuberth.kube.WatchSource;
 import io.gpuberth.kube.file.ClusterFile;
 import io.gpuberth.kube.file.MemoryCluster;
+import io.gpuberth.kube.file.PodTemplate;
 import io.gpuberth.model.Plugin;
+import io.gpuberth.report.Phrases;
+import io.gpuberth.report.explain.Unjudged;
 import io.gpuberth.report.inspect.NodeReports;
 import io.gpuberth.scheduler.cache.ClusterCache;
 import io.gpuberth.scheduler.cache.NodeView;
@@ -28,7 +31,9 @@ import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -41,7 +46,8 @@ import tools.jackson.databind.JsonNode;
 
 @Command(
         name = "demo",
-        description = "Schedule pods on a cluster in memory, and show where each lands. Needs no Kubernetes.")
+        description = "Schedule pods on a cluster in memory, and show where each lands. Needs no Kubernetes.",
+        footer = "%nWith --pods, it exits with 3 unless every pod of that file was placed.")
 final class DemoCommand implements Callable<Integer> {
     @Option(
             names = "--nodes",
@@ -53,7 +59,7 @@ final class DemoCommand implements Callable<Integer> {
     @Option(
             names = "--pods",
             paramLabel = "FILE",
-            description = "Pods, Jobs or Deployments to schedule. Default: examples.")
+            description = "Pods, or workloads that make them, to schedule. Default: examples.")
     private @Nullable Path podsFile;
 
     @Option(names = "--ui", description = "Then serve the web page on this cluster, and open it.")
@@ -66,6 +72,9 @@ final class DemoCommand implements Callable<Integer> {
     @Spec
     private @Nullable CommandSpec spec;
 
+    /** Whether a document that was skipped seems to make pods. */
+    private boolean hidesPods;
+
     @Override
     public Integer call() throws IOException, InterruptedException {
         Settings settings = flags.load();
@@ -73,7 +82,14 @@ final class DemoCommand implements Callable<Integer> {
         Vendors vendors = Wiring.vendors(settings);
         MemoryCluster cluster = new MemoryCluster(true);
         load(nodesFile, "cluster.yaml", "Node", vendors).forEach(cluster::put);
-        load(podsFile, "pods.yaml", "Pod", vendors).forEach(cluster::put);
+        Set<ObjectRef> unplaced = new HashSet<>();
+        for (JsonNode object : load(podsFile, "pods.yaml", "Pod", vendors)) {
+            cluster.put(object);
+            if (ClusterFile.kind(object).equals("Pod")
+                    && isPending(vendors.facts().pod(object))) {
+                unplaced.add(ObjectRef.of("Pod", object));
+            }
+        }
         PrintWriter out = requireNonNull(spec).commandLine().getOut();
         try (Server server = new Server(settings.only(Catalog.SHARED), vendors, cluster, new Address("127.0.0.1", 0))) {
             ClusterCache cache = server.replica().cache();
@@ -93,8 +109,12 @@ final class DemoCommand implements Callable<Integer> {
                 out.println(
                         "  " + ref.key() + " ".repeat(width - ref.key().length() + 2) + describe(ref, result, cache));
                 result.refusals()
-                        .forEach((reason, nodes) ->
-                                out.println("      " + nodes + (nodes == 1 ? " node: " : " nodes: ") + reason));
+                        .forEach((reason, nodes) -> out.println("      "
+                                + (nodes == 0 ? "" : Phrases.count(nodes, "node") + ": ") + Text.line(reason, 2_000)));
+                if (!result.node().isEmpty()) {
+                    unplaced.remove(ref);
+                    Unjudged.of(vendors.facts().pod(pod)).forEach(part -> out.println("      not judged: " + part));
+                }
             }
             out.println(pending.isEmpty() ? "  none is waiting for a node\n\nDevices" : "\nDevices");
             NodeReports reports = new NodeReports(cache);
@@ -110,7 +130,7 @@ final class DemoCommand implements Callable<Integer> {
                 Thread.currentThread().join();
             }
         }
-        return 0;
+        return podsFile == null || (unplaced.isEmpty() && !hidesPods) ? 0 : ReportFlags.EXIT_NO;
     }
 
     /** Only for a person at a desktop: in a terminal, xdg-open would start a text browser. */
@@ -131,19 +151,36 @@ final class DemoCommand implements Callable<Integer> {
         }
     }
 
-    private static List<JsonNode> load(@Nullable Path file, String example, String kind, Vendors vendors)
-            throws IOException {
+    private List<JsonNode> load(@Nullable Path file, String example, String kind, Vendors vendors) throws IOException {
         if (file == null) {
             try (InputStream in = requireNonNull(DemoCommand.class.getResourceAsStream("/examples/" + example))) {
                 return ClusterFile.objects(YamlFile.parse(new String(in.readAllBytes(), UTF_8)), vendors.facts());
             }
         }
-        List<JsonNode> objects = ClusterFile.read(file, vendors.facts());
+        List<JsonNode> objects = ClusterFile.read(file, vendors.facts(), this::tellOf, skipped -> {
+            hidesPods |= skipped.hidesPods();
+            warn(skipped.message());
+        });
         if (objects.stream().noneMatch(object -> ClusterFile.kind(object).equals(kind))) {
             throw new BadInput(
                     file + ": holds no " + kind + (kind.equals("Pod") ? ", nor a workload that makes one" : ""));
         }
         return objects;
+    }
+
+    private void tellOf(PodTemplate template) {
+        String name = template.ref().key();
+        if (template.replicas() == 0) {
+            warn("skipped " + name + ": it has no replicas");
+        } else if (template.runsOnEveryNode()) {
+            warn("the DaemonSet " + name + " is tried as one pod; berth explain -f tries it on every node");
+        } else if (!template.caveat().isEmpty()) {
+            warn("not judged for " + name + ": " + template.caveat());
+        }
+    }
+
+    private void warn(String warning) {
+        requireNonNull(spec).commandLine().getErr().println("Warning: " + warning + ".");
     }
 
     private static boolean isPending(PodFacts pod) {

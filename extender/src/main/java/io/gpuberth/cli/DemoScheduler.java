@@ -5,6 +5,7 @@ import io.gpuberth.device.RefusalMessages;
 import io.gpuberth.input.BadInput;
 import io.gpuberth.input.Json;
 import io.gpuberth.kube.PodFacts;
+import io.gpuberth.report.explain.PodCauses;
 import io.gpuberth.report.explain.SchedulerChecks;
 import io.gpuberth.scheduler.cache.ClusterCache;
 import io.gpuberth.scheduler.cache.NodeView;
@@ -23,7 +24,7 @@ import tools.jackson.databind.node.ObjectNode;
 
 /** Stands in for kube-scheduler: it narrows the nodes as that would, then calls the verbs over HTTP. */
 final class DemoScheduler {
-    /** The node, or else how many nodes refused for each reason. */
+    /** The node, or else how many nodes refused for each reason. That is 0 for a reason that is no node's. */
     record PodPlacement(String node, Map<String, Integer> refusals) {}
 
     private final HttpClient http = HttpClient.newBuilder()
@@ -41,11 +42,18 @@ final class DemoScheduler {
     PodPlacement schedule(JsonNode manifest) throws IOException, InterruptedException {
         PodInfo pod = cache.vendors().pod(manifest);
         Map<String, Integer> refusals = new TreeMap<>();
+        PodCauses.beforeAnyNode(pod.facts(), claim -> false, cache).forEach(cause -> refusals.put(cause.message(), 0));
+        if (!pod.facts().waiting().resourceClaims().isEmpty()) {
+            refusals.put("only a real scheduler can allocate its resource claims", 0);
+        }
+        if (!refusals.isEmpty()) {
+            return new PodPlacement("", refusals);
+        }
+        SchedulerChecks checks = new SchedulerChecks(pod, cache);
         ObjectNode request = Json.object().set("Pod", manifest);
         ArrayNode offered = request.putArray("NodeNames");
         for (NodeView node : cache.views()) {
-            List<SchedulerChecks.SchedulerRefusal> own =
-                    pod.fault().isEmpty() ? SchedulerChecks.of(manifest, pod, node, cache) : List.of();
+            List<SchedulerChecks.SchedulerRefusal> own = pod.fault().isEmpty() ? checks.on(node) : List.of();
             if (own.isEmpty()) {
                 offered.add(node.name());
             } else {

@@ -19,7 +19,7 @@ import picocli.CommandLine.Parameters;
         description = "Say why a pod is Pending, or whether a manifest would fit, and what would make it fit.",
         footer = {
             "%nWith neither POD nor -f, it lists the namespace's Pending device pods.",
-            "It exits with 3 when the pod, or one in the file, cannot be placed."
+            "It exits with 3 unless the pod, or every replica in the file together, is known to fit."
         })
 final class ExplainCommand implements Callable<Integer> {
     @Parameters(arity = "0..1", paramLabel = "POD", description = "NAME, pod/NAME or NAMESPACE/NAME.")
@@ -60,8 +60,11 @@ final class ExplainCommand implements Callable<Integer> {
                     "No device pod is waiting for a node"
                             + (namespace.isEmpty() ? "." : " in the namespace " + namespace + ". Try -A for all."),
                     query.isListing() ? ExplanationText::printList : ExplanationText::print);
-            boolean blocked = explanations.stream().anyMatch(each -> each.verdict() == Explanation.PodVerdict.BLOCKED);
-            return blocked && !query.isListing() ? ReportFlags.EXIT_NO : 0;
+            return query.isListing()
+                            || explanations.stream()
+                                    .allMatch(each -> each.verdict().isGood())
+                    ? 0
+                    : ReportFlags.EXIT_NO;
         }
     }
 }

@@ -47,7 +47,7 @@ final class ExplanationText {
         out.line(
                 BOLD.of(pod.namespace() + "/" + pod.name()),
                 plain(": "),
-                new StyledText(blocked ? BAD : GOOD, pod.summary()));
+                new StyledText(blocked ? BAD : pod.verdict().isGood() ? GOOD : WARN, pod.summary()));
 
         List<String> asks = new ArrayList<>();
         pod.asks().forEach(ask -> asks.add(ask.container() + ": " + SuggestedLimits.text(ask.limits())));
@@ -55,14 +55,19 @@ final class ExplanationText {
         section("Asks", asks, out);
 
         List<String> remedies = new ArrayList<>();
-        for (Explanation.PodCause cause : pod.causes()) {
-            remedies.add("- " + (remedies.isEmpty() ? "" : "Also, " + cause.message() + ". ") + cause.remedy());
-        }
+        pod.causes().forEach(cause -> remedies.add("- " + cause.remedy()));
         pod.remedies().forEach(remedy -> remedies.add("- " + remedy.message()));
         if (blocked && remedies.isEmpty()) {
-            remedies.add("- No smaller request, and no pod's end, would do it alone. The reasons below must change.");
+            remedies.add("- No smaller request, and no pod's end, would do it. The reasons below must change.");
         }
         section("What would make it fit", remedies, out);
+        section(
+                "Preemption",
+                pod.preemption().message().isEmpty()
+                        ? List.of()
+                        : List.of(pod.preemption().message()),
+                out);
+        section("Not judged", pod.notJudged().stream().map(part -> "- " + part).toList(), out);
 
         if (pod.nodesJudged() > 0) {
             heading("Nodes: " + pod.nodesFitting() + " of " + pod.nodesJudged() + " fit", out);

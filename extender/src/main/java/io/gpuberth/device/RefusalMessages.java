@@ -1,12 +1,17 @@
 package io.gpuberth.device;
 
 import io.gpuberth.kube.PodFacts;
+import io.gpuberth.model.Reason;
 import io.gpuberth.model.Refusal;
+import java.util.Set;
 
 /** A refusal in words. The scheduler counts nodes by exact text, so no sentence holds a node's own numbers. */
 public final class RefusalMessages {
     /** Starts each reason that the scheduler is given, so that its message shows who refused. */
     public static final String SIGNATURE = "Berth: ";
+
+    private static final Set<Reason> IN_USE =
+            Set.of(Reason.DEVICES_TAKEN, Reason.NEEDS_UNUSED_DEVICE, Reason.NOT_ENOUGH_MEMORY, Reason.NOT_ENOUGH_CORES);
 
     private RefusalMessages() {}
 
@@ -39,8 +44,8 @@ public final class RefusalMessages {
             case BAD_INVENTORY -> "see the node's Events";
             case ONE_CONTAINER_ONLY -> "ask for it in just one";
             case CANNOT_STEER -> "remove the annotations that name devices";
-            case NOT_ENOUGH_MEMORY -> "ask for less, or wait for a pod to end";
-            case NOT_ENOUGH_CORES -> "ask for fewer, or wait for a pod to end";
+            case NOT_ENOUGH_MEMORY -> "ask for less" + orWait(refusal);
+            case NOT_ENOUGH_CORES -> "ask for fewer" + orWait(refusal);
             case UNLOCATED_POD -> "see the Events of the node's pods";
             case HAND_OFF_STALLED -> "check the kubelet and the device plugin";
             case ADMISSION_FAILED -> "check the device plugin";
@@ -50,11 +55,18 @@ public final class RefusalMessages {
         };
     }
 
+    private static String orWait(Refusal refusal) {
+        return refusal.resolvable() ? ", or wait for a pod to end" : "";
+    }
+
     public static String cause(Refusal refusal) {
         if (!refusal.detail().isEmpty()) {
             return refusal.detail();
         }
         String resource = refusal.resource();
+        if (refusal.evidence().equals(Refusal.ONE_WHOLE_CARD) && IN_USE.contains(refusal.reason())) {
+            return "no whole " + resource + " card is free";
+        }
         return switch (refusal.reason()) {
             case INVALID_POD -> "the pod's request cannot be served";
             case UNKNOWN_NODE -> "the node is not in the inventory yet";
@@ -94,10 +106,9 @@ public final class RefusalMessages {
             case CORDONED -> "the " + resource + " devices that would fit are closed by " + Vendors.CORDON;
             case DEVICES_TAKEN -> "too few of the " + resource + " devices that the pod accepts are free";
             case NEEDS_UNUSED_DEVICE ->
-                "the pod needs " + resource
-                        + " cards to itself (all cores, or the mutex policy), and too few are unused";
-            case NOT_ENOUGH_MEMORY -> "not enough free memory on one " + resource + " card";
-            case NOT_ENOUGH_CORES -> "not enough free cores on one " + resource + " card";
+                "the pod needs whole " + resource + " cards, and too few that it accepts are unused";
+            case NOT_ENOUGH_MEMORY -> lacks("memory", refusal);
+            case NOT_ENOUGH_CORES -> lacks("cores", refusal);
             case UNLOCATED_POD -> "a pod with no readable record holds " + resource + " on an unknown device";
             case NUMA_SPLIT -> "no one NUMA node has enough free " + resource + " devices for numa-bind";
             case RESERVED -> "the free " + resource + " room is kept for a pod that was nominated for the node";
@@ -111,5 +122,13 @@ public final class RefusalMessages {
                 "the search for a way to put the pod's containers on the node's " + resource
                         + " devices reached its limit";
         };
+    }
+
+    /** Where no pod's end would help, only the pod's own containers are in the way. */
+    private static String lacks(String amount, Refusal refusal) {
+        return refusal.resolvable()
+                ? "not enough free " + amount + " on one " + refusal.resource() + " card"
+                : "the pod's containers together ask for more " + amount + " than the node's " + refusal.resource()
+                        + " cards can give them";
     }
 }

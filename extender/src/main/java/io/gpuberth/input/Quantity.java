@@ -20,6 +20,11 @@ public final class Quantity {
         return roundedUp(parse(text));
     }
 
+    /** The API server stores 10000 as {@code 10k}. This gives such an amount back in digits, and any other as it is. */
+    public static String asWritten(String text) {
+        return text.matches("\\d{1,6}(k|[eE]3)") ? Long.toString(units(text)) : text;
+    }
+
     public static long millis(String text) {
         return roundedUp(parse(text).movePointRight(3));
     }

@@ -66,6 +66,7 @@ public final class FactsReader {
                 spec.containers().stream().anyMatch(each -> !each.limits().isEmpty());
         PodFacts.PodPhase phase = PodFacts.PodPhase.of(pod);
         boolean failed = extended && Json.text(status.path("phase")).equals("Failed");
+        boolean reported = phase != PodFacts.PodPhase.PENDING || status.hasNonNull("startTime");
         return new PodFacts(
                 shareText(metadata.path("namespace")),
                 Json.text(metadata.path("name")),
@@ -76,7 +77,7 @@ public final class FactsReader {
                 spec,
                 shareText(pod.path("spec").path("nodeName")),
                 phase,
-                phase != PodFacts.PodPhase.PENDING || status.hasNonNull("startTime"),
+                reported,
                 metadata.hasNonNull("deletionTimestamp"),
                 shareText(status.path("nominatedNodeName")),
                 extended ? unschedulable(status) : "",
@@ -90,6 +91,7 @@ public final class FactsReader {
                 extended ? volumeClaims(pod) : List.of(),
                 extended ? gang(pod) : "",
                 GroupMembership.read(pod, controller, this::share),
+                reported ? WaitingFacts.NONE : WaitingFacts.read(pod, this::share),
                 status.hasNonNull("extendedResourceClaimStatus"),
                 faults.isEmpty() ? "" : faults.get(0));
     }
@@ -213,7 +215,10 @@ public final class FactsReader {
         return seconds(status.path("startTime"));
     }
 
-    private static long seconds(JsonNode time) {
+    static long seconds(JsonNode time) {
+        if (time.isMissingNode()) {
+            return 0;
+        }
         try {
             return Instant.parse(Json.text(time)).getEpochSecond();
         } catch (DateTimeParseException absent) {

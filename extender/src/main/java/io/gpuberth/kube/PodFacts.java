@@ -44,6 +44,7 @@ public record PodFacts(
         List<String> volumeClaims,
         String gang,
         @Nullable GroupMembership group,
+        WaitingFacts waiting,
         boolean servedByDra,
         String unreadable) {
 

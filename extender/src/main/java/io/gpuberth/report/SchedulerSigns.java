@@ -5,6 +5,7 @@ import io.gpuberth.device.RefusalMessages;
 import io.gpuberth.input.Json;
 import io.gpuberth.kube.PodFacts;
 import io.gpuberth.kube.PodSpec;
+import io.gpuberth.kube.WaitingFacts;
 import io.gpuberth.scheduler.bind.stored.AllocationRecord;
 import io.gpuberth.scheduler.bind.stored.Intent;
 import io.gpuberth.scheduler.cache.ClusterCache;
@@ -45,16 +46,12 @@ public final class SchedulerSigns {
     }
 
     /** Whether the pod has waited for some time with no word from any scheduler. */
-    public static boolean isIgnored(JsonNode pod, Instant now) {
-        return Json.text(pod.at("/spec/nodeName")).isEmpty()
-                && pod.at("/spec/schedulingGates").isEmpty()
-                && pod.at("/status/conditions").isEmpty()
-                && Ages.isOlder(Json.text(pod.at("/metadata/creationTimestamp")), SCHEDULER_PATIENCE, now);
-    }
-
-    /** Whether the scheduler's last try failed for another reason than finding no node. */
-    public static boolean endedInError(JsonNode pod) {
-        return Json.text(condition(pod, "PodScheduled").path("reason")).equals("SchedulerError");
+    public static boolean isIgnored(WaitingFacts pod, Instant now) {
+        return pod.unseenSince() > 0
+                && pod.gates().isEmpty()
+                && Instant.ofEpochSecond(pod.unseenSince())
+                        .plus(SCHEDULER_PATIENCE)
+                        .isBefore(now);
     }
 
     /** The pod's condition of this type, or a missing node. */

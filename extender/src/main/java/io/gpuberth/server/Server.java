@@ -94,8 +94,10 @@ public final class Server implements AutoCloseable {
                     + " namespace's pods. Use kubectl port-forward, or ask for --insecure-plain-http");
         }
         Set<String> hosts = Text.list(settings.find(Catalog.UI_HOSTS).orElse(""));
-        WebServer page =
-                WebServer.start(address, null, routes -> Ui.addTo(routes, hosts, cluster, replica.cache(), loop));
+        WebServer page = WebServer.start(
+                address,
+                null,
+                routes -> Ui.addTo(routes, hosts, cluster, replica.cache(), loop, settings.get(Catalog.PREEMPTION)));
         parts.push(page);
         return page.url() + "/ui/";
     }

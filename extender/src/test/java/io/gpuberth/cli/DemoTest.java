@@ -49,6 +49,7 @@ class DemoTest {
 
         CommandRun run = CommandRun.berth("demo", "--nodes", nodes.toString(), "--pods", pods.toString());
 
+        assertThat(run.exitCode()).isEqualTo(3);
         assertThat(run.out().replaceAll(" +", " "))
                 .contains("web-0 -> open, device 0", "web-1 -> open, device 1", "web-2 Pending")
                 .contains("1 node: the pod does not tolerate the taint reserved:NoSchedule")

@@ -40,7 +40,10 @@ class ExplainCommandTest {
 
                 What would make it fit
                   - Ask for at most nvidia.com/gpumem: 14336, and it fits on a10-1 now.
-                  - It fits on a10-1 once serving/rerank ends.
+                  - It fits on a10-1 once serving/chat ends.
+
+                Preemption
+                  It will not come: no pod of lower priority runs on a node that it could use.
 
                 Nodes: 0 of 7 fit
                   1  not enough free memory on one nvidia.com/gpu card; ask for less, or wait for a pod to end
@@ -60,7 +63,7 @@ class ExplainCommandTest {
             vision/over-quota    | 3 | limits.nvidia.com/gpumem by 2048
             vision/over-quota    | 3 | Ask for at most nvidia.com/gpumem: 4096,
             serving/whole-gpu    | 3 | It fits on mi300x-1 under the profile "spx"
-            research/untolerated | 3 | taint team=hpc:NoSchedule. Add a toleration
+            research/untolerated | 3 | Add a toleration for the taint team, and it fits
             research/train       | 0 | on the node biren-1, with birentech.com/gpu devices card_0, card_1.
             -A                   | 0 | vision     over-quota   No node fits.
             --nearest=1          | 0 | No device pod is waiting for a node in the namespace default
@@ -83,12 +86,10 @@ class ExplainCommandTest {
                 arguments(pod("p", "nvidia.com/gpu", 1), "nvidia.com/gpumem: 14336, nvidia.com/gpucores: 50,"),
                 arguments(
                         pod("p", "vastaitech.com/va", 1).annotate("vastaitech.com/use-gpuuuid", "va-0"),
-                        "Drop the lists of device ids"),
-                arguments(
-                        pod("p", "vastaitech.com/va", 1).limit("cpu", 33),
-                        "not enough cpu is left on the node. Ask for less"),
+                        "Drop the annotation vastaitech.com/use-gpuuuid (its list of device ids)"),
+                arguments(pod("p", "vastaitech.com/va", 1).limit("cpu", 33), "Request at most cpu: "),
                 arguments(pod("p", "vastaitech.com/va", 1).limit("memory", "1Ti"), "not enough memory is left"),
-                arguments(pod("p", "vastaitech.com/va", 1).onlyOn("plain"), "Change the nodeSelector"),
+                arguments(pod("p", "vastaitech.com/va", 1).onlyOn("plain"), "Drop the nodeSelector"),
                 arguments(pod("p", "vastaitech.com/va", 1).spec("nodeName", "va-1"), "bypasses every scheduler"),
                 arguments(
                         pod("p", "vastaitech.com/va", 1).spec("schedulingGates", List.of(Map.of("name", "q"))),
@@ -125,7 +126,7 @@ class ExplainCommandTest {
         CommandRun run = CommandRun.berth("explain", MIXED_CLUSTER, "-n", "vision", "-f", file.toString());
 
         assertThat(run.out())
-                .startsWith("vision/web: It fits on a10-1.")
+                .startsWith("vision/web: All 5 replicas fit on a10-1.")
                 .containsOnlyOnce("Asks")
                 .contains("@|red x|@")
                 .doesNotContain("\u001b");

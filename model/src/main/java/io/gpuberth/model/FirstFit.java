@@ -76,6 +76,7 @@ final class FirstFit {
         if (ask.count() > room.devices()) {
             return nearest;
         }
+        Reason together = nearest;
         int fitting = 0;
         for (int device = 0; device < room.devices(); device++) {
             int slots = 0;
@@ -95,8 +96,12 @@ final class FirstFit {
                 fitting++;
             } else if (!ownFault && reason.compareTo(nearest) > 0) {
                 nearest = reason;
+            } else if (ownFault
+                    && !ask.acceptsWhole()
+                    && (reason == Reason.NOT_ENOUGH_MEMORY || reason == Reason.NOT_ENOUGH_CORES)) {
+                together = reason;
             }
         }
-        return fitting >= ask.count() ? Reason.NUMA_SPLIT : nearest;
+        return fitting >= ask.count() ? Reason.NUMA_SPLIT : nearest == Reason.TOO_FEW_DEVICES ? together : nearest;
     }
 }

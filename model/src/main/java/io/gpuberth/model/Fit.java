@@ -118,9 +118,23 @@ public final class Fit {
         Refusal refusal = whenEmpty == null || whenEmpty == Reason.SEARCH_LIMIT
                 ? Refusal.busy(now, need.resource())
                 : Refusal.never(whenEmpty, need.resource());
-        return refusal.reason() == Reason.UNSUPPORTED_MODE
-                ? refusal.withEvidence(unsupportedModes(pool))
-                : refusal.shortOf(Shortfall.of(pool, need, refusal.reason()));
+        if (refusal.reason() == Reason.UNSUPPORTED_MODE) {
+            return refusal.withEvidence(unsupportedModes(pool));
+        }
+        Refusal measured = refusal.shortOf(Shortfall.of(pool, need, refusal.reason()));
+        return refusal.resolvable() && takesAnyWholeCard(pool, need)
+                ? measured.withEvidence(Refusal.ONE_WHOLE_CARD)
+                : measured;
+    }
+
+    /** Only a whole card has all of a card's cores; partitions and replicas have fewer, or none that are counted. */
+    private static boolean takesAnyWholeCard(Pool pool, Need need) {
+        Ask ask = need.asks().get(0);
+        return need.asks().size() == 1
+                && ask.count() == 1
+                && ask.isWhole()
+                && need.selector().equals(Selector.ANY)
+                && pool.devices().stream().allMatch(device -> device.capacity().cores() >= 100);
     }
 
     private static String unsupportedModes(Pool pool) {

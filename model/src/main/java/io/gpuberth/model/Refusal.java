@@ -23,6 +23,9 @@ public record Refusal(
         String evidence,
         List<Shortfall> shortfalls)
         implements Outcome {
+    /** The evidence where the pod would take any one card, but all of it. */
+    public static final String ONE_WHOLE_CARD = "one whole card";
+
     public Refusal(Reason reason, String resource, boolean resolvable, String detail) {
         this(reason, resource, resolvable, detail, "", "", List.of());
     }

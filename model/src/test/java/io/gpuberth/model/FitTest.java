@@ -86,7 +86,7 @@ class FitTest {
                         "containers that exceed the node together",
                         cards(0),
                         demand(app("a", 9), app("b", 9)),
-                        never(Reason.TOO_FEW_DEVICES)),
+                        never(Reason.NOT_ENOUGH_MEMORY)),
                 arguments(
                         "an id that the node lacks",
                         cards(0),

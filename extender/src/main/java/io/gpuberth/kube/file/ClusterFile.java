@@ -1,31 +1,31 @@
 package io.gpuberth.kube.file;
 
 import io.gpuberth.input.BadInput;
-import io.gpuberth.input.Fields;
 import io.gpuberth.input.Json;
 import io.gpuberth.input.Text;
 import io.gpuberth.input.YamlFile;
 import io.gpuberth.kube.FactsReader;
-import io.gpuberth.kube.GroupMembership;
 import io.gpuberth.kube.ObjectRef;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** The objects in {@code kubectl get} output or in manifests, with each workload turned into its pods. */
 public final class ClusterFile {
-    private static final int MAX_REPLICAS = 10_000;
+
     private static final Pattern KIND = Pattern.compile("[A-Za-z][-A-Za-z0-9]{0,62}");
-    private static final Set<String> WORKLOADS =
-            Set.of("Deployment", "ReplicaSet", "StatefulSet", "ReplicationController", "Job", "CronJob", "DaemonSet");
+
     private static final List<String> KINDS = Stream.concat(
                     Stream.of(
                             "Pod",
@@ -38,24 +38,40 @@ public final class ClusterFile {
                             "PersistentVolume",
                             "DeviceClass",
                             "ResourceSlice"),
-                    WORKLOADS.stream())
+                    PodTemplates.BUILT_IN.stream())
             .toList();
 
     private ClusterFile() {}
 
     /** Each object has a kind, a name and, unless it is a Node, a namespace. Kinds that Berth never reads are left out. */
     public static List<JsonNode> read(Path file, FactsReader checker) {
+        return read(file, checker, template -> {}, skipped -> {});
+    }
+
+    /** Also tells of each workload's templates, and of each document that is left out. */
+    public static List<JsonNode> read(
+            Path file, FactsReader checker, Consumer<PodTemplate> templates, Consumer<SkippedDocument> skipped) {
         List<JsonNode> documents = YamlFile.read(file);
         try {
-            return objects(documents, checker);
+            List<ObjectNode> found = collect(documents, "default");
+            if (found.isEmpty()) {
+                throw new BadInput("holds no objects; if kubectl wrote it, that command failed or found nothing");
+            }
+            return objects(found, checker, templates, skipped);
         } catch (BadInput e) {
             throw e.in(file.toString());
         }
     }
 
     public static List<JsonNode> objects(List<JsonNode> documents, FactsReader checker) {
-        List<ObjectNode> found = new ArrayList<>();
-        documents.forEach(document -> collect(document, "", found));
+        return objects(collect(documents, "default"), checker, template -> {}, skipped -> {});
+    }
+
+    private static List<JsonNode> objects(
+            List<ObjectNode> found,
+            FactsReader checker,
+            Consumer<PodTemplate> templates,
+            Consumer<SkippedDocument> skipped) {
         // In a dump of a live cluster, a workload's pods are there already.
         boolean hasOwnedPods = found.stream()
                 .anyMatch(object ->
@@ -63,41 +79,87 @@ public final class ClusterFile {
         Map<ObjectRef, JsonNode> objects = new LinkedHashMap<>();
         for (ObjectNode object : found) {
             JsonNode metadata = object.path("metadata");
-            boolean hasItsPods = (hasOwnedPods && metadata.has("uid")) || metadata.has("ownerReferences");
-            if (WORKLOADS.contains(kind(object)) && hasItsPods) {
+            if (isStored(object)) {
+                put(objects, checked(object, checker));
+            } else if (!(hasOwnedPods && metadata.has("uid")) && !metadata.has("ownerReferences")) {
+                for (PodTemplate template : templates(object, found, checker, skipped)) {
+                    templates.accept(template);
+                    template.pods().forEach(pod -> put(objects, pod));
+                }
+            } else if (Set.of("ReplicaSet", "StatefulSet", "ReplicationController", "Job")
+                    .contains(kind(object))) {
                 // A plan of moves asks a pod's controller whether it would replace the pod.
-                if (!Set.of("Deployment", "DaemonSet", "CronJob").contains(kind(object))) {
-                    objects.put(ObjectRef.of(kind(object), object), object);
-                }
-                continue;
-            }
-            for (ObjectNode each : expand(object, true)) {
-                ObjectRef ref = ObjectRef.of(kind(each), each);
-                if (objects.put(ref, checked(each, checker)) != null) {
-                    throw new BadInput(ref + " is given twice");
-                }
+                objects.put(ObjectRef.of(kind(object), object), object);
             }
         }
         return List.copyOf(objects.values());
     }
 
-    /** As {@link #objects}, but each workload gives one pod under its own name, however many replicas it has. */
-    public static List<JsonNode> templates(List<JsonNode> documents, FactsReader checker) {
-        List<ObjectNode> found = new ArrayList<>();
-        documents.forEach(document -> collect(document, "", found));
-        return found.stream()
-                .map(object -> checked(expand(object, false).get(0), checker))
-                .toList();
+    /** The documents as manifests that have yet to be applied, in this namespace unless they name one. */
+    public static Workloads workloads(List<JsonNode> documents, String namespace, FactsReader checker) {
+        List<ObjectNode> found = collect(documents, namespace.isEmpty() ? "default" : namespace);
+        Set<String> uids = found.stream()
+                .map(each -> Json.text(each.at("/metadata/uid")))
+                .filter(uid -> !uid.isEmpty())
+                .collect(Collectors.toSet());
+        List<PodTemplate> templates = new ArrayList<>();
+        Set<String> claims = new HashSet<>();
+        List<SkippedDocument> skipped = new ArrayList<>();
+        for (ObjectNode object : found) {
+            if (kind(object).equals("PersistentVolumeClaim")) {
+                claims.add(ObjectRef.of(kind(object), object).key());
+            } else if (object.at("/metadata/ownerReferences")
+                    .valueStream()
+                    .anyMatch(owner -> uids.contains(Json.text(owner.path("uid"))))) {
+                skipped.add(SkippedDocument.because(object, "its owner is in the file"));
+            } else if (kind(object).equals("Pod")) {
+                templates.add(new PodTemplate(checked(object, checker), "Pod", 1, ""));
+            } else if (isStored(object)) {
+                skipped.add(SkippedDocument.because(object, "it makes no pod"));
+            } else {
+                templates.addAll(templates(object, found, checker, skipped::add));
+            }
+        }
+        return new Workloads(templates, claims, skipped);
+    }
+
+    private static List<PodTemplate> templates(
+            ObjectNode workload, List<ObjectNode> file, FactsReader checker, Consumer<SkippedDocument> skipped) {
+        List<PodTemplate> templates = PodTemplates.of(workload, file);
+        if (templates.isEmpty()) {
+            skipped.accept(SkippedDocument.withoutPods(workload));
+        }
+        templates.forEach(template -> checked(named(template.pod(), "", 0), checker));
+        return templates;
+    }
+
+    /** Whether Berth reads the object itself. */
+    private static boolean isStored(JsonNode object) {
+        return KINDS.contains(kind(object)) && !PodTemplates.BUILT_IN.contains(kind(object));
+    }
+
+    private static void put(Map<ObjectRef, JsonNode> objects, JsonNode object) {
+        ObjectRef ref = ObjectRef.of(kind(object), object);
+        if (objects.put(ref, object) != null) {
+            throw new BadInput(ref + " is given twice");
+        }
     }
 
     public static String kind(JsonNode object) {
         return Json.text(object.path("kind"));
     }
 
-    private static void collect(JsonNode document, String listedKind, List<ObjectNode> found) {
+    private static List<ObjectNode> collect(List<JsonNode> documents, String namespace) {
+        List<ObjectNode> found = new ArrayList<>();
+        documents.forEach(document -> collect(document, "", namespace, found));
+        return found;
+    }
+
+    private static void collect(JsonNode document, String listedKind, String namespace, List<ObjectNode> found) {
         if (document.isArray() || document.has("items")) {
             String kind = kind(document).replaceFirst("List$", "");
-            (document.isArray() ? document : document.path("items")).forEach(item -> collect(item, kind, found));
+            (document.isArray() ? document : document.path("items"))
+                    .forEach(item -> collect(item, kind, namespace, found));
             return;
         }
         if (!(document instanceof ObjectNode object)) {
@@ -111,10 +173,13 @@ public final class ClusterFile {
         }
         Optional<String> known = Text.nearest(kind, KINDS);
         if (known.filter(kind::equalsIgnoreCase).isPresent()) {
-            found.add(named(object.put("kind", known.get()), found.size()));
+            found.add(named(object.put("kind", known.get()), namespace, found.size()));
         } else if (known.isPresent() && !Json.text(object.path("apiVersion")).contains(".") && !kind.equals("Role")) {
             // A group with a dot may have any kind. Role, which is near Node, is in one.
             throw new BadInput("the kind " + Text.quote(kind) + " is unknown. Did you mean " + known.get() + "?");
+        } else {
+            // Its name need be a pod's only if it makes pods.
+            found.add(completed(object.put("kind", kind), namespace, found.size()));
         }
     }
 
@@ -133,64 +198,31 @@ public final class ClusterFile {
                 "an object has no kind, and is not plainly a node, pod or workload: " + Text.quote(object.toString()));
     }
 
-    private static ObjectNode named(ObjectNode object, int position) {
+    private static ObjectNode completed(ObjectNode object, String defaultNamespace, int position) {
         ObjectNode metadata = mapping(object, "metadata");
         String name = Json.text(metadata.path("name")).strip();
         String prefix = Json.text(metadata.path("generateName"));
-        name = name.isEmpty() && !prefix.isEmpty() ? prefix + position : name;
         String namespace = Json.text(metadata.path("namespace")).strip();
-        if (!ObjectRef.isName(name) || !(namespace.isEmpty() || ObjectRef.isName(namespace))) {
+        metadata.put("name", name.isEmpty() && !prefix.isEmpty() ? prefix + position : name)
+                .put("namespace", namespace.isEmpty() ? defaultNamespace : namespace)
+                .remove(List.of("managedFields", "resourceVersion"));
+        return object;
+    }
+
+    private static ObjectNode named(ObjectNode object, String defaultNamespace, int position) {
+        ObjectRef ref = ObjectRef.of(kind(object), completed(object, defaultNamespace, position));
+        if (!ObjectRef.isName(ref.name()) || !ObjectRef.isName(ref.namespace())) {
             throw new BadInput("a " + kind(object)
                     + " needs a name and namespace of lower-case letters, digits, dots and dashes, not "
-                    + Text.quote(ObjectRef.isName(name) ? namespace : name));
+                    + Text.quote(ObjectRef.isName(ref.name()) ? ref.namespace() : ref.name()));
         }
-        metadata.put("name", name).remove(List.of("managedFields", "resourceVersion", "namespace"));
-        if (!Set.of("Node", "PersistentVolume", "DeviceClass", "ResourceSlice").contains(kind(object))) {
-            metadata.put("namespace", namespace.isEmpty() ? "default" : namespace);
+        if (Set.of("Node", "PersistentVolume", "DeviceClass", "ResourceSlice").contains(kind(object))) {
+            object.withObjectProperty("metadata").remove("namespace");
         }
         return object;
     }
 
-    /** The pods of a workload, or any other object as it is. */
-    private static List<ObjectNode> expand(ObjectNode object, boolean allReplicas) {
-        ObjectRef ref = ObjectRef.of(kind(object), object);
-        if (!WORKLOADS.contains(ref.kind())) {
-            return List.of(object);
-        }
-        JsonNode spec = ref.kind().equals("CronJob") ? object.at("/spec/jobTemplate/spec") : object.path("spec");
-        if (!(spec.path("template") instanceof ObjectNode template)) {
-            throw new BadInput(ref + " has no pod template");
-        }
-        List<ObjectNode> pods = new ArrayList<>();
-        try {
-            int count = allReplicas ? replicas(ref.kind(), new Fields(spec)) : 1;
-            for (int i = 0; i < count; i++) {
-                ObjectNode pod = template.deepCopy().put("kind", "Pod");
-                String name = allReplicas ? ref.name() + "-" + i : ref.name();
-                mapping(pod, "metadata").put("name", name).put("namespace", ref.namespace());
-                // The pod has no controller here to name its group.
-                if (pod.at("/metadata/annotations") instanceof ObjectNode annotations
-                        && annotations.has(GroupMembership.SIZE)
-                        && !annotations.has(GroupMembership.NAME)) {
-                    annotations.put(GroupMembership.NAME, ref.kind() + "/" + ref.name());
-                }
-                pods.add(pod);
-            }
-        } catch (BadInput e) {
-            throw e.in(ref.toString());
-        }
-        return pods;
-    }
-
-    private static int replicas(String kind, Fields spec) {
-        if (!kind.endsWith("Job")) {
-            return spec.number("replicas", 1, MAX_REPLICAS);
-        }
-        int parallelism = spec.number("parallelism", 1, MAX_REPLICAS);
-        return Math.min(parallelism, spec.number("completions", MAX_REPLICAS, 999_999_999));
-    }
-
-    private static JsonNode checked(ObjectNode object, FactsReader checker) {
+    private static ObjectNode checked(ObjectNode object, FactsReader checker) {
         ObjectRef ref = ObjectRef.of(kind(object), object);
         try {
             mapping(mapping(object, "metadata"), "annotations");
@@ -198,8 +230,13 @@ public final class ClusterFile {
             if (ref.kind().equals("Pod")) {
                 checkSpec(mapping(object, "spec"));
             } else if (ref.kind().equals("Node")) {
-                mapping(mapping(object, "status"), "capacity");
-                mapping(mapping(object, "status"), "allocatable");
+                // A node written by hand may give only one of the two, and Berth itself adds to both.
+                ObjectNode capacity = mapping(mapping(object, "status"), "capacity");
+                ObjectNode allocatable = mapping(mapping(object, "status"), "allocatable");
+                if (capacity.isEmpty() || allocatable.isEmpty()) {
+                    allocatable.setAll(capacity);
+                    capacity.setAll(allocatable);
+                }
             }
         } catch (BadInput e) {
             throw e.in(ref.toString());
@@ -243,7 +280,7 @@ public final class ClusterFile {
         }
     }
 
-    private static ObjectNode mapping(ObjectNode parent, String field) {
+    static ObjectNode mapping(ObjectNode parent, String field) {
         if (parent.hasNonNull(field) && !parent.path(field).isObject()) {
             throw new BadInput(field + " must be a mapping, not "
                     + Text.quote(parent.path(field).toString()));

@@ -4,6 +4,7 @@ import io.gpuberth.admission.ManifestWarnings;
 import io.gpuberth.input.Json;
 import io.gpuberth.kube.ObjectRef;
 import io.gpuberth.kube.PodFacts;
+import io.gpuberth.kube.WaitingFacts;
 import io.gpuberth.report.Installation;
 import io.gpuberth.report.SchedulerSigns;
 import io.gpuberth.report.doctor.OtherSchedulerHook.OtherScheduler;
@@ -16,6 +17,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
@@ -47,13 +49,14 @@ public final class PodScan implements Consumer<JsonNode> {
     @Override
     public void accept(JsonNode pod) {
         ObjectRef ref = ObjectRef.of("Pod", pod);
+        WaitingFacts waiting = WaitingFacts.read(pod, UnaryOperator.identity());
         histories.put(
                 ref,
                 new PodHistory(
                         Json.text(pod.at("/metadata/creationTimestamp")),
                         Json.text(SchedulerSigns.condition(pod, "PodScheduled").path("lastTransitionTime")),
-                        SchedulerSigns.isIgnored(pod, now),
-                        SchedulerSigns.endedInError(pod)));
+                        SchedulerSigns.isIgnored(waiting, now),
+                        waiting.schedulerFailed()));
         if (pod.path("metadata").hasNonNull("deletionTimestamp")) {
             return;
         }

@@ -5,14 +5,20 @@ import io.gpuberth.input.BadInput;
 import io.gpuberth.input.Json;
 import io.gpuberth.input.PodOutline;
 import io.gpuberth.input.Text;
+import io.gpuberth.input.YamlFile;
 import io.gpuberth.kube.ApiException;
 import io.gpuberth.kube.ClusterReader;
 import io.gpuberth.kube.ObjectRef;
 import io.gpuberth.kube.PodFacts;
+import io.gpuberth.kube.WatchSource;
+import io.gpuberth.kube.file.ClusterFile;
+import io.gpuberth.kube.file.SkippedDocument;
+import io.gpuberth.kube.file.Workloads;
 import io.gpuberth.report.ClusterSession;
 import io.gpuberth.report.ClusterSnapshot;
 import io.gpuberth.scheduler.cache.ClusterCache;
 import io.gpuberth.scheduler.cache.NodeView;
+import io.gpuberth.settings.Catalog;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Instant;
@@ -39,10 +45,13 @@ public record ExplainQuery(
 
     public List<Explanation> answer(ClusterSession session) throws IOException {
         Vendors vendors = session.vendors();
-        List<JsonNode> pods = new ArrayList<>(file == null ? List.of() : ManifestPods.read(file, namespace, vendors));
+        if (file != null) {
+            return tryTogether(workloads(file, vendors), session);
+        }
+        List<JsonNode> pods = new ArrayList<>();
         ObjectRef wanted = wanted();
         ClusterSnapshot snapshot = session.snapshot(pod -> {
-            if (file == null && matches(pod, wanted, vendors)) {
+            if (matches(pod, wanted, vendors)) {
                 pods.add(isListing() ? outline(pod, vendors) : pod);
             }
         });
@@ -50,16 +59,55 @@ public record ExplainQuery(
         if (pods.isEmpty() && !isListing()) {
             pods.add(finished(session.reader(), wanted, cache));
         }
-        List<NodeView> nodes = nodeName.isEmpty() ? cache.allViews() : List.of(snapshot.node(nodeName));
-        // A file says nothing of how long its pods have waited.
-        Instant now = session.reader().isLive() ? Instant.now() : Instant.MIN;
-        Explainer explainer = new Explainer(
-                cache, snapshot.evaluator(), session.installation().schedulerNames(), now);
+        List<NodeView> nodes = nodes(snapshot);
+        Explainer explainer = explainer(session, snapshot);
         return pods.stream()
                 .filter(pod -> !isListing() || cache.serves(vendors.facts().pod(pod)))
                 .sorted(Comparator.comparing(pod -> ObjectRef.of("Pod", pod).key()))
-                .map(pod -> explainer.explain(new Explainer.ExplainedPod(pod, file == null), nodes, nearest))
+                .map(pod -> explainer.explain(pod, nodes, nearest))
                 .toList();
+    }
+
+    private Workloads workloads(Path path, Vendors vendors) throws IOException {
+        boolean piped = path.toString().equals("-");
+        try {
+            Workloads found = ClusterFile.workloads(
+                    YamlFile.parse(piped ? YamlFile.text(System.in) : YamlFile.text(path)), namespace, vendors.facts());
+            if (found.templates().isEmpty() && found.skipped().stream().noneMatch(SkippedDocument::hidesPods)) {
+                throw new BadInput("holds no pod, nor a workload that makes one");
+            }
+            return found;
+        } catch (BadInput e) {
+            throw e.in(piped ? "standard input" : path.toString());
+        }
+    }
+
+    private List<Explanation> tryTogether(Workloads workloads, ClusterSession session) {
+        ClusterSnapshot snapshot = session.snapshot(pod -> {});
+        workloads.skipped().forEach(each -> session.warnings().accept(each.message() + "."));
+        return new WorkloadTrial(
+                        explainer(session, snapshot),
+                        nodes(snapshot),
+                        nearest,
+                        // The session has warned if the claims could not be listed.
+                        claim -> workloads.volumeClaims().contains(claim)
+                                || snapshot.refused().contains(WatchSource.VOLUME_CLAIMS))
+                .explain(workloads);
+    }
+
+    private List<NodeView> nodes(ClusterSnapshot snapshot) {
+        return nodeName.isEmpty() ? snapshot.cache().allViews() : List.of(snapshot.node(nodeName));
+    }
+
+    private static Explainer explainer(ClusterSession session, ClusterSnapshot snapshot) {
+        // A file says nothing of how long its pods have waited.
+        Instant now = session.reader().isLive() ? Instant.now() : Instant.MIN;
+        return new Explainer(
+                snapshot.cache(),
+                snapshot.evaluator(),
+                session.installation().schedulerNames(),
+                now,
+                session.settings().get(Catalog.PREEMPTION));
     }
 
     /** An empty namespace or name stands for any. */

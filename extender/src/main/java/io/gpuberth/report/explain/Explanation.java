@@ -1,8 +1,11 @@
 package io.gpuberth.report.explain;
 
 import io.gpuberth.device.RefusalMessages;
+import io.gpuberth.input.Quantity;
+import io.gpuberth.kube.ObjectRef;
 import io.gpuberth.kube.PodFacts;
 import io.gpuberth.model.Refusal;
+import io.gpuberth.report.ItemList;
 import io.gpuberth.report.JsonEnum;
 import io.gpuberth.report.inspect.DeviceAmount;
 import java.util.List;
@@ -19,6 +22,8 @@ import java.util.TreeMap;
  * @param nearestMiss a node's name, or empty
  * @param tally how many nodes refuse it for each reason
  * @param nodes the nearest, first to last
+ * @param replicas how many pods a manifest makes, or 1. If only some fit, the nodes are as the next one finds them
+ * @param notJudged what else could keep the pod off a node
  */
 public record Explanation(
         String apiVersion,
@@ -36,12 +41,49 @@ public record Explanation(
         int nodesJudged,
         int nodesFitting,
         List<BarrierCount> tally,
-        List<NodeVerdict> nodes) {
+        List<NodeVerdict> nodes,
+        int replicas,
+        int replicasFitting,
+        List<String> notJudged,
+        PreemptionOutlook preemption) {
+
+    /** For a pod that is tried on no node. */
+    static Explanation untried(
+            ObjectRef ref, PodVerdict verdict, String summary, String schedulerName, List<ContainerRequest> asks) {
+        return new Explanation(
+                ItemList.API_VERSION,
+                ref.namespace(),
+                ref.name(),
+                verdict,
+                summary,
+                schedulerName,
+                "",
+                asks,
+                Map.of(),
+                List.of(),
+                "",
+                List.of(),
+                0,
+                0,
+                List.of(),
+                List.of(),
+                1,
+                verdict == PodVerdict.PLACED ? 1 : 0,
+                List.of(),
+                PreemptionOutlook.NOT_NEEDED);
+    }
+
     public enum PodVerdict implements JsonEnum {
         PLACED,
         FINISHED,
         FITS,
-        BLOCKED
+        BLOCKED,
+        /** Nothing that Berth judges is in the way, but the answer lies elsewhere. */
+        UNKNOWN;
+
+        public boolean isGood() {
+            return this != BLOCKED && this != UNKNOWN;
+        }
     }
 
     public enum CauseCode implements JsonEnum {
@@ -54,7 +96,8 @@ public record Explanation(
         SCHEDULER_ERROR,
         WRONG_SCHEDULER,
         GROUP_INCOMPLETE,
-        GROUP_DOES_NOT_FIT
+        GROUP_DOES_NOT_FIT,
+        MISSING_CLAIM
     }
 
     public enum RemedyKind implements JsonEnum {
@@ -63,7 +106,23 @@ public record Explanation(
         QUOTA,
         PODS_ENDING,
         OUTSIDE_BERTH,
-        REPARTITION
+        REPARTITION,
+        FEWER_REPLICAS,
+        SEVERAL_CHANGES
+    }
+
+    public enum PreemptionState implements JsonEnum {
+        NOT_NEEDED,
+        UNDER_WAY,
+        WILL_COME,
+        WILL_NOT_COME,
+        UNKNOWN
+    }
+
+    /** Whether other pods are to make room. The node and the victims are empty unless they are. */
+    public record PreemptionOutlook(PreemptionState state, String node, List<String> victims, String message) {
+        static final PreemptionOutlook NOT_NEEDED =
+                new PreemptionOutlook(PreemptionState.NOT_NEEDED, "", List.of(), "");
     }
 
     /** One container's extended resources, as written. */
@@ -71,17 +130,27 @@ public record Explanation(
         public static List<ContainerRequest> of(PodFacts pod) {
             return pod.spec().containers().stream()
                     .filter(container -> !container.limits().isEmpty())
-                    .map(container -> new ContainerRequest(container.name(), new TreeMap<>(container.limits())))
+                    .map(container -> {
+                        Map<String, String> limits = new TreeMap<>(container.limits());
+                        limits.replaceAll((resource, amount) -> Quantity.asWritten(amount));
+                        return new ContainerRequest(container.name(), limits);
+                    })
                     .toList();
         }
     }
 
     public record PodCause(CauseCode code, String message, String remedy) {}
 
-    /** {@code limits} are those of a smaller request, and {@code pods} those that would have to end. */
-    public record Remedy(RemedyKind kind, String node, String message, Map<String, Long> limits, List<String> pods) {
+    /** {@code limits} are those of a smaller request, and {@code pods} those that would have to end. The steps are the message as data. */
+    public record Remedy(
+            RemedyKind kind,
+            String node,
+            String message,
+            Map<String, Long> limits,
+            List<String> pods,
+            List<RemedyStep> steps) {
         public static Remedy of(RemedyKind kind, String node, String message) {
-            return new Remedy(kind, node, message, Map.of(), List.of());
+            return new Remedy(kind, node, message, Map.of(), List.of(), List.of());
         }
     }
 

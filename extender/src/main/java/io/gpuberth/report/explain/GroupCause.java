@@ -2,42 +2,46 @@ package io.gpuberth.report.explain;
 
 import io.gpuberth.device.PodInfo;
 import io.gpuberth.device.RefusalMessages;
+import io.gpuberth.input.Text;
 import io.gpuberth.kube.GroupMembership;
 import io.gpuberth.model.Reason;
+import io.gpuberth.report.explain.Explanation.CauseCode;
+import io.gpuberth.report.explain.Explanation.PodCause;
 import io.gpuberth.scheduler.cache.ClusterCache;
-import io.gpuberth.scheduler.cache.PodGroup;
 import io.gpuberth.scheduler.evaluate.NodeEvaluator;
 import java.util.Optional;
-import tools.jackson.databind.node.ObjectNode;
 
 /** Why a pod's group holds it back. */
 final class GroupCause {
     private GroupCause() {}
 
-    /** A manifest's group is taken to be filled up with copies of it. */
-    static Optional<Explanation.PodCause> of(
-            Explainer.ExplainedPod explained, PodInfo pod, ClusterCache cache, NodeEvaluator evaluator) {
-        PodGroup group = cache.groups().starting(pod).orElse(null);
-        if (group == null) {
-            return Optional.empty();
-        }
-        for (int left = explained.exists() ? 0 : group.missing(); left > 0; left--) {
-            ObjectNode copy = (ObjectNode) explained.pod().deepCopy();
-            copy.withObjectProperty("metadata")
-                    .put("name", pod.facts().name() + "/" + left)
-                    .put("uid", "copy-" + left);
-            group = group.with(cache.vendors().pod(copy));
-        }
-        return Optional.ofNullable(evaluator.search(group).place().refusal())
+    /** For a pod of the cluster. */
+    static Optional<PodCause> of(PodInfo pod, ClusterCache cache, NodeEvaluator evaluator) {
+        return cache.groups()
+                .starting(pod)
+                .map(group -> evaluator.search(group).place().refusal())
                 .map(refusal -> refusal.reason() == Reason.GROUP_INCOMPLETE
-                        ? new Explanation.PodCause(
-                                Explanation.CauseCode.GROUP_INCOMPLETE,
+                        ? incomplete(RefusalMessages.cause(refusal))
+                        : new PodCause(
+                                CauseCode.GROUP_DOES_NOT_FIT,
                                 RefusalMessages.cause(refusal),
-                                "Create the other pods, or lower " + GroupMembership.SIZE
-                                        + ". A pod with a scheduling gate or a faulty request does not count.")
-                        : new Explanation.PodCause(
-                                Explanation.CauseCode.GROUP_DOES_NOT_FIT,
-                                RefusalMessages.cause(refusal),
-                                "Wait for pods to end, add nodes, or raise the quota if there is one."));
+                                "Make room for all of them: the group holds nothing until then."));
+    }
+
+    /** For a manifest, whose file makes that many members in all. */
+    static Optional<PodCause> ofManifest(PodInfo pod, ClusterCache cache, int members) {
+        return cache.groups()
+                .starting(pod)
+                .filter(group -> group.missing() > members - 1)
+                .map(group -> incomplete("the group " + Text.quote(group.name())
+                        + " starts whole, and the file makes only " + members + " of its " + group.size() + " pods"));
+    }
+
+    private static PodCause incomplete(String message) {
+        return new PodCause(
+                CauseCode.GROUP_INCOMPLETE,
+                message,
+                "Create the other pods, or lower " + GroupMembership.SIZE
+                        + ". A pod with a scheduling gate or a faulty request does not count.");
     }
 }

@@ -12,6 +12,7 @@ import io.gpuberth.report.explain.SchedulerChecks.SchedulerRule;
 import io.gpuberth.scheduler.cache.NodeView;
 import java.util.Comparator;
 import java.util.List;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -20,12 +21,14 @@ import org.jspecify.annotations.Nullable;
  *
  * @param state the node as this pod finds it
  * @param refusal Berth's own
+ * @param quota what the quota would say once {@code refusal} no longer held
  * @param nearness see {@link Nearness}
  */
 record NodeResult(
         NodeView node,
         NodeState state,
         @Nullable Refusal refusal,
+        @Nullable Refusal quota,
         List<SchedulerRefusal> schedulerRefusals,
         double nearness) {
     static final Comparator<NodeResult> NEAREST_FIRST = Comparator.comparingInt(NodeResult::tier)
@@ -42,7 +45,8 @@ record NodeResult(
     }
 
     Explanation.NodeVerdict verdict(Demand demand, DeviceAffinity affinity) {
-        return new Explanation.NodeVerdict(name(), fits(), barriers(), DeviceVerdicts.of(state, demand, affinity));
+        return new Explanation.NodeVerdict(
+                name(), fits(), barriers(), isDown() ? List.of() : DeviceVerdicts.of(state, demand, affinity));
     }
 
     boolean fits() {
@@ -58,31 +62,44 @@ record NodeResult(
         return schedulerRefusals.stream().allMatch(each -> each.rule() == SchedulerRule.TOTALS);
     }
 
-    /** A node without the devices is out of the question, so nothing else about it is worth telling. */
     List<Explanation.Barrier> barriers() {
-        Stream<Explanation.Barrier> own = Stream.ofNullable(refusal).map(Explanation.Barrier::of);
-        return (lacksTheDevices()
-                        ? own
-                        : Stream.concat(own, schedulerRefusals.stream().map(Explanation.Barrier::of)))
+        return Stream.concat(
+                        refusals().map(Explanation.Barrier::of),
+                        schedulerRefusals.stream().map(Explanation.Barrier::of))
                 .toList();
     }
 
-    /** The first barrier, without advice. Only for a node that does not fit. */
-    String mainCause() {
-        return refusal != null
-                ? RefusalMessages.cause(refusal)
-                : schedulerRefusals.get(0).message();
+    /** Every barrier, without advice. Only for a node that does not fit. */
+    String causes() {
+        return Stream.concat(
+                        refusals().map(RefusalMessages::cause),
+                        schedulerRefusals.stream().map(SchedulerRefusal::message))
+                .collect(Collectors.joining(", and "));
     }
 
-    /** 0 fits, 1 lacks only room, 2 only the scheduler refuses, 3 only Berth, 4 both, 5 has no such devices. */
+    boolean isDown() {
+        return SchedulerChecks.isDown(node.facts());
+    }
+
+    /** What a node that is down last said of its devices counts for nothing. */
+    private Stream<Refusal> refusals() {
+        return isDown() && !lacksTheDevices()
+                ? Stream.empty()
+                : Stream.concat(Stream.ofNullable(refusal), Stream.ofNullable(quota));
+    }
+
+    /** 0 fits, 1 lacks only room, 2 only the scheduler refuses, 3 only Berth, 4 both, 5 is down, 6 has no such devices. */
     private int tier() {
+        if (lacksTheDevices() || isDown()) {
+            return lacksTheDevices() ? 6 : 5;
+        }
         if (refusal == null) {
             return fits() ? 0 : isEligible() ? 1 : 2;
         }
         if (isEligible()) {
-            return refusal.resolvable() || nearness > 0 ? 1 : lacksTheDevices() ? 5 : 3;
+            return refusal.resolvable() || nearness > 0 ? 1 : 3;
         }
-        return lacksTheDevices() ? 5 : 4;
+        return 4;
     }
 
     private @Nullable Reason reason() {

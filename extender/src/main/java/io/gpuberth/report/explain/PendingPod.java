@@ -2,23 +2,21 @@ package io.gpuberth.report.explain;
 
 import io.gpuberth.device.AffinitySelectors;
 import io.gpuberth.device.PodInfo;
-import io.gpuberth.device.RefusalMessages;
+import io.gpuberth.kube.Controller;
 import io.gpuberth.kube.GroupMembership;
+import io.gpuberth.kube.PodFacts;
 import io.gpuberth.kube.PodSpec;
+import io.gpuberth.kube.WaitingFacts;
 import io.gpuberth.model.Demand;
-import io.gpuberth.model.Reason;
-import io.gpuberth.model.Refusal;
+import io.gpuberth.scheduler.bind.stored.Intent;
 import io.gpuberth.scheduler.cache.ClusterCache;
-import io.gpuberth.scheduler.cache.NodeView;
-import io.gpuberth.scheduler.evaluate.NodeEvaluator;
-import io.gpuberth.scheduler.evaluate.PodEvaluation;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** A device pod with no node, and Berth's reason. Unlike an {@link Explanation}, it needs only the cache. */
+/** A device pod with no node, and the reason that its {@link Explanation} gives. It needs only the cache. */
 public record PendingPod(String namespace, String name, List<Explanation.ContainerRequest> asks, String reason) {
 
     /** Sorted by namespace and name. */
@@ -31,58 +29,47 @@ public record PendingPod(String namespace, String name, List<Explanation.Contain
                 .toList();
     }
 
-    public static List<PendingPod> describe(List<PodInfo> pods, ClusterCache cache, NodeEvaluator evaluator) {
-        record SameRequest(
-                String namespace,
-                PodSpec spec,
-                Demand demand,
-                String fault,
-                Map<String, String> labels,
-                AffinitySelectors selectors,
-                @Nullable GroupMembership group) {}
+    public static List<PendingPod> describe(List<PodInfo> pods, ClusterCache cache, Explainer explainer) {
         Map<SameRequest, String> reasons = new HashMap<>();
         return pods.stream()
                 .map(pod -> new PendingPod(
                         pod.facts().namespace(),
                         pod.facts().name(),
                         Explanation.ContainerRequest.of(pod.facts()),
-                        reasons.computeIfAbsent(
-                                new SameRequest(
-                                        pod.facts().namespace(),
-                                        pod.facts().spec(),
-                                        pod.demand(),
-                                        pod.fault(),
-                                        pod.facts().labels(),
-                                        pod.selectors(),
-                                        pod.facts().group()),
-                                unused -> reason(pod, cache, evaluator))))
+                        reasons.computeIfAbsent(SameRequest.of(pod, cache), unused -> explainer.reason(pod))))
                 .toList();
     }
 
-    private static String reason(PodInfo pod, ClusterCache cache, NodeEvaluator evaluator) {
-        if (!pod.fault().isEmpty()) {
-            return pod.fault();
+    /** Pods that are equal in this wait for the same reason. Only one for which room is kept is told apart by its UID. */
+    private record SameRequest(
+            String namespace,
+            PodSpec spec,
+            Demand demand,
+            String fault,
+            Map<String, String> labels,
+            AffinitySelectors selectors,
+            @Nullable GroupMembership group,
+            @Nullable Controller controller,
+            WaitingFacts waiting,
+            String unschedulable,
+            String uid) {
+        static SameRequest of(PodInfo pod, ClusterCache cache) {
+            PodFacts facts = pod.facts();
+            boolean hasRoom = !facts.nominatedNode().isEmpty()
+                    || !cache.movingPods().plannedNode(pod).isEmpty()
+                    || Intent.of(facts).isPresent();
+            return new SameRequest(
+                    facts.namespace(),
+                    facts.spec(),
+                    pod.demand(),
+                    pod.fault(),
+                    facts.labels(),
+                    pod.selectors(),
+                    facts.group(),
+                    facts.controller(),
+                    facts.waiting(),
+                    facts.unschedulable(),
+                    hasRoom ? pod.uid() : "");
         }
-        PodEvaluation evaluation = evaluator.evaluate(pod);
-        Refusal nearest = null;
-        for (NodeView node : cache.nodes()) {
-            Refusal refusal = evaluation.refusal(node);
-            if (refusal == null) {
-                return cache.groups()
-                        .starting(pod)
-                        .map(group -> evaluator.search(group).place().refusal())
-                        .map(RefusalMessages::cause)
-                        .orElse("a node has room on its devices, so the cause is outside Berth");
-            }
-            nearest = nearest == null || refusal.reason().isNearerThan(nearest.reason()) ? refusal : nearest;
-        }
-        if (nearest == null) {
-            return cache.outsideNodes().isEmpty()
-                    ? "the cluster has no nodes"
-                    : "no node matches Berth's node-selector";
-        }
-        return nearest.reason() == Reason.NO_DEVICES
-                ? "no node has " + nearest.resource() + " devices"
-                : RefusalMessages.cause(nearest);
     }
 }

@@ -2,211 +2,253 @@ package io.gpuberth.report.explain;
 
 import static java.util.Objects.requireNonNull;
 
-import io.gpuberth.device.ManagedResource;
 import io.gpuberth.device.PodInfo;
-import io.gpuberth.model.Allocation;
-import io.gpuberth.model.Demand;
-import io.gpuberth.model.Pool;
 import io.gpuberth.model.Reason;
-import io.gpuberth.model.Refusal;
-import io.gpuberth.model.Shortfall;
 import io.gpuberth.model.explain.Cut;
-import io.gpuberth.model.explain.Wish;
-import io.gpuberth.report.Phrases;
 import io.gpuberth.report.SuggestedLimits;
 import io.gpuberth.report.explain.Explanation.Remedy;
-import io.gpuberth.report.explain.Explanation.RemedyKind;
+import io.gpuberth.report.explain.RemedyStep.StepAction;
 import io.gpuberth.scheduler.cache.ClusterCache;
 import io.gpuberth.scheduler.cache.NodeView;
-import io.gpuberth.scheduler.evaluate.PodEvaluation;
-import io.gpuberth.scheduler.evaluate.VictimSearch;
-import java.util.Arrays;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** What would make a pod fit. Each remedy has been tried on the node that it names. */
+/** What would make a pod fit. Each remedy is applied to a copy of the pod and the cluster, and offered only if it works. */
 final class Remedies {
     /** The searches are too slow for every node of a large cluster, so they take the nearest. */
     private static final int NODES_SEARCHED = 20;
 
-    private final ClusterCache cache;
-    private final PodEvaluation evaluation;
-    private final PodInfo pod;
+    /** How often more pods are ended for one more replica. */
+    private static final int ROUNDS_OF_ENDING = 16;
 
-    Remedies(ClusterCache cache, PodEvaluation evaluation, PodInfo pod) {
-        this.cache = cache;
-        this.evaluation = evaluation;
-        this.pod = pod;
+    /** Changes that let one more pod onto the node. Among those of one kind, a lower cost is better. */
+    private record Proposal(NodeView node, Scenario scenario, double cost) {}
+
+    private final Scenario start;
+    private final Replicas replicas;
+    private final Replicas.PlacedReplicas unchanged;
+
+    /** {@code unchanged} is how far the replicas get from {@code start}. */
+    Remedies(Scenario start, Replicas replicas, Replicas.PlacedReplicas unchanged) {
+        this.start = start;
+        this.replicas = replicas;
+        this.unchanged = unchanged;
     }
 
-    /** The results come nearest first. */
+    /** The results are for the first replica that does not fit, and come nearest first. */
     List<Remedy> of(List<NodeResult> results) {
-        List<NodeResult> eligible = results.stream()
-                .filter(each -> each.isEligible() && !each.lacksTheDevices())
-                .limit(NODES_SEARCHED)
+        Scenario now = unchanged.next();
+        List<NodeResult> usable = results.stream()
+                .filter(each ->
+                        !each.lacksTheDevices() && OutsideSteps.forRules(each).isPresent())
                 .toList();
-        return Stream.of(
-                        smallerRequest(eligible),
-                        fewerConstraints(results),
-                        quota(results),
-                        endingPods(eligible),
-                        outsideBerth(results),
-                        fromVendor(results))
-                .flatMap(Optional::stream)
-                .toList();
+        List<NodeResult> eligible =
+                usable.stream().filter(NodeResult::isEligible).toList();
+        List<NodeResult> nearest = eligible.stream().limit(NODES_SEARCHED).toList();
+        List<List<RemedyStep>> drops = droppable(now);
+
+        List<Remedy> found = new ArrayList<>();
+        fewerReplicas().ifPresent(found::add);
+        first(cheapestFirst(nearest.stream().flatMap(each -> smaller(each.node(), now).stream())))
+                .ifPresent(found::add);
+        int thatShrink = found.size();
+        first(drops.stream().flatMap(steps -> fitting(eligible, now.with(steps))))
+                .ifPresent(found::add);
+        Optional<Remedy> ending = first(endingPods(nearest, now));
+        first(fitting(
+                        eligible.stream()
+                                .filter(each ->
+                                        each.refusal() != null && each.refusal().reason() == Reason.QUOTA)
+                                .toList(),
+                        now.raisingQuota()))
+                .map(remedy -> ending.isEmpty() ? RemedyText.withNoPodsEnd(remedy) : remedy)
+                .ifPresent(found::add);
+        ending.ifPresent(found::add);
+        first(outsideBerth(usable, now)).ifPresent(found::add);
+        fromVendor(results).ifPresent(found::add);
+        if (found.size() == thatShrink) {
+            severalChanges(usable, drops, found.isEmpty()).ifPresent(found::add);
+        }
+        return found;
     }
 
-    private Optional<Remedy> smallerRequest(List<NodeResult> eligible) {
-        record SmallerRequest(NodeResult result, Map<String, Long> limits, double kept) {}
-        return eligible.stream()
-                .filter(each -> each.passesScheduler() && each.refusal() != null)
-                .flatMap(each -> Cut.gentlest(each.state(), pod.demand(), demand -> fits(each, demand))
-                        .map(cut -> new SmallerRequest(each, limits(each, cut), cut.kept(each.state(), pod.demand())))
-                        .stream())
-                .filter(option -> !option.limits().isEmpty())
-                .max(Comparator.comparingDouble(SmallerRequest::kept))
-                .map(option -> new Remedy(
-                        RemedyKind.SMALLER_REQUEST,
-                        option.result().name(),
-                        "Ask for at most " + SuggestedLimits.text(option.limits()) + inEachContainer()
-                                + ", and it fits on " + option.result().name() + " now.",
-                        option.limits(),
-                        List.of()));
+    private Optional<Remedy> fewerReplicas() {
+        return unchanged.count() > 0 && mayShrink() && !unchanged.needsDra()
+                ? Optional.of(RemedyText.fewerReplicas(unchanged.count()))
+                : Optional.empty();
     }
 
-    private Map<String, Long> limits(NodeResult result, Cut cut) {
-        Pool pool = requireNonNull(result.state().pool(cut.resource()));
-        Integer count = cut.count();
-        return count != null
-                ? Map.of(cut.resource(), (long) count)
-                : SuggestedLimits.share(cache.vendors(), pool, cut.memory(), cut.cores());
+    private boolean mayShrink() {
+        return !replicas.onePerNode() && !replicas.wholeOrNone();
     }
 
-    private String inEachContainer() {
-        return pod.demand().needs().stream().anyMatch(need -> need.asks().size() > 1) ? " in each container" : "";
-    }
-
-    private Optional<Remedy> fewerConstraints(List<NodeResult> results) {
-        if (Arrays.stream(Wish.values()).noneMatch(wish -> wish.isMadeBy(pod.demand()))) {
+    private Optional<Proposal> smaller(NodeView node, Scenario scenario) {
+        PodTrial trial = scenario.trial();
+        NodeResult result = trial.on(node);
+        if (!result.isEligible() || result.refusal() == null) {
             return Optional.empty();
         }
-        for (NodeResult each : results) {
-            Optional<Wish> wish = each.passesScheduler()
-                    ? Wish.inTheWay(pod.demand(), demand -> fits(each, demand))
-                    : Optional.empty();
-            if (wish.isPresent()) {
-                String what = switch (wish.get()) {
-                    case IDS -> "lists of device ids";
-                    case TYPES -> "lists of card types";
-                    case MODES -> "choice of mode or partition";
-                    case MIN_MEMORY -> "min-device-memory";
-                    case ONE_NUMA -> "numa-bind";
-                    case UNUSED_ONLY -> "mutex policy";
-                };
-                String node = each.name();
-                return Optional.of(Remedy.of(
-                        RemedyKind.FEWER_CONSTRAINTS,
+        PodInfo pod = scenario.pod();
+        NodeView view = result.node();
+        return Cut.gentlest(
+                        result.state(),
+                        pod.demand(),
+                        demand -> trial.evaluation().asking(demand).refusal(view, view.offeredTo(pod)) == null)
+                .map(cut -> new Proposal(
                         node,
-                        "Drop the " + what + " from its annotations, and it fits on " + node + " now."));
-            }
-        }
-        return Optional.empty();
+                        scenario.with(limits(result, cut)).with(OutsideSteps.forTotals(result)),
+                        -cut.kept(result.state(), pod.demand())));
     }
 
-    private Optional<Remedy> quota(List<NodeResult> results) {
-        for (NodeResult each : results) {
-            Refusal refusal = each.refusal();
-            if (refusal != null
-                    && refusal.reason() == Reason.QUOTA
-                    && each.passesScheduler()
-                    && cache.policies().place(each.state(), pod.demand()) instanceof Allocation plan) {
-                List<String> raises = Stream.ofNullable(evaluation.headroom().check(plan))
-                        .flatMap(exact -> exact.shortfalls().stream())
-                        .map(this::raise)
-                        .toList();
-                return Optional.of(Remedy.of(
-                        RemedyKind.QUOTA,
-                        each.name(),
-                        "Raise the ResourceQuota of " + pod.facts().namespace() + ": " + String.join(" and ", raises)
-                                + ", or end one of that namespace's pods."));
-            }
-        }
-        return Optional.empty();
-    }
-
-    private String raise(Shortfall over) {
-        ManagedResource resource = cache.vendors().resources().stream()
-                .filter(each -> each.name().equals(over.resource()))
-                .findFirst()
-                .orElseThrow();
-        return cache.quotas().tightestKey(pod, over.resource()) + " by " + resource.covering(over.missing())
-                + " (the pod takes " + resource.covering(over.asked()) + ", and "
-                + Math.max(0, over.available()) / resource.factor() + " is left)";
-    }
-
-    private Optional<Remedy> endingPods(List<NodeResult> eligible) {
-        return eligible.stream()
-                .map(this::inTheWay)
-                .filter(pods -> !pods.isEmpty())
-                .min(Comparator.comparingInt(List::size))
-                .map(Remedies::endOf);
-    }
-
-    private static Remedy endOf(List<PodInfo> pods) {
-        String node = pods.get(0).facts().node();
-        List<String> names =
-                pods.stream().map(pod -> pod.facts().ref().key()).sorted().toList();
-        String message =
-                "It fits on " + node + " once " + Phrases.some(names, 8) + (names.size() == 1 ? " ends." : " end.")
-                        + (pods.stream().allMatch(pod -> pod.facts().deleting()) ? " That is under way." : "");
-        return new Remedy(RemedyKind.PODS_ENDING, node, message, Map.of(), names);
-    }
-
-    /** A pod without devices can be in the way only of the scheduler's totals. */
-    private List<PodInfo> inTheWay(NodeResult result) {
-        return VictimSearch.podsInTheWay(
-                result.node(), evaluation, pod, other -> other.demand().wantsDevices() || !result.passesScheduler());
-    }
-
-    private static Optional<Remedy> outsideBerth(List<NodeResult> results) {
-        return results.stream()
-                .filter(each -> each.refusal() == null && !each.passesScheduler())
-                .min(Comparator.comparingInt(each -> each.schedulerRefusals().size()))
-                .map(each -> Remedy.of(
-                        RemedyKind.OUTSIDE_BERTH,
-                        each.name(),
-                        "Berth would take it on " + each.name() + ", but "
-                                + each.schedulerRefusals().stream()
-                                        .map(SchedulerChecks.SchedulerRefusal::message)
-                                        .collect(Collectors.joining(", and "))
-                                + ". "
-                                + each.schedulerRefusals().stream()
-                                        .map(refusal -> refusal.rule().advice)
-                                        .distinct()
-                                        .collect(Collectors.joining(" "))));
-    }
-
-    private Optional<Remedy> fromVendor(List<NodeResult> results) {
-        List<NodeView> nodes = results.stream()
-                .filter(each -> each.passesScheduler()
-                        && each.refusal() != null
-                        && !each.refusal().resolvable())
-                .map(NodeResult::node)
+    private List<RemedyStep> limits(NodeResult result, Cut cut) {
+        Integer count = cut.count();
+        Map<String, Long> limits = count != null
+                ? Map.of(cut.resource(), (long) count)
+                : SuggestedLimits.share(
+                        start.cluster().cache().vendors(),
+                        requireNonNull(result.state().pool(cut.resource())),
+                        cut.memory(),
+                        cut.cores());
+        return limits.entrySet().stream()
+                .map(limit -> new RemedyStep(
+                        StepAction.SET_LIMIT, limit.getKey(), limit.getValue().toString()))
                 .toList();
-        return cache.vendors().hooks(RemedyHook.class).stream()
-                .flatMap(hook -> hook.remedy(pod, nodes, cache.watchedObjects()).stream())
+    }
+
+    /** Each annotation that narrows the pod's choice of devices, and then all of them. */
+    private static List<List<RemedyStep>> droppable(Scenario scenario) {
+        PodInfo pod = scenario.pod();
+        List<RemedyStep> all = pod.facts().annotations().keySet().stream()
+                .sorted()
+                .map(key -> RemedyStep.of(StepAction.DROP_ANNOTATION, key))
+                .filter(step -> {
+                    PodInfo without = scenario.with(List.of(step)).pod();
+                    return !without.demand().needs().equals(pod.demand().needs())
+                            || !without.selectors().equals(pod.selectors());
+                })
+                .toList();
+        return Stream.concat(all.stream().map(List::of), Stream.of(all).filter(steps -> steps.size() > 1))
+                .toList();
+    }
+
+    private static Stream<Proposal> endingPods(List<NodeResult> nodes, Scenario scenario) {
+        return cheapestFirst(nodes.stream().flatMap(each -> ending(each.node(), scenario).stream()));
+    }
+
+    private static Optional<Proposal> ending(NodeView node, Scenario scenario) {
+        List<RemedyStep> steps = EndingPods.on(node, scenario);
+        return steps.isEmpty() ? Optional.empty() : Optional.of(new Proposal(node, scenario.with(steps), steps.size()));
+    }
+
+    private static Stream<Proposal> outsideBerth(List<NodeResult> results, Scenario scenario) {
+        return results.stream()
+                .filter(each -> each.refusal() == null)
+                .sorted(Comparator.comparingInt(each -> each.schedulerRefusals().size()))
+                .limit(NODES_SEARCHED)
+                .map(each -> new Proposal(
+                        each.node(),
+                        scenario.with(OutsideSteps.forRules(each).orElseThrow()).with(OutsideSteps.forTotals(each)),
+                        0));
+    }
+
+    /** On the nearest node where some changes together do it, the fewest kinds of them. */
+    private Optional<Remedy> severalChanges(List<NodeResult> results, List<List<RemedyStep>> drops, boolean mayCut) {
+        return results.stream()
+                .limit(NODES_SEARCHED)
+                .flatMap(each -> {
+                    Scenario base =
+                            unchanged.next().with(OutsideSteps.forRules(each).orElseThrow());
+                    List<Scenario> bases = Stream.concat(
+                                    Stream.of(base), drops.stream().map(base::with))
+                            .flatMap(scenario -> base.cluster().cache().quotas().limits(scenario.pod())
+                                    ? Stream.of(scenario, scenario.raisingQuota())
+                                    : Stream.of(scenario))
+                            .toList();
+                    return first(bases.stream().map(scenario -> new Proposal(each.node(), scenario, 0)))
+                            .or(() -> first(bases.stream().flatMap(scenario -> ending(each.node(), scenario).stream())))
+                            .or(() -> first(bases.stream()
+                                    .map(scenario ->
+                                            new Proposal(each.node(), scenario.with(OutsideSteps.forTotals(each)), 0))))
+                            .or(() -> first(bases.stream()
+                                    .filter(scenario -> mayCut)
+                                    .flatMap(scenario -> smaller(each.node(), scenario).stream())))
+                            .stream();
+                })
                 .findFirst();
     }
 
-    private boolean fits(NodeResult result, Demand demand) {
-        Refusal now = result.refusal();
-        boolean stalled =
-                now != null && (now.reason() == Reason.HAND_OFF_STALLED || now.reason() == Reason.ADMISSION_FAILED);
-        NodeView node = result.node();
-        return !stalled && evaluation.asking(demand).refusal(node, node.offeredTo(pod)) == null;
+    /** A vendor tries only its own devices, on an empty node, for one pod. */
+    private Optional<Remedy> fromVendor(List<NodeResult> results) {
+        PodInfo pod = start.pod();
+        if (replicas.count() > 1
+                || (pod.selectors().affinity() != null
+                        && !start.trial().evaluation().isFirstOfItsPartners())) {
+            return Optional.empty();
+        }
+        List<NodeView> nodes = results.stream()
+                .filter(each -> each.node().served()
+                        && each.refusal() != null
+                        && !each.refusal().resolvable()
+                        && each.quota() == null)
+                .map(NodeResult::node)
+                .toList();
+        ClusterCache cache = start.cluster().cache();
+        SchedulerChecks checks = new SchedulerChecks(pod, cache);
+        List<NodeView> offered = nodes.stream()
+                .filter(node ->
+                        !node.idle().pools().isEmpty() && checks.on(node).isEmpty())
+                .toList();
+        return cache.vendors().hooks(RemedyHook.class).stream()
+                .flatMap(hook -> hook.remedy(pod, offered, cache.watchedObjects()).stream())
+                .findFirst();
+    }
+
+    private static Stream<Proposal> fitting(List<NodeResult> nodes, Scenario scenario) {
+        PodTrial trial = scenario.trial();
+        return nodes.stream()
+                .filter(each -> trial.on(each.node()).fits())
+                .limit(NODES_SEARCHED)
+                .map(each -> new Proposal(each.node(), scenario, 0));
+    }
+
+    private static Stream<Proposal> cheapestFirst(Stream<Proposal> proposals) {
+        return proposals.sorted(Comparator.comparingDouble(Proposal::cost));
+    }
+
+    private Optional<Remedy> first(Stream<Proposal> proposals) {
+        return proposals.flatMap(proposal -> verified(proposal).stream()).findFirst();
+    }
+
+    /** Applies the changes from the start, and places every replica anew. */
+    private Optional<Remedy> verified(Proposal proposal) {
+        if (!proposal.scenario().trial().on(proposal.node()).fits()) {
+            return Optional.empty();
+        }
+        Scenario changed = start.following(proposal.scenario());
+        Replicas.PlacedReplicas placed =
+                (replicas.count() == 1 ? replicas.only(proposal.node()) : replicas).place(changed);
+        boolean endsPods = changed.steps().stream().anyMatch(step -> step.action() == StepAction.END_POD);
+        for (int round = 0; endsPods && placed.count() < replicas.count() && round < ROUNDS_OF_ENDING; round++) {
+            Scenario next = placed.next();
+            Optional<Proposal> more = endingPods(
+                            next.trial().on(replicas.nodes()).stream()
+                                    .limit(NODES_SEARCHED)
+                                    .toList(),
+                            next)
+                    .findFirst();
+            if (more.isEmpty()) {
+                break;
+            }
+            changed = start.following(more.get().scenario());
+            placed = replicas.place(changed);
+        }
+        boolean enough = placed.count() == replicas.count() || (mayShrink() && placed.count() > unchanged.count());
+        return enough && !placed.needsDra()
+                ? Optional.of(new RemedyText(start, replicas).of(changed, placed))
+                : Optional.empty();
     }
 }

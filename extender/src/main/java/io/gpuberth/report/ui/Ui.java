@@ -39,7 +39,12 @@ public final class Ui {
 
     /** {@code hosts} are the names, besides localhost and plain addresses, under which it may be reached. */
     public static void addTo(
-            RoutesConfig routes, Set<String> hosts, Cluster cluster, ClusterCache cache, EventLoop loop) {
+            RoutesConfig routes,
+            Set<String> hosts,
+            Cluster cluster,
+            ClusterCache cache,
+            EventLoop loop,
+            boolean preemption) {
         routes.before(context -> guard(context, hosts));
         routes.exception(BadInput.class, (fault, context) -> fail(context, 400, fault.getMessage()));
         routes.exception(
@@ -74,7 +79,7 @@ public final class Ui {
         serve(routes, "/ui/", "style.css", "text/css; charset=utf-8");
         serve(routes, "/ui/", "icon.svg", "image/svg+xml");
         serve(routes, UiApi.ROOT + "/", "openapi.json", "application/json");
-        new UiApi(cluster, cache, loop).addTo(routes);
+        new UiApi(cluster, cache, loop, preemption).addTo(routes);
     }
 
     private static void guard(Context context, Set<String> hosts) {

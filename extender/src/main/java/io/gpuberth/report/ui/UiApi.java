@@ -46,6 +46,7 @@ final class UiApi {
     private final ClusterCache cache;
     private final NodeReports reports;
     private final EventLoop loop;
+    private final boolean preemption;
 
     /** Not the verbs' evaluator, so that a page cannot push their cached results out. */
     private final NodeEvaluator evaluator;
@@ -56,7 +57,8 @@ final class UiApi {
     /** Revisions start again with each process, and differ between replicas. */
     private final String epoch = UUID.randomUUID().toString();
 
-    UiApi(Cluster cluster, ClusterCache cache, EventLoop loop) {
+    UiApi(Cluster cluster, ClusterCache cache, EventLoop loop, boolean preemption) {
+        this.preemption = preemption;
         this.cluster = cluster;
         this.cache = cache;
         this.reports = new NodeReports(cache);
@@ -98,12 +100,12 @@ final class UiApi {
             List<PodInfo> pods = PendingPod.pods(cache).stream()
                     .filter(pod -> filter.takes(pod, cache.vendors()))
                     .toList();
-            return ItemList.of(pods.size(), PendingPod.describe(page(pods, context), cache, evaluator));
+            return ItemList.of(pods.size(), PendingPod.describe(page(pods, context), cache, explainer()));
         });
         routes.get(ROOT + "/pods/{namespace}/{name}/explanation", this::explain);
     }
 
-    /** Tolerations and selectors are not kept in the cache, so the pod is read afresh. */
+    /** Remedies are tried on the manifest, which the cache does not keep. */
     private void explain(Context context) {
         ObjectRef ref = ObjectRef.pod(context.pathParam("namespace"), context.pathParam("name"));
         PodInfo known = cache.pod(ref);
@@ -112,10 +114,11 @@ final class UiApi {
         }
         JsonNode pod =
                 ApiException.await(cluster.get(ref).copy().orTimeout(READ_TIMEOUT.toSeconds(), TimeUnit.SECONDS));
-        send(
-                context,
-                unused -> new Explainer(cache, evaluator, Set.of(), loop.now())
-                        .explain(new Explainer.ExplainedPod(pod, true), cache.allViews(), NODES_EXPLAINED));
+        send(context, unused -> explainer().explain(pod, cache.allViews(), NODES_EXPLAINED));
+    }
+
+    private Explainer explainer() {
+        return new Explainer(cache, evaluator, Set.of(), loop.now(), preemption);
     }
 
     private void route(RoutesConfig routes, String path, Function<Context, Object> answer) {

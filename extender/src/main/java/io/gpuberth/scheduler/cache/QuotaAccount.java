@@ -107,7 +107,7 @@ final class QuotaAccount {
         replace(name, sum(held) - sum(before), assumedCharges);
     }
 
-    private long held(BoundPod boundPod, NodeState node) {
+    long held(BoundPod boundPod, NodeState node) {
         Pool pool = node.pool(resource.pool());
         long held = resource.charge(boundPod.allocation());
         for (Need need : boundPod.unlocated()) {

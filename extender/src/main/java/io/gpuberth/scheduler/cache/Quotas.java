@@ -7,7 +7,6 @@ import io.gpuberth.model.quota.QuotaHeadroom;
 import io.gpuberth.model.quota.QuotaResource;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -65,14 +64,9 @@ public final class Quotas {
         return new QuotaHeadroom(tightest);
     }
 
-    /** The key, as its quota spells it, of the tightest limit on one of the pod's resources. */
-    public String tightestKey(PodInfo pod, String resource) {
-        return accounts(pod.facts().namespace()).stream()
-                .filter(account -> account.resource.name().equals(resource) && account.limits(pod))
-                .min(Comparator.comparingLong(
-                        account -> account.balance(assumed -> true).left()))
-                .map(account -> account.quota.keys().get(resource))
-                .orElse("limits." + resource);
+    /** The quotas as they are, for a trial to change. */
+    public QuotaTrial trial() {
+        return new QuotaTrial(this, Map.of());
     }
 
     /** In the pool's unit. */
@@ -148,7 +142,7 @@ public final class Quotas {
         }
     }
 
-    private List<QuotaAccount> accounts(String namespace) {
+    List<QuotaAccount> accounts(String namespace) {
         return byNamespace.getOrDefault(namespace, List.of());
     }
 

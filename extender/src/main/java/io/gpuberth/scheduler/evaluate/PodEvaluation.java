@@ -69,6 +69,11 @@ public final class PodEvaluation {
                 evaluator, pod, headroom, new Assumptions(assumptions.binding(), assumptions.absent(), nodes));
     }
 
+    /** As if the namespace's quotas left this much. */
+    public PodEvaluation within(QuotaHeadroom supposed) {
+        return new PodEvaluation(evaluator, pod, supposed, assumptions);
+    }
+
     /** Which of the node's devices the pod may take, because of the pods on them. */
     public DeviceAffinity affinity(NodeView node) {
         return affinity.on(node);

@@ -4,6 +4,7 @@ import io.gpuberth.device.PodInfo;
 import io.gpuberth.kube.Controller;
 import io.gpuberth.kube.NodeFacts;
 import io.gpuberth.kube.NodeMatcher;
+import io.gpuberth.kube.NodeTaint;
 import io.gpuberth.kube.SelectorRequirement;
 import io.gpuberth.model.Device;
 import io.gpuberth.model.Host;
@@ -26,10 +27,6 @@ import java.util.regex.Pattern;
 final class NodeTemplates {
     private static final String INSTANCE_TYPE = "node.kubernetes.io/instance-type";
     private static final Pattern PRODUCT_KEY = Pattern.compile(".*/gpu\\.product(-name)?");
-
-    /** Taints that tell of one node's condition, or of its removal. */
-    private static final Pattern PASSING_TAINT = Pattern.compile(
-            "(node\\.kubernetes\\.io|node\\.cloudprovider\\.kubernetes\\.io|karpenter\\.sh|.*\\.cluster-autoscaler\\.kubernetes\\.io)/.*|.*ClusterAutoscaler");
 
     /** The nodes that have devices. */
     final List<NodeView> nodes;
@@ -67,7 +64,7 @@ final class NodeTemplates {
         return node.taints().stream()
                 .allMatch(taint -> taint.effect().equals("PreferNoSchedule")
                         || pod.tolerates(taint)
-                        || PASSING_TAINT.matcher(taint.key()).matches());
+                        || NodeTaint.tellsOfCondition(taint.key()));
     }
 
     /**

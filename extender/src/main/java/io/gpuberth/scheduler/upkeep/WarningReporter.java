@@ -21,6 +21,8 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -33,6 +35,9 @@ public final class WarningReporter implements ClusterCache.Listener {
     private static final Duration REPEAT_AFTER = Duration.ofHours(1);
     /** A plugin's list and the node's capacity arrive apart, so a fault gets this long to pass. */
     private static final Duration SETTLE = Duration.ofSeconds(1);
+
+    private static final Set<Reason> TOO_LARGE = Set.of(
+            Reason.LARGER_THAN_DEVICE, Reason.TOO_FEW_DEVICES, Reason.NOT_ENOUGH_MEMORY, Reason.NOT_ENOUGH_CORES);
 
     private final Cluster cluster;
     private final ClusterCache cache;
@@ -93,21 +98,21 @@ public final class WarningReporter implements ClusterCache.Listener {
     }
 
     private Optional<String> tooLargeEverywhere(PodInfo pod) {
-        Refusal found = null;
+        Set<String> causes = new TreeSet<>();
         for (NodeView node : cache.nodes()) {
             if (!node.draResources().isEmpty()) {
                 return Optional.empty();
             }
             Refusal refusal = Fit.check(node.idle(), pod.demand());
-            if (refusal != null
-                    && (refusal.reason() == Reason.LARGER_THAN_DEVICE || refusal.reason() == Reason.TOO_FEW_DEVICES)) {
-                found = refusal;
+            if (refusal != null && TOO_LARGE.contains(refusal.reason())) {
+                causes.add(RefusalMessages.cause(refusal));
             } else if (refusal == null || refusal.reason() != Reason.NO_DEVICES) {
                 return Optional.empty();
             }
         }
-        return Optional.ofNullable(found)
-                .map(refusal -> "no node could hold this pod even if it were empty: " + RefusalMessages.of(refusal));
+        return causes.isEmpty()
+                ? Optional.empty()
+                : Optional.of("no node could hold this pod even if it were empty: " + String.join("; or ", causes));
     }
 
     private static List<Event> warnings(NodeView node) {

@@ -53,6 +53,8 @@ export function explanation(pod) {
       ...pod.causes.map((cause) => el("p.remedy", `${sentence(cause.message)}. ${cause.remedy}`)),
       ...pod.remedies.map((remedy) => el("p.remedy", remedy.message)),
     ]),
+    section("Preemption", pod.preemption.message ? [el("p", pod.preemption.message)] : []),
+    section("Not judged", pod.notJudged.map((part) => el("p", `${sentence(part)}.`))),
     section("Asks", [
       ...pod.asks.map((ask) => el("p", `${ask.container}: `, limitList(limits(ask)))),
       ...Object.entries(pod.annotations).map(([key, value]) => el("p", "annotation ", el("code", `${key}: ${value}`))),

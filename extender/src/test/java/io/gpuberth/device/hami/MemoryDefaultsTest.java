@@ -104,9 +104,7 @@ class MemoryDefaultsTest {
                         quota));
         assertThat(CommandRun.berth("explain", "p", "--config=" + settings, "--cluster-file=" + objects)
                         .out())
-                .contains(
-                        "Ask for at most nvidia.com/gpumem: 4,",
-                        "requests.nvidia.com/gpumem by 2 (the pod takes 6, and 4 is left)");
+                .contains("Ask for at most nvidia.com/gpumem: 4,", "requests.nvidia.com/gpumem by 2, to 6,");
         assertThat(cluster.refusal("team", pod("p", NVIDIA, 1).limit(Keys.NVIDIA_MEMORY, "4Gi"), "hami"))
                 .endsWith("it counts units of 1024 MiB, so write 4");
     }

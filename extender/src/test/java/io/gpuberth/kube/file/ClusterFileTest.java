@@ -32,6 +32,12 @@ class ClusterFileTest {
             replicas with a point       | {kind: Deployment, metadata: {name: d}, spec: {replicas: 1.0, template: {SPEC}}} | pod default/d-0
             a Job with few completions  | {kind: Job, metadata: {name: j}, spec: {parallelism: 5, completions: 1, template: {SPEC}}} | pod default/j-0
             a CronJob                   | {kind: CronJob, metadata: {name: c}, spec: {jobTemplate: {spec: {template: {SPEC}}}}} | pod default/c-0
+            a PyTorchJob                | {kind: PyTorchJob, metadata: {name: t}, spec: {pytorchReplicaSpecs: {Master: {template: {SPEC}}, Worker: {replicas: 2, template: {SPEC}}}}} | pod default/t-master-0, pod default/t-worker-0, pod default/t-worker-1
+            Ray's bounds and hosts      | {kind: RayCluster, metadata: {name: r}, spec: {workerGroupSpecs: [{groupName: a, replicas: 5, maxReplicas: 1, numOfHosts: 2, template: {SPEC}}, {groupName: b, minReplicas: 0, template: {SPEC}}]}} | pod default/r-a-0, pod default/r-a-1
+            a JobSet                    | {kind: JobSet, metadata: {name: s}, spec: {replicatedJobs: [{name: w, replicas: 2, template: {spec: {parallelism: 2, template: {SPEC}}}}]}} | pod default/s-w-0, pod default/s-w-1, pod default/s-w-2, pod default/s-w-3
+            a leader and its workers    | {kind: LeaderWorkerSet, metadata: {name: l}, spec: {leaderWorkerTemplate: {size: 3, leaderTemplate: {SPEC}, workerTemplate: {SPEC}}}} | pod default/l-leader-0, pod default/l-worker-0, pod default/l-worker-1
+            another group's Job         | {apiVersion: batch.volcano.sh/v1alpha1, kind: Job, metadata: {name: v}, spec: {tasks: [{name: t, replicas: 1, template: {SPEC}}]}} | pod default/v-t-0
+            a runtime alone             | {kind: ServingRuntime, metadata: {name: r}, SPEC}                        | ''
             a live Job beside its pod   | [{kind: Job, metadata: {name: j, uid: u}, spec: {template: {SPEC}}}, {kind: Pod, metadata: {name: p, ownerReferences: []}, SPEC}] | job default/j, pod default/p
             """)
     void reads(String name, String text, String objects) {
@@ -59,6 +65,7 @@ class ClusterFileTest {
             the same in an init    | {kind: Pod, metadata: {name: p}, spec: {containers: [{}], initContainers: [{limits: {}}]}} | with its limits under resources
             resources on the pod   | {kind: Pod, metadata: {name: p}, spec: {containers: [{}], resources: {limits: {a.io/gpu: 1}}}} | "a.io/gpu" belongs under a container
             no template            | {kind: Job, metadata: {name: j}}                            | job default/j has no pod template
+            too many in all        | {kind: JobSet, metadata: {name: s}, spec: {replicatedJobs: [{replicas: 200, template: {spec: {parallelism: 200, template: {SPEC}}}}]}} | more than the limit of 10000 pods
             too many replicas      | {kind: Deployment, metadata: {name: d}, spec: {replicas: 10001, template: {SPEC}}} | deployment default/d: replicas: 10001 is not
             """)
     void refuses(String name, String text, String message) {

@@ -64,7 +64,7 @@ final class ServedPage implements AutoCloseable {
                 .until(() -> cache.watches().unready().isEmpty());
         server = WebServer.start(new Address("127.0.0.1", 0), null, routes -> {
             routes.before(context -> berthResumes.join());
-            Ui.addTo(routes, Set.of("berth.example"), pausable(), cache, loop);
+            Ui.addTo(routes, Set.of("berth.example"), pausable(), cache, loop, true);
         });
     }
 

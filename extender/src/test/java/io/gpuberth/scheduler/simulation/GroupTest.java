@@ -6,7 +6,6 @@ import io.gpuberth.input.Json;
 import io.gpuberth.input.YamlFile;
 import io.gpuberth.report.explain.Explainer;
 import io.gpuberth.report.explain.PendingPod;
-import io.gpuberth.scheduler.evaluate.NodeEvaluator;
 import io.gpuberth.scheduler.upkeep.PodRequeuer;
 import io.gpuberth.testkit.Keys;
 import io.gpuberth.testkit.NodeFixture;
@@ -16,7 +15,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -257,16 +255,11 @@ class GroupTest extends Scripted {
     @Test
     void explainAndThePageNameTheGroup() {
         JsonNode pod = seen(member("g0", "g", 4, 2));
-        NodeEvaluator evaluator = replica.replica.evaluator();
-        Explainer explainer = new Explainer(replica.cache(), evaluator, Set.of(), Instant.MIN);
-        Function<Boolean, String> summary = exists -> explainer
-                .explain(
-                        new Explainer.ExplainedPod(pod, exists), replica.cache().views(), 0)
-                .summary();
+        Explainer explainer = new Explainer(replica.cache(), replica.replica.evaluator(), Set.of(), Instant.MIN, true);
 
-        assertThat(summary.apply(true)).contains("\"g\" starts whole, and waits for 3 more");
-        assertThat(summary.apply(false)).contains("4 waiting pods do not all fit");
-        assertThat(PendingPod.describe(PendingPod.pods(replica.cache()), replica.cache(), evaluator))
+        assertThat(explainer.explain(pod, replica.cache().views(), 0).summary())
+                .contains("\"g\" starts whole, and waits for 3 more");
+        assertThat(PendingPod.describe(PendingPod.pods(replica.cache()), replica.cache(), explainer))
                 .singleElement()
                 .extracting(PendingPod::reason)
                 .asString()

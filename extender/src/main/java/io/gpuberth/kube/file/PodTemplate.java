@@ -1,0 +1,63 @@
+package io.gpuberth.kube.file;
+
+import io.gpuberth.input.BadInput;
+import io.gpuberth.kube.GroupMembership;
+import io.gpuberth.kube.ObjectRef;
+import java.util.List;
+import java.util.Locale;
+import java.util.stream.IntStream;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/**
+ * A pod that a document makes, and how many times.
+ *
+ * @param pod with its kind, name and namespace
+ * @param kind the document's
+ * @param caveat what may make the real pods differ, or empty
+ */
+public record PodTemplate(ObjectNode pod, String kind, int replicas, String caveat) {
+    /** The template is what a workload has under that name: its metadata and its spec. */
+    static PodTemplate of(JsonNode workload, String role, JsonNode template, long replicas, String caveat) {
+        ObjectRef ref = ObjectRef.of(ClusterFile.kind(workload), workload);
+        if (replicas > PodTemplates.MAX_REPLICAS) {
+            throw new BadInput("it makes more than the limit of " + PodTemplates.MAX_REPLICAS + " pods");
+        }
+        ObjectNode pod = ((ObjectNode) template.deepCopy()).put("kind", "Pod");
+        String suffix =
+                role.toLowerCase(Locale.ROOT).replaceAll("[^a-z0-9]+", "-").replaceAll("^-|-$", "");
+        ClusterFile.mapping(pod, "metadata")
+                .put("name", ref.name() + (suffix.isEmpty() ? "" : "-" + suffix))
+                .put("namespace", ref.namespace());
+        // The pod has no controller here to name its group.
+        if (pod.at("/metadata/annotations") instanceof ObjectNode annotations
+                && annotations.has(GroupMembership.SIZE)
+                && !annotations.has(GroupMembership.NAME)) {
+            annotations.put(GroupMembership.NAME, ref.kind() + "/" + ref.name());
+        }
+        return new PodTemplate(pod, ref.kind(), (int) replicas, caveat);
+    }
+
+    public ObjectRef ref() {
+        return ObjectRef.of("Pod", pod);
+    }
+
+    /** Whether the document is the pod itself. */
+    public boolean isPlainPod() {
+        return kind.equals("Pod");
+    }
+
+    public boolean runsOnEveryNode() {
+        return kind.equals("DaemonSet");
+    }
+
+    List<ObjectNode> pods() {
+        return IntStream.range(0, replicas)
+                .mapToObj(i -> {
+                    ObjectNode replica = pod.deepCopy();
+                    replica.withObjectProperty("metadata").put("name", ref().name() + "-" + i);
+                    return replica;
+                })
+                .toList();
+    }
+}
