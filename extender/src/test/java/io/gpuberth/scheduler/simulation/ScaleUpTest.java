@@ -11,6 +11,7 @@ import io.gpuberth.testkit.PodFixture;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
@@ -125,6 +126,8 @@ class ScaleUpTest extends Scripted {
                 share("pinned-to-a-pod").spec("affinity", podRule("podAffinity", "db", "kubernetes.io/hostname")),
                 share("follows-an-absent-pod").spec("affinity", podRule("podAffinity", "absent", ZONE)),
                 share("wants-another-pool").spec("nodeSelector", Map.of("pool", "other")),
+                share("lacks-its-group").annotate("gpuberth.io/group", "g").annotate("gpuberth.io/group-size", "2"),
+                share("needs-a-partners-card").annotate("gpuberth.io/device-affinity", "app=db"),
                 share("expendable").spec("priority", -11),
                 pod("fits-already", Keys.GPU_MEM, 6));
     }
@@ -228,6 +231,27 @@ class ScaleUpTest extends Scripted {
 
         assertThat(placeholders()).hasSize(2);
         assertThat(askedLabels()).containsOnly(TYPE + " In [\"big\"]");
+    }
+
+    @Test
+    void aGroupGetsANodeOnceItIsComplete() {
+        Consumer<String> member = name -> waiting(
+                share(name).annotate("gpuberth.io/group", "g").annotate("gpuberth.io/group-size", "2"), BY_BERTH);
+        member.accept("first");
+        settle();
+        assertThat(created).isEmpty();
+
+        member.accept("second");
+        time.run(10_000);
+        assertThat(placeholders()).hasSize(1);
+    }
+
+    @Test
+    void theFirstOfPodsThatSelectEachOtherGetsANode() {
+        waiting(share("p").label("pair", "one").annotate("gpuberth.io/device-affinity", "pair=one"), BY_BERTH);
+        settle();
+
+        assertThat(placeholders()).hasSize(1);
     }
 
     @Test
