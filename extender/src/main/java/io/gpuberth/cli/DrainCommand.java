@@ -16,6 +16,7 @@ import io.gpuberth.scheduler.evaluate.MovePlan;
 import io.gpuberth.scheduler.evaluate.StayReason;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -79,6 +80,8 @@ final class DrainCommand implements Callable<Integer> {
         String node = plan.node().name();
         List<PodFacts> forced = plan.moves().staying().stream()
                 .filter(each -> force && each.reason() != StayReason.NOT_SELECTED)
+                // The first that a budget holds up ends the run.
+                .sorted(Comparator.comparing(each -> each.reason() == StayReason.DISRUPTION_BUDGET))
                 .map(each -> each.pod().facts())
                 .toList();
         if (!confirmation.isGiven(

@@ -3,7 +3,6 @@ package io.gpuberth.cli;
 import static java.util.Objects.requireNonNull;
 
 import io.gpuberth.input.BadInput;
-import io.gpuberth.input.Json;
 import io.gpuberth.input.Text;
 import io.gpuberth.kube.ApiException;
 import io.gpuberth.kube.FactsReader;
@@ -16,14 +15,12 @@ import io.gpuberth.kube.live.KubeClient;
 import io.gpuberth.report.ClusterSession;
 import io.gpuberth.scheduler.bind.stored.RoomPlan;
 import io.gpuberth.scheduler.evaluate.MovePlan;
-import io.gpuberth.scheduler.upkeep.PlanEvents;
 import java.io.PrintWriter;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.Deque;
 import java.util.List;
 import java.util.Map;
@@ -32,7 +29,6 @@ import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import java.util.function.Function;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
@@ -42,11 +38,14 @@ import tools.jackson.databind.JsonNode;
  */
 final class MoveRunner {
     private static final Duration POLL = Duration.ofMillis(500);
-    /** The replicas give a blocked plan up well before this. */
-    private static final Duration NOBODY_SERVES_AFTER = Duration.ofMinutes(3);
+    /** The replicas wait 2 minutes for a replacement, and as long again for the next pod's budget, before they give a plan up. */
+    private static final Duration NOBODY_SERVES_AFTER = Duration.ofMinutes(5);
+
+    private static final Duration SAY_WAITING_AFTER = Duration.ofSeconds(20);
 
     private final KubeClient client;
     private final FactsReader facts;
+    private final MoveOutcomes outcomes;
     private final PrintWriter out;
     private int begun;
     private @Nullable RoomPlan recorded;
@@ -58,6 +57,7 @@ final class MoveRunner {
         }
         this.client = live;
         this.facts = session.vendors().facts();
+        this.outcomes = new MoveOutcomes(live, facts);
         this.out = out;
     }
 
@@ -76,13 +76,13 @@ final class MoveRunner {
         for (List<MovePlan.PodMove> run : plan.runs()) {
             String node = run.get(0).from();
             List<PodFacts> pods =
-                    podsIn(run.stream().map(move -> move.pod().facts().namespace()));
+                    outcomes.podsIn(run.stream().map(move -> move.pod().facts().namespace()));
             List<RoomPlan.Victim> victims =
                     run.stream().map(move -> move.victim(pods.stream())).toList();
             if (!carryOut(
                     node,
                     cause,
-                    node.equals(plan.roomOn()) ? waiting : null,
+                    plan.completesRoom(run) ? waiting : null,
                     victims,
                     plan.moves().size())) {
                 return false;
@@ -135,9 +135,13 @@ final class MoveRunner {
                     plan,
                     victim -> report("[" + ++begun + "/" + total + "] evicted "
                             + victim.pod().ref().key() + " from " + node));
-            return reportResult(plan);
+            return outcomes.report(plan, this::report);
         } finally {
-            Runtime.getRuntime().removeShutdownHook(onInterrupt);
+            try {
+                Runtime.getRuntime().removeShutdownHook(onInterrupt);
+            } catch (IllegalStateException stopping) {
+                // The hook is running, and the process ends with it.
+            }
         }
     }
 
@@ -165,7 +169,7 @@ final class MoveRunner {
     /** Leaves only the moves that have begun. */
     private void takeBack(RoomPlan plan) {
         List<RoomPlan.Victim> evicted = plan.victims().stream()
-                .filter(victim -> !isRunning(find(victim)))
+                .filter(victim -> !MoveOutcomes.isRunning(outcomes.find(victim)))
                 .toList();
         patchNode(
                 plan.node(),
@@ -183,18 +187,30 @@ final class MoveRunner {
         Deque<RoomPlan.Victim> running = new ArrayDeque<>(plan.victims());
         Optional<RoomPlan.Victim> last = Optional.empty();
         Instant progress = Instant.now();
+        Instant said = progress;
         for (boolean open = true; open; ) {
             LockSupport.parkNanos(POLL.toNanos());
             open = client.find(ObjectRef.node(plan.node()))
                     .flatMap(this::planOn)
                     .filter(now -> now.at() == plan.at())
                     .isPresent();
-            while (!running.isEmpty() && !isRunning(find(running.getFirst()))) {
+            while (!running.isEmpty() && !MoveOutcomes.isRunning(outcomes.find(running.getFirst()))) {
                 last = Optional.of(running.removeFirst());
                 last.ifPresent(onEvicted);
                 progress = Instant.now();
+                said = progress;
             }
-            if (last.flatMap(this::find).isPresent()) {
+            boolean ending = last.flatMap(outcomes::find).isPresent();
+            if (open && said.plus(SAY_WAITING_AFTER).isBefore(Instant.now())) {
+                said = Instant.now();
+                report(
+                        ending
+                                ? "waiting for the evicted pod to end"
+                                : last.isEmpty()
+                                        ? "waiting for Berth to evict: a disruption budget may be in the way, or no replica is running"
+                                        : "waiting for a replacement to be placed, or for a disruption budget");
+            }
+            if (ending) {
                 progress = Instant.now();
             } else if (open && progress.plus(NOBODY_SERVES_AFTER).isBefore(Instant.now())) {
                 patchNode(plan.node(), node -> node.patch().remove(Set.of(RoomPlan.KEY)));
@@ -204,81 +220,6 @@ final class MoveRunner {
                                 + ", so they were taken back; run berth doctor");
             }
         }
-    }
-
-    /** Says where each pod went, from the cluster itself. */
-    private boolean reportResult(RoomPlan plan) {
-        List<PodFacts> pods = new ArrayList<>(
-                podsIn(plan.victims().stream().map(victim -> victim.pod().namespace())));
-        pods.sort(Comparator.comparingLong(PodFacts::created));
-        boolean complete = true;
-        for (RoomPlan.Victim victim : plan.victims()) {
-            String name = victim.pod().ref().key();
-            RoomPlan.Replacement expected = victim.replacement();
-            if (isRunning(find(victim))) {
-                report(name + " was not moved");
-                complete = false;
-            } else if (expected != null) {
-                Optional<PodFacts> replacement = pods.stream()
-                        .filter(pod -> pod.bound() && expected.matches(pod))
-                        .min(Comparator.comparing(pod -> !pod.node().equals(expected.node())));
-                replacement.ifPresent(pods::remove);
-                report(replacement
-                        .map(pod -> name + " is replaced by " + pod.name() + " on " + pod.node()
-                                + (pod.node().equals(expected.node())
-                                        ? ""
-                                        : ", though " + expected.node() + " was planned"))
-                        .orElse(name + " has no replacement on a node yet"));
-                complete &= replacement.isPresent();
-            }
-        }
-        RoomPlan.PodIdentity waiting = plan.waiting();
-        if (waiting != null) {
-            String node = client.find(waiting.ref())
-                    .map(pod -> facts.podAsStored(pod).node())
-                    .orElse("");
-            report(waiting.ref().key() + (node.isEmpty() ? " has no node yet" : " is on " + node));
-            complete &= !node.isEmpty();
-        }
-        if (!complete) {
-            report(whyAbandoned(plan));
-        }
-        return complete;
-    }
-
-    private String whyAbandoned(RoomPlan plan) {
-        List<JsonNode> events = new ArrayList<>();
-        try {
-            client.list(
-                    WatchSource.of("Event", "default")
-                            .withFields("reason=" + PlanEvents.ABANDONED + ",involvedObject.uid=" + plan.uid()),
-                    events::add);
-        } catch (ApiException e) {
-            return "the Events of node " + plan.node() + " say why (" + e.getMessage() + ")";
-        }
-        return events.stream()
-                .max(Comparator.comparingLong(ObjectRef::version))
-                .map(event -> "Berth last said: " + Json.text(event.path("message")))
-                .orElse("the moves off " + plan.node() + " were no longer needed, or were taken back");
-    }
-
-    private List<PodFacts> podsIn(Stream<String> namespaces) {
-        List<PodFacts> pods = new ArrayList<>();
-        namespaces
-                .distinct()
-                .forEach(namespace ->
-                        client.list(WatchSource.of("Pod", namespace), pod -> pods.add(facts.podAsStored(pod))));
-        return pods;
-    }
-
-    private Optional<PodFacts> find(RoomPlan.Victim victim) {
-        return client.find(victim.pod().ref())
-                .map(facts::podAsStored)
-                .filter(pod -> pod.uid().equals(victim.pod().uid()) && pod.phase() != PodFacts.PodPhase.FINISHED);
-    }
-
-    private static boolean isRunning(Optional<PodFacts> pod) {
-        return pod.filter(found -> !found.deleting()).isPresent();
     }
 
     private Optional<RoomPlan> planOn(JsonNode node) {

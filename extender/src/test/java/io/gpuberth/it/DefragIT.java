@@ -5,15 +5,18 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.gpuberth.scheduler.bind.stored.RoomPlan;
 import io.gpuberth.testkit.BerthProcess;
+import io.gpuberth.testkit.ChildProcess;
 import io.gpuberth.testkit.Keys;
 import io.gpuberth.testkit.Manifests;
 import io.gpuberth.testkit.NodeFixture;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -57,6 +60,32 @@ class DefragIT {
         assertThat(lab.running("next")).containsExactly(card);
     }
 
+    @Test
+    void aStoppedRunTakesBackTheMovesThatHaveNotBegunAndTheNextRunMakesThem(@TempDir Path folder) {
+        scatter(1, 2);
+        lab.add(NodeFixture.nvidia("target", 2, 16_000));
+        lab.run(pod("stays", Keys.NVIDIA, 1).limit(Keys.NVIDIA_MEMORY, 1_000).onlyOn("target"));
+        lab.refused(pod("wide", Keys.NVIDIA, 2), "Berth:");
+        String[] apply = {"defrag", "--for", "wide", "--apply", "--yes"};
+
+        lab.kubelets().stall("n0");
+        ChildProcess first =
+                lab.own(ChildProcess.start(BerthProcess.command(inLab(apply)), folder.resolve("defrag.log")));
+        lab.patiently("the first pod is evicted")
+                .failFast(first::requireAlive)
+                .until(() -> first.log().contains("[1/2] evicted"));
+        first.signal("TERM");
+        lab.patiently("the command ends").until(() -> !first.isAlive());
+        assertThat(first.log()).contains("stopped").doesNotContain("Exception");
+
+        lab.kubelets().resume("n0");
+        lab.patiently("the move that had begun ends")
+                .until(() -> !lab.node("n0").at("/metadata/annotations").has(RoomPlan.KEY));
+        assertThat(replicas()).extracting(Manifests::nodeName).containsExactlyInAnyOrder("n0", "target");
+
+        assertThat(berth(apply)).contains("[1/1] evicted", "wide is on n0");
+    }
+
     /** The pods ask to be spread, so that only the plan can bring their replacements together. */
     private void scatter(int nodes, int replicas) {
         lab.needControllers();
@@ -96,13 +125,17 @@ class DefragIT {
     }
 
     private String berth(String... arguments) {
-        return BerthProcess.run(Stream.concat(
+        return BerthProcess.run(inLab(arguments));
+    }
+
+    private String[] inLab(String... arguments) {
+        return Stream.concat(
                         Stream.of(arguments),
                         Stream.of(
                                 "-n",
                                 lab.namespace(),
                                 "--kubeconfig",
                                 lab.plane().kubeconfig().toString()))
-                .toArray(String[]::new));
+                .toArray(String[]::new);
     }
 }

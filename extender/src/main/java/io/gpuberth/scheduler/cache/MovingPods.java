@@ -9,12 +9,15 @@ import io.gpuberth.kube.PodFacts;
 import io.gpuberth.scheduler.bind.stored.RoomPlan;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,6 +35,9 @@ public final class MovingPods {
         /** By UID, the replacements that have been bound. */
         final Map<String, PodFacts> replacements = new HashMap<>();
 
+        /** The replacements that have been seen waiting. */
+        final Set<RoomPlan.PodIdentity> arrivals = new LinkedHashSet<>();
+
         NodeMoves(RoomPlan plan) {
             this.plan = plan;
         }
@@ -43,10 +49,13 @@ public final class MovingPods {
                 if (victim.pod().uid().equals(pod.uid())) {
                     victims.put(pod.uid(), pod);
                     concerned = true;
-                } else if (victim.replacement() != null
-                        && victim.replacement().matches(pod.facts())
-                        && pod.facts().bound()) {
-                    concerned |= replacements.put(pod.uid(), pod.facts()) == null;
+                } else if (victim.replacement() != null && victim.replacement().matches(pod.facts())) {
+                    if (pod.facts().bound()) {
+                        concerned |= replacements.put(pod.uid(), pod.facts()) == null;
+                    } else {
+                        arrivals.add(RoomPlan.PodIdentity.of(pod.facts()));
+                        concerned = true;
+                    }
                 }
             }
             return concerned;
@@ -154,8 +163,10 @@ public final class MovingPods {
                 rooms.add(new KeptRoom(moves.plan.node(), waiting));
             }
             for (RoomPlan.Victim victim : moves.plan.victims()) {
-                PodInfo pod = moves.victims.get(victim.pod().uid());
                 RoomPlan.Replacement replacement = victim.replacement();
+                PodInfo pod = moves.victims.containsKey(victim.pod().uid()) || replacement == null
+                        ? moves.victims.get(victim.pod().uid())
+                        : waitingReplacement(moves, replacement);
                 if (pod != null && replacement != null && !isReplaced(moves.plan, victim)) {
                     rooms.add(new KeptRoom(
                             replacement.node(),
@@ -167,6 +178,17 @@ public final class MovingPods {
         kept.forEach(room -> podIndex.touch(room.node()).planned.clear());
         rooms.forEach(room -> podIndex.touch(room.node()).planned.add(room.pod()));
         kept = List.copyOf(rooms);
+    }
+
+    /** A replica that started after the victim had gone never saw it, and has only the replacement to keep room for. */
+    private @Nullable PodInfo waitingReplacement(NodeMoves moves, RoomPlan.Replacement expected) {
+        return moves.arrivals.stream()
+                .flatMap(arrival -> Stream.ofNullable(live(arrival)))
+                .filter(pod -> expected.matches(pod.facts())
+                        && !pod.facts().bound()
+                        && !pod.facts().deleting())
+                .min(Comparator.comparing(PodInfo::uid))
+                .orElse(null);
     }
 
     private @Nullable PodInfo live(RoomPlan.PodIdentity pod) {

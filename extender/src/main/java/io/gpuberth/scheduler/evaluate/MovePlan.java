@@ -61,5 +61,14 @@ public record MovePlan(
         return runs;
     }
 
+    /** Whether the waiting pod fits once this run is made. An earlier run off the same node frees only part of its room. */
+    public boolean completesRoom(List<PodMove> run) {
+        return moves.stream()
+                .filter(move -> move.from().equals(roomOn))
+                .reduce((earlier, later) -> later)
+                .filter(run::contains)
+                .isPresent();
+    }
+
     public record StayingPod(PodInfo pod, StayReason reason) {}
 }

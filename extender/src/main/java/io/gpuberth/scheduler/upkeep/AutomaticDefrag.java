@@ -36,6 +36,9 @@ public final class AutomaticDefrag {
     /** Each is read whole, one after another. */
     private static final int MOST_PODS_READ = 500;
 
+    /** In one search. The others come in the next. */
+    private static final int MOST_WAITING_PODS = 50;
+
     private final UpkeepParts parts;
     private final EventLoop loop;
     private final ClusterCache cache;
@@ -71,6 +74,7 @@ public final class AutomaticDefrag {
                         .reversed()
                         .thenComparingLong(pod -> pod.facts().created())
                         .thenComparing(PodInfo::uid))
+                .limit(MOST_WAITING_PODS)
                 .toList();
         if (waiting.isEmpty()) {
             return;
@@ -83,7 +87,13 @@ public final class AutomaticDefrag {
                         .thenComposeAsync(
                                 found -> found.map(this::record).orElse(CompletableFuture.completedFuture(false)),
                                 loop),
-                done -> searching = false,
+                recorded -> {
+                    searching = false;
+                    if (recorded) {
+                        // The search ended at the first pod that it could help.
+                        waiting.forEach(pod -> tried.remove(pod.uid()));
+                    }
+                },
                 failure -> {
                     searching = false;
                     if (failure.isConflict()) {
@@ -101,6 +111,7 @@ public final class AutomaticDefrag {
                 && !facts.unschedulable().isEmpty()
                 && pod.demand().wantsDevices()
                 && cache.serves(facts)
+                && !facts.labels().containsKey(Placeholder.LABEL)
                 && RoomPlan.nominatedNode(facts).isEmpty()
                 && cache.movingPods().plannedNode(pod).isEmpty()
                 && !Instant.ofEpochSecond(facts.created())
@@ -118,7 +129,7 @@ public final class AutomaticDefrag {
                 .toList();
         Set<ObjectRef> needed = new LinkedHashSet<>();
         if (!movable.isEmpty()) {
-            Stream.concat(waiting.stream().limit(MOST_PODS_READ / 10).map(PodInfo::facts), movable.stream())
+            Stream.concat(waiting.stream().map(PodInfo::facts), movable.stream())
                     .forEach(pod -> {
                         needed.add(pod.ref());
                         needed.addAll(Manifests.neededFor(pod, cache.volumeClaims()));

@@ -46,6 +46,10 @@ record MoveSteps(ClusterCache cache, RoomOptions options) {
                         "no replacement of " + victim.pod().ref() + " has been placed", PlanStep.PATIENTLY);
             }
         }
+        if (waiting != null && waits && !isExpected(node, waiting)) {
+            return new PlanStep.BlockedStep(
+                    "the moves have left no room for " + waiting.facts().ref(), PlanStep.BRIEFLY);
+        }
         return waits
                 ? new PlanStep.BlockedStep(
                         "the room is free, but the scheduler has not placed the waiting pod", PlanStep.PATIENTLY)
@@ -98,6 +102,11 @@ record MoveSteps(ClusterCache cache, RoomOptions options) {
                     pod.facts().ref() + " no longer fits on node " + replacement.node(), PlanStep.BRIEFLY);
         }
         return new PlanStep.EvictStep(List.of(pod));
+    }
+
+    private static boolean isExpected(NodeView node, PodInfo pod) {
+        return node.reservationOf(pod).isPresent()
+                || node.assumedPods().stream().anyMatch(each -> each.pod().uid().equals(pod.uid()));
     }
 
     /** A reservation is made over binds of no higher priority, but those may have chosen their devices already. */

@@ -87,6 +87,55 @@ class MovesTest extends Scripted {
     }
 
     @Test
+    void aReplicaThatStartsOnceThePodHasGoneStillSendsItsReplacementToTheTarget() {
+        world.addNode(NodeFixture.gpushare("idle", 1, 16));
+        planMove(twoNodes("a", "b", "").get(0), "b");
+        Instance first = ready();
+        time.run(6_000);
+        first.loop.kill();
+        Instance second = ready();
+
+        assertThat(passing(second, store.pod("default", "on-a-again").orElseThrow(), "a", "b", "idle"))
+                .containsExactly("b");
+        assertThat(refusal(second, add(pod("intruder", Keys.GPU_MEM, 8)), "b")).contains("kept for a pod");
+    }
+
+    @Test
+    void movesThatLeftTheWaitingPodNoRoomEndSoon() {
+        JsonNode moved = twoNodes("a", "b", "").get(0);
+        JsonNode node = store.node("a").orElseThrow();
+        running(placedByGpushare("stays", "a", 0, 6));
+        RoomPlan.Victim gone = new RoomPlan.Victim(
+                RoomPlan.PodIdentity.of(World.VENDORS.facts().pod(moved)), null);
+        PodFacts waiting = World.VENDORS.facts().pod(add(pod("wide", Keys.GPU_MEM, 16)));
+        String plan = RoomPlan.moves(
+                        World.VENDORS.facts().node(node),
+                        RoomPlan.PlanCause.DEFRAG,
+                        waiting,
+                        List.of(gone),
+                        VirtualLoop.EPOCH)
+                .text();
+        store.edit(node, it -> Store.annotations(it).put(RoomPlan.KEY, plan));
+        store.forceDelete(moved);
+        ready();
+        time.run(10_000);
+
+        assertThat(annotation(node, RoomPlan.KEY)).isEmpty();
+    }
+
+    @Test
+    void aShortCoolDownIsAllThatTheNextPodWaitsFor() {
+        world.options = World.withRoom(new RoomOptions(true, true, Duration.ofSeconds(5), Duration.ofSeconds(20), 3));
+        twoNodes("a", "b", "true");
+        twoNodes("c", "d", "true");
+        List<JsonNode> waiting = waitingPods("first", "second");
+        ready();
+        time.run(70_000);
+
+        assertThat(waiting).allMatch(pod -> !nodeOf(pod).isEmpty());
+    }
+
+    @Test
     void threeReplicasMoveOneMarkedPodForEachCoolDown() {
         world.options = World.withRoom(AUTOMATIC);
         twoNodes("a", "b", "true");

@@ -161,8 +161,9 @@ public record RoomPlan(
         return !targets.isEmpty() && !targets.contains(node);
     }
 
+    /** With fewer victims there is no room to keep for the waiting pod. */
     public RoomPlan withOnly(List<Victim> some) {
-        return new RoomPlan(version, uid, cause, node, at, waiting, approved, some);
+        return new RoomPlan(version, uid, cause, node, at, some.equals(victims) ? waiting : null, approved, some);
     }
 
     public Set<String> victimUids() {
