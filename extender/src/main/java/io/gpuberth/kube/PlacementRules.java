@@ -19,7 +19,7 @@ public record PlacementRules(JsonNode spec, Set<String> hostPorts, List<AntiAffi
     /** A required one. */
     public record AntiAffinityTerm(String topologyKey, List<SelectorRequirement> selector) {}
 
-    static PlacementRules read(JsonNode spec) {
+    public static PlacementRules read(JsonNode spec) {
         ObjectNode kept = Json.object();
         Stream.of("nodeSelector", "affinity", "tolerations")
                 .filter(spec::has)

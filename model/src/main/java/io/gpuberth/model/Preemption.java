@@ -28,7 +28,20 @@ public final class Preemption {
     public record Candidate(String uid, int priority, boolean leaving, Set<String> budgets, Set<String> devices) {}
 
     /** @param victims by descending priority, as the scheduler expects */
-    public record Eviction(List<Candidate> victims, int budgetViolations) {}
+    public record Eviction(List<Candidate> victims, int budgetViolations) {
+        /** In the order by which the victims themselves are chosen. */
+        public boolean harmsLessThan(Eviction other) {
+            return cost().isLessThan(other.cost());
+        }
+
+        private VictimRanking.VictimCost cost() {
+            BitSet all = new BitSet();
+            all.set(0, victims.size());
+            VictimRanking.VictimCost cost = new VictimRanking(victims, Map.of()).of(all);
+            return new VictimRanking.VictimCost(
+                    budgetViolations, cost.highestPriority(), cost.prioritySum(), cost.pods());
+        }
+    }
 
     /** The order of the victims in an answer. */
     public static final Comparator<Candidate> MOST_IMPORTANT_FIRST =

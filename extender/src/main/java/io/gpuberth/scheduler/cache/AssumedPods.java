@@ -4,7 +4,6 @@ import io.gpuberth.device.PodInfo;
 import io.gpuberth.model.Allocation;
 import io.gpuberth.model.NodeState;
 import io.gpuberth.model.Outcome;
-import io.gpuberth.model.Refusal;
 import io.gpuberth.model.policy.Policies;
 import io.gpuberth.scheduler.bind.stored.RoomPlan;
 import java.util.ArrayList;
@@ -98,31 +97,50 @@ final class AssumedPods {
                                     || RoomPlan.PodIdentity.of(pod.facts()).equals(plan.waiting())))
                     .map(RoomPlan::victimUids)
                     .orElse(Set.of());
-            List<BoundPod> staying = boundPods.stream()
-                    .filter(each -> !each.pod().facts().deleting()
-                            && !victims.contains(each.pod().uid())
-                            && !ownVictims.contains(each.pod().uid()))
+            List<List<BoundPod>> outlooks = outlooks(
+                    pod,
+                    boundPods.stream()
+                            .filter(each -> !victims.contains(each.pod().uid())
+                                    && !ownVictims.contains(each.pod().uid()))
+                            .toList());
+            List<AssumedPod> higher = assumedPods.stream()
+                    .filter(assumed -> assumed.pod().priority() > pod.priority())
                     .toList();
-            NodeState state = NodeView.withBoundPods(idle, staying);
-            Outcome outcome = placeBeside(
-                    pod, state, staying, Stream.concat(reservations.stream(), assumedPods.stream()), policies);
-            if (outcome instanceof Refusal) {
-                Stream<AssumedPod> higher =
-                        assumedPods.stream().filter(assumed -> assumed.pod().priority() > pod.priority());
-                outcome = placeBeside(pod, state, staying, Stream.concat(reservations.stream(), higher), policies);
-            }
-            if (outcome instanceof Allocation plan) {
-                reservations.add(new AssumedPod(pod, plan));
+            Optional<Allocation> room = firstRoom(
+                            pod, idle, outlooks, Stream.concat(reservations.stream(), assumedPods.stream()), policies)
+                    .or(() -> firstRoom(
+                            pod, idle, outlooks, Stream.concat(reservations.stream(), higher.stream()), policies));
+            if (room.isPresent()) {
+                reservations.add(new AssumedPod(pod, room.get()));
                 victims.addAll(ownVictims);
             }
         }
         return List.copyOf(reservations);
     }
 
-    private static Outcome placeBeside(
-            PodInfo pod, NodeState withBound, List<BoundPod> bound, Stream<AssumedPod> counted, Policies policies) {
-        List<AssumedPod> others = counted.toList();
-        return place(pod, NodeView.add(withBound, others.stream()), bound, others, policies);
+    /**
+     * Who may be left on the node, the surest first. A terminating pod that is no victim may take hours to end, and room
+     * that is kept behind it would leave the victims' room to others.
+     */
+    private static List<List<BoundPod>> outlooks(PodInfo pod, List<BoundPod> others) {
+        List<BoundPod> withoutLower = others.stream()
+                .filter(each -> !each.pod().facts().deleting() || each.pod().priority() >= pod.priority())
+                .toList();
+        List<BoundPod> running =
+                others.stream().filter(each -> !each.pod().facts().deleting()).toList();
+        return Stream.of(others, withoutLower, running).distinct().toList();
+    }
+
+    private static Optional<Allocation> firstRoom(
+            PodInfo pod, NodeState idle, List<List<BoundPod>> outlooks, Stream<AssumedPod> counted, Policies policies) {
+        List<AssumedPod> coming = counted.toList();
+        for (List<BoundPod> staying : outlooks) {
+            NodeState state = NodeView.add(NodeView.withBoundPods(idle, staying), coming.stream());
+            if (place(pod, state, staying, coming, policies) instanceof Allocation room) {
+                return Optional.of(room);
+            }
+        }
+        return Optional.empty();
     }
 
     /** {@code state} holds the bound and the assumed pods. */

@@ -46,7 +46,7 @@ public final class PodEvaluation {
                 new NominatedPodsConstraint(pod),
                 new MovedPodConstraint(pod),
                 affinity,
-                ShareTotalsConstraint.of(pod, evaluator.cache.vendors()),
+                ShareTotalsConstraint.of(pod, evaluator.cache.vendors(), assumptions.absent()),
                 new HandOffConstraint(pod, evaluator.cache, evaluator.loop),
                 new QuotaConstraint(pod, headroom, policies, affinity::demandOn));
     }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.gpuberth.device.PodInfo;
 import io.gpuberth.kube.PodFacts;
 import io.gpuberth.kube.SelectorRequirement;
+import io.gpuberth.model.Preemption;
 import io.gpuberth.model.PreemptionPlanner;
 import io.gpuberth.model.Refusal;
 import io.gpuberth.scheduler.bind.stored.RoomPlan;
@@ -30,7 +31,17 @@ import tools.jackson.databind.JsonNode;
 /** Berth's own preemption for one pod: whom to evict, and where. Unlike the scheduler's, it never breaks a budget. */
 public final class PreemptionSearch {
     /** By descending priority. Some may be leaving already. */
-    public record PreemptionChoice(NodeView node, List<PodInfo> victims) {}
+    public record PreemptionChoice(NodeView node, List<PodInfo> victims) {
+        /** To be weighed against what the preempt verb would answer. */
+        public Preemption.Eviction eviction() {
+            return new Preemption.Eviction(
+                    victims.stream()
+                            .map(pod -> new Preemption.Candidate(
+                                    pod.uid(), pod.priority(), pod.facts().deleting(), Set.of(), Set.of()))
+                            .toList(),
+                    0);
+        }
+    }
 
     private record NodeOccupants(NodeView node, List<EvictionTrial.Occupant> occupants, Set<String> leaving) {
         /** No set of victims here is less important. */
@@ -75,6 +86,11 @@ public final class PreemptionSearch {
                 .map(term -> SelectorRequirement.of(term.path("labelSelector")))
                 .toList();
         return other -> terms.stream().anyMatch(term -> SelectorRequirement.allHold(term, other.labels()));
+    }
+
+    public static boolean victimsHaveGone(ClusterCache cache, RoomPlan plan) {
+        return plan.victims().stream()
+                .allMatch(victim -> cache.pod(victim.pod().ref(), victim.pod().uid()) == null);
     }
 
     /** Counts evictions that are planned, but that the budgets have yet to show. */

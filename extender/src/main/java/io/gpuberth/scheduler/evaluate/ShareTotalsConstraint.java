@@ -9,6 +9,7 @@ import io.gpuberth.model.Refusal;
 import io.gpuberth.scheduler.cache.BoundPod;
 import io.gpuberth.scheduler.cache.NodeView;
 import java.util.List;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,19 +17,21 @@ import org.jspecify.annotations.Nullable;
  * advertises. That total may be another program's, or 0 just after the kubelet has registered.
  *
  * @param resources those of them that the pod requests
+ * @param absent the pods that a trial leaves out
  */
-record ShareTotalsConstraint(PodInfo pod, List<String> resources) implements Constraint {
+record ShareTotalsConstraint(PodInfo pod, List<String> resources, Predicate<PodInfo> absent) implements Constraint {
     /** More than all the pods of a node can request, so that nothing need be added up. */
     private static final long AMPLE = 1_000_000_000_000L;
 
-    static ShareTotalsConstraint of(PodInfo pod, Vendors vendors) {
+    static ShareTotalsConstraint of(PodInfo pod, Vendors vendors, Predicate<PodInfo> absent) {
         return new ShareTotalsConstraint(
                 pod,
                 vendors.resources().stream()
                         .filter(resource -> resource.role() != ManagedResource.Role.ADVERTISED)
                         .map(ManagedResource::name)
                         .filter(name -> pod.facts().spec().request(name) > 0)
-                        .toList());
+                        .toList(),
+                absent);
     }
 
     @Override
@@ -46,7 +49,7 @@ record ShareTotalsConstraint(PodInfo pod, List<String> resources) implements Con
     private long requestedByOthers(NodeView node, String resource) {
         return node.boundPods().stream()
                 .map(BoundPod::pod)
-                .filter(other -> !other.uid().equals(pod.uid()))
+                .filter(other -> !other.uid().equals(pod.uid()) && !absent.test(other))
                 .mapToLong(other -> other.facts().spec().request(resource))
                 .sum();
     }

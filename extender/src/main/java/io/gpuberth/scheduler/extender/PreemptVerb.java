@@ -8,6 +8,7 @@ import io.gpuberth.model.Preemption;
 import io.gpuberth.scheduler.bind.stored.RoomPlan;
 import io.gpuberth.scheduler.cache.ClusterCache;
 import io.gpuberth.scheduler.evaluate.NodeEvaluator;
+import io.gpuberth.scheduler.evaluate.PreemptionSearch;
 import io.gpuberth.scheduler.evaluate.VictimSearch;
 import io.gpuberth.scheduler.extender.ExtenderPreemptionArgs.MetaPod;
 import io.gpuberth.scheduler.extender.ExtenderPreemptionArgs.ProposedVictims;
@@ -43,8 +44,12 @@ final class PreemptVerb {
             throw new BadInput("the request has neither NodeNameToMetaVictims nor NodeNameToVictims");
         }
         PodInfo watched = requireNonNullElse(cache.pod(pod.facts().ref(), pod.uid()), pod);
-        if (RoomPlan.of(pod.facts()).isPresent()
-                || !cache.movingPods().plannedNode(watched).isEmpty()) {
+        Optional<RoomPlan> plan = RoomPlan.of(watched.facts()).or(() -> RoomPlan.of(pod.facts()));
+        if (plan.isPresent() && PreemptionSearch.victimsHaveGone(cache, plan.get())) {
+            // Pods without devices may have taken the CPU or memory of the room that was made.
+            ProposedVictims there = proposed.get(plan.get().node());
+            proposed = there == null ? Map.of() : Map.of(plan.get().node(), there);
+        } else if (plan.isPresent() || !cache.movingPods().plannedNode(watched).isEmpty()) {
             // Berth is making room for it already, and one set of victims is enough.
             return new ExtenderPreemptionResult(Map.of());
         }
@@ -53,15 +58,16 @@ final class PreemptVerb {
             return new ExtenderPreemptionResult(Map.of());
         }
         VictimSearch search = new VictimSearch(cache, evaluator.evaluate(pod), pod);
-        Map<String, MetaVictims> chosen = new LinkedHashMap<>();
+        Map<String, Preemption.Eviction> chosen = new LinkedHashMap<>();
         proposed.forEach((name, victims) -> Optional.ofNullable(cache.view(name))
                 .flatMap(node -> search.choose(node, uids(victims)))
                 .filter(eviction -> !eviction.victims().isEmpty())
-                .ifPresent(eviction -> chosen.put(name, metaVictims(eviction))));
-        if (!chosen.isEmpty()) {
-            preemptor.leaveToScheduler(pod);
+                .ifPresent(eviction -> chosen.put(name, eviction)));
+        Map<String, MetaVictims> answer = new LinkedHashMap<>();
+        if (!chosen.isEmpty() && preemptor.leavesToScheduler(pod, chosen)) {
+            chosen.forEach((name, eviction) -> answer.put(name, metaVictims(eviction)));
         }
-        return new ExtenderPreemptionResult(chosen);
+        return new ExtenderPreemptionResult(answer);
     }
 
     private static Set<String> uids(ProposedVictims victims) {

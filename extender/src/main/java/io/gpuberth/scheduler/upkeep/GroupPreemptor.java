@@ -9,11 +9,10 @@ import io.gpuberth.scheduler.bind.stored.RoomPlan;
 import io.gpuberth.scheduler.cache.ClusterCache;
 import io.gpuberth.scheduler.cache.NodeView;
 import io.gpuberth.scheduler.cache.PodGroup;
+import io.gpuberth.scheduler.evaluate.FilterOffer;
 import io.gpuberth.scheduler.evaluate.GroupPreemptionSearch;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.BitSet;
-import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -34,22 +33,11 @@ import org.slf4j.LoggerFactory;
  */
 final class GroupPreemptor {
     private static final Logger LOG = LoggerFactory.getLogger(GroupPreemptor.class);
-    private static final Duration FIRST_PAUSE = Duration.ofSeconds(2);
-    private static final Duration LONGEST_PAUSE = Duration.ofSeconds(30);
-
-    /** What the last filter call said of a member. The nodes are by index, as of the revision. */
-    record FilterOffer(BitSet nodes, long revision, Predicate<PodFacts> partners) {
-        boolean includes(NodeView node) {
-            return node.createdAt() <= revision && nodes.get(node.index());
-        }
-    }
-
-    private record LastSearch(long at, Duration pause) {}
 
     private final UpkeepParts parts;
     private final EventLoop loop;
     private final ClusterCache cache;
-    private final Map<String, LastSearch> byGroup = new HashMap<>();
+    private final Map<String, SearchPace> byGroup = new HashMap<>();
     private boolean busy;
 
     GroupPreemptor(UpkeepParts parts) {
@@ -81,16 +69,13 @@ final class GroupPreemptor {
     }
 
     private boolean isDue(PodGroup group) {
-        LastSearch last = byGroup.get(group.key());
-        return last == null || loop.since(last.at()).compareTo(last.pause()) >= 0;
+        SearchPace pace = byGroup.get(group.key());
+        return pace == null || pace.isDue();
     }
 
     private void plan(PodGroup group, Function<PodInfo, Optional<FilterOffer>> offers, Set<String> unevictable) {
-        byGroup.merge(
-                group.key(),
-                new LastSearch(loop.nanos(), FIRST_PAUSE),
-                (last, now) -> new LastSearch(
-                        now.at(), Collections.min(List.of(last.pause().multipliedBy(2), LONGEST_PAUSE))));
+        SearchPace pace = byGroup.computeIfAbsent(group.key(), key -> new SearchPace(loop, Duration.ZERO));
+        long began = loop.nanos();
         Map<String, FilterOffer> byUid = new HashMap<>();
         group.members().forEach(member -> offers.apply(member).ifPresent(offer -> byUid.put(member.uid(), offer)));
         BiPredicate<PodInfo, NodeView> usable = (member, node) -> GroupPreemptionSearch.isSurelyUsable(member, node)
@@ -103,9 +88,13 @@ final class GroupPreemptor {
         loop.after(
                 loop.offload(() -> GroupPreemptionSearch.choose(parts.evaluator(), group, usable, mayEvict))
                         .thenComposeAsync(this::record, loop),
-                done -> busy = false,
+                done -> {
+                    busy = false;
+                    pace.restAfterSearch(began);
+                },
                 failure -> {
                     busy = false;
+                    pace.restAfterSearch(began);
                     if (!failure.isConflict() && !failure.isNotFound()) {
                         LOG.warn("Cannot preempt for the group {}: {}", Text.quote(group.name()), failure.getMessage());
                     }

@@ -1,11 +1,13 @@
 package io.gpuberth.scheduler.upkeep;
 
 import io.gpuberth.device.PodInfo;
+import io.gpuberth.kube.Cluster;
 import io.gpuberth.kube.Event;
 import io.gpuberth.kube.ObjectRef;
 import io.gpuberth.scheduler.bind.stored.RoomPlan;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 
 /** The Events of a {@link RoomPlan}. Every replica words them alike, so each is recorded once. */
 public final class PlanEvents {
@@ -49,5 +51,10 @@ public final class PlanEvents {
                 ABANDONED,
                 "Gave up making room on node " + plan.node() + ": " + reason,
                 Long.toString(plan.at()));
+    }
+
+    /** An Event is a courtesy, so its failure stops nothing. */
+    static CompletableFuture<Boolean> record(Cluster cluster, Event event) {
+        return cluster.record(event).handle((recorded, failure) -> failure == null);
     }
 }

@@ -1,6 +1,7 @@
 package io.gpuberth.scheduler.upkeep;
 
 import io.gpuberth.device.PodInfo;
+import io.gpuberth.kube.ObjectRef;
 import io.gpuberth.scheduler.cache.NodeView;
 import java.time.Duration;
 import java.util.List;
@@ -29,6 +30,10 @@ sealed interface PlanStep {
 
     /** Once a pod has been evicted, giving up loses the room that it made. */
     Duration PATIENTLY = Duration.ofMinutes(2);
+
+    static BlockedStep mayNotRun(ObjectRef pod, NodeView node) {
+        return new BlockedStep(pod + " may no longer run on node " + node.name(), BRIEFLY);
+    }
 
     /** The pods of a node whose kubelet is silent never finish terminating. */
     static PlanStep awaitTermination(NodeView node) {

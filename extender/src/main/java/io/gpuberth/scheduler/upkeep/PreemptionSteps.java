@@ -84,6 +84,11 @@ record PreemptionSteps(ClusterCache cache, NodeEvaluator evaluator, boolean enab
         if (node == null) {
             return new PlanStep.BlockedStep("the node is gone", PlanStep.BRIEFLY);
         }
+        // One member's run evicts for the whole group, and has read no manifest but its own.
+        if (pod.facts().group() != null
+                && !PodGroup.membership(pod).rules().matcher().matches(node.facts())) {
+            return PlanStep.mayNotRun(pod.facts().ref(), node);
+        }
         Set<String> planned = plan.victimUids();
         boolean begun = node.boundPods().stream()
                         .map(BoundPod::pod)
@@ -106,6 +111,13 @@ record PreemptionSteps(ClusterCache cache, NodeEvaluator evaluator, boolean enab
                 .after(ofGroup.stream().filter(other -> !planned.contains(other.uid())))
                 .choose(List.of(node))
                 .map(PreemptionSearch.PreemptionChoice::victims);
+        if (hasRoom
+                && needed.isEmpty()
+                && PreemptionSearch.victimsHaveGone(cache, plan)
+                && !node.lacking(pod).isEmpty()) {
+            return new PlanStep.BlockedStep(
+                    "other pods have taken the node's " + String.join(" and ", node.lacking(pod)), PlanStep.BRIEFLY);
+        }
         if (!hasRoom || needed.isEmpty()) {
             return new PlanStep.BlockedStep(
                     "evicting its victims would no longer make room, or would break a disruption budget",

@@ -2,28 +2,31 @@ package io.gpuberth.scheduler.upkeep;
 
 import io.gpuberth.device.PodInfo;
 import io.gpuberth.device.RefusalMessages;
+import io.gpuberth.kube.ApiException;
 import io.gpuberth.kube.EventLoop;
-import io.gpuberth.kube.MetadataPatch;
 import io.gpuberth.kube.ObjectRef;
 import io.gpuberth.kube.PodFacts;
+import io.gpuberth.model.Preemption;
 import io.gpuberth.scheduler.bind.stored.Intent;
 import io.gpuberth.scheduler.bind.stored.RoomPlan;
 import io.gpuberth.scheduler.cache.AssumedPod;
 import io.gpuberth.scheduler.cache.ClusterCache;
 import io.gpuberth.scheduler.cache.NodeView;
-import io.gpuberth.scheduler.evaluate.PodEvaluation;
+import io.gpuberth.scheduler.evaluate.FilterOffer;
+import io.gpuberth.scheduler.evaluate.PodPreemptionSearch;
 import io.gpuberth.scheduler.evaluate.PreemptionSearch;
 import java.time.Duration;
+import java.util.ArrayDeque;
 import java.util.BitSet;
-import java.util.Collections;
 import java.util.Comparator;
-import java.util.HashMap;
+import java.util.Deque;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
-import java.util.function.Predicate;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -43,47 +46,42 @@ public final class Preemptor implements ClusterCache.Listener {
     private static final Duration HEAD_START = Duration.ofMillis(400);
 
     private static final Duration OFFER_LASTS = Duration.ofSeconds(15);
-    private static final Duration FIRST_PAUSE = Duration.ofSeconds(2);
-    private static final Duration LONGEST_PAUSE = Duration.ofSeconds(30);
+
     /** For a pod whose waking brought no filter call to this replica. */
     private static final Duration LONGEST_PAUSE_AFTER_WAKING = Duration.ofMinutes(5);
 
+    private static final Duration LONGEST_PAUSE_AFTER_FAILURE = Duration.ofSeconds(30);
     private static final Duration REFUSAL_REMEMBERED = Duration.ofSeconds(30);
-    /** Binds share the loop, so searches take no more than this of each tick. */
+    /** Searches that find nothing follow one another for no more than this of each tick. */
     private static final Duration WORK_PER_TICK = Duration.ofMillis(50);
 
     private final class WaitingPod {
+        final String uid;
         final ObjectRef ref;
         final int priority;
-        /** By index, as of the revision {@code offeredAt}. Null when another replica had the filter call. */
-        @Nullable
-        BitSet offered;
+        /** Null when another replica had the filter call. */
+        final @Nullable FilterOffer offer;
 
-        long offeredAt;
-
-        Predicate<PodFacts> partners = other -> false;
-        long offerEnds = loop.nanos();
-        long dueAt = loop.nanos() + FIRST_PAUSE.toNanos();
-        Duration pause = FIRST_PAUSE;
+        final SearchPace pace;
+        long offerEnds;
         long searchedAt = -1;
 
-        WaitingPod(PodInfo pod) {
+        WaitingPod(PodInfo pod, @Nullable FilterOffer offer) {
+            this.uid = pod.uid();
             this.ref = pod.facts().ref();
             this.priority = pod.priority();
+            this.offer = offer;
+            this.pace = new SearchPace(loop, offer == null ? SearchPace.FIRST_PAUSE : HEAD_START);
+            this.offerEnds = loop.nanos() + (offer == null ? 0 : OFFER_LASTS.toNanos());
         }
 
         boolean isOffered() {
             return loop.nanos() - offerEnds < 0;
         }
 
-        /** A node that came after the filter call is worth a new one. */
-        boolean mayUse(NodeView node) {
-            return node.createdAt() > offeredAt ? !isOffered() : offered == null || offered.get(node.index());
-        }
-
-        void rest(Duration longest) {
-            dueAt = loop.nanos() + pause.toNanos();
-            pause = Collections.min(List.of(pause.multipliedBy(2), longest));
+        /** Once the offer is over, a node that came after the filter call is worth a new one. */
+        boolean mayUse(NodeView node, boolean offered) {
+            return offer == null || offer.includes(node) || (!offered && node.createdAt() > offer.revision());
         }
     }
 
@@ -92,13 +90,17 @@ public final class Preemptor implements ClusterCache.Listener {
     private final ClusterCache cache;
     private final boolean enabled;
     private final GroupPreemptor groups;
+    private final SchedulerPreemptions scheduler;
     private final Map<String, WaitingPod> byUid = new LinkedHashMap<>();
     /** How many bound device pods have each priority. Most clusters have only one, and then nothing is searched. */
     private final TreeMap<Integer, Integer> priorities = new TreeMap<>();
     /** By UID, when the API server last refused to evict a pod, for a reason that the view may not show. */
-    private final Map<String, Long> unevictable = new HashMap<>();
+    private final Map<String, Long> unevictable = new ConcurrentHashMap<>();
 
-    private boolean writing;
+    private final Deque<WaitingPod> due = new ArrayDeque<>();
+    private long tickedAt;
+    /** A search or its write is under way. */
+    private boolean busy;
     /** Each plan must show in the view before the next is made, or two pods would count on the same room. */
     private long mustSee;
 
@@ -108,6 +110,7 @@ public final class Preemptor implements ClusterCache.Listener {
         this.cache = parts.cache();
         this.enabled = enabled;
         this.groups = new GroupPreemptor(parts);
+        this.scheduler = new SchedulerPreemptions(parts);
         if (enabled) {
             loop.every(TICK, this::planSome);
         }
@@ -118,26 +121,27 @@ public final class Preemptor implements ClusterCache.Listener {
         if (enabled
                 && pod.demand().wantsDevices()
                 && PreemptionSearch.ruledOut(pod.facts()).isEmpty()) {
-            Predicate<PodFacts> partners = PreemptionSearch.partnersOf(manifest);
-            loop.execute(() -> {
-                WaitingPod waiting = new WaitingPod(pod);
-                waiting.partners = partners;
-                waiting.offered = offered;
-                waiting.offeredAt = revision;
-                waiting.offerEnds = loop.nanos() + OFFER_LASTS.toNanos();
-                waiting.dueAt = loop.nanos() + HEAD_START.toNanos();
-                byUid.put(pod.uid(), waiting);
-            });
+            FilterOffer offer = FilterOffer.of(manifest, offered, revision);
+            scheduler.refused(pod, offer);
+            loop.execute(() -> byUid.put(pod.uid(), new WaitingPod(pod, offer)));
         }
     }
 
-    /** The scheduler has been given victims for the pod. Safe on any thread. */
-    public void leaveToScheduler(PodInfo pod) {
+    /** Whether the scheduler is to have these victims, by node. It is not if Berth has less harmful ones. Safe on any thread. */
+    public boolean leavesToScheduler(PodInfo pod, Map<String, Preemption.Eviction> victims) {
+        if (!enabled) {
+            return true;
+        }
+        if (scheduler.isOutdone(pod, victims.values(), unevictable.keySet())) {
+            return false;
+        }
+        scheduler.answered(pod, victims);
         loop.execute(() -> byUid.computeIfPresent(pod.uid(), (uid, old) -> {
             old.offerEnds = loop.nanos();
-            old.dueAt = loop.nanos() + OFFER_LASTS.toNanos();
+            old.pace.postpone(OFFER_LASTS);
             return old;
         }));
+        return true;
     }
 
     public void evictionRefused(String uid) {
@@ -148,6 +152,10 @@ public final class Preemptor implements ClusterCache.Listener {
     public void podChanged(@Nullable PodInfo before, @Nullable PodInfo after) {
         count(before, -1);
         count(after, 1);
+        scheduler.podChanged(before, after);
+        if (after != null && after.facts().version() == mustSee) {
+            loop.execute(this::searchNext);
+        }
         if (before != null
                 && (after == null || after.facts().bound() || !after.uid().equals(before.uid()))) {
             byUid.remove(before.uid());
@@ -157,7 +165,7 @@ public final class Preemptor implements ClusterCache.Listener {
                 && !after.facts().bound()
                 && RefusalMessages.areQuotedOn(after.facts())
                 && PreemptionSearch.ruledOut(after.facts()).isEmpty()) {
-            byUid.computeIfAbsent(after.uid(), uid -> new WaitingPod(after));
+            byUid.computeIfAbsent(after.uid(), uid -> new WaitingPod(after, null));
         }
     }
 
@@ -178,36 +186,41 @@ public final class Preemptor implements ClusterCache.Listener {
         byUid.entrySet()
                 .removeIf(
                         each -> !each.getValue().isOffered() && cache.pod(each.getValue().ref, each.getKey()) == null);
-        if (!writing && cache.reached(mustSee)) {
+        if (!busy && cache.reached(mustSee)) {
             groups.planForOneGroup(
                     member -> outranksSomePod(member.priority()) && isReady(member),
                     this::offerFor,
                     unevictable.keySet());
         }
-        long began = loop.nanos();
-        List<Map.Entry<String, WaitingPod>> due = byUid.entrySet().stream()
-                .filter(each -> began - each.getValue().dueAt >= 0 && outranksSomePod(each.getValue().priority))
-                .sorted(Comparator.comparingLong(each -> -(long) each.getValue().priority))
-                .toList();
-        for (Map.Entry<String, WaitingPod> each : due) {
-            if (writing || !cache.reached(mustSee) || loop.since(began).compareTo(WORK_PER_TICK) > 0) {
-                return;
-            }
-            PodInfo pod = cache.pod(each.getValue().ref, each.getKey());
+        tickedAt = loop.nanos();
+        due.clear();
+        // Pods that can never preempt must not use up the time of one that has just been offered nodes.
+        byUid.values().stream()
+                .filter(waiting -> waiting.pace.isDue() && outranksSomePod(waiting.priority))
+                .sorted(Comparator.comparing((WaitingPod waiting) -> waiting.offerEnds - tickedAt > 0)
+                        .thenComparingInt(waiting -> waiting.priority)
+                        .reversed())
+                .forEach(due::add);
+        searchNext();
+    }
+
+    private void searchNext() {
+        while (!due.isEmpty() && !busy && cache.reached(mustSee)) {
+            WaitingPod waiting = due.remove();
+            PodInfo pod = cache.pod(waiting.ref, waiting.uid);
             if (pod != null
-                    && each.getValue().searchedAt != cache.revision()
+                    && waiting.equals(byUid.get(waiting.uid))
+                    && waiting.pace.isDue()
+                    && waiting.searchedAt != cache.revision()
                     && isReady(pod)
                     && cache.groups().starting(pod).isEmpty()) {
-                search(pod, each.getValue());
+                search(pod, waiting);
             }
         }
     }
 
-    private Optional<GroupPreemptor.FilterOffer> offerFor(PodInfo pod) {
-        WaitingPod waiting = byUid.get(pod.uid());
-        return waiting == null || waiting.offered == null
-                ? Optional.empty()
-                : Optional.of(new GroupPreemptor.FilterOffer(waiting.offered, waiting.offeredAt, waiting.partners));
+    private Optional<FilterOffer> offerFor(PodInfo pod) {
+        return Optional.ofNullable(byUid.get(pod.uid())).map(waiting -> waiting.offer);
     }
 
     /** The scheduler has given up on the pod, and nobody is making room for it. */
@@ -221,36 +234,42 @@ public final class Preemptor implements ClusterCache.Listener {
                 && !PreemptionSteps.isSchedulerPreempting(cache, pod);
     }
 
+    /** On thousands of nodes a search would hold up binds, so it runs beside the loop. */
     private void search(PodInfo pod, WaitingPod waiting) {
-        List<NodeView> nodes = cache.nodes().stream().filter(waiting::mayUse).toList();
-        PodEvaluation evaluation = parts.evaluator().evaluate(pod);
-        Optional<PreemptionSearch.PreemptionChoice> choice = evaluation.overQuota() || waitsForQuota(pod)
-                ? Optional.empty()
-                : new PreemptionSearch(
-                                cache,
-                                evaluation,
-                                pod,
-                                other -> !waiting.partners.test(other) && !unevictable.containsKey(other.uid()))
-                        .after(cache.nodes().stream().flatMap(node -> PreemptionSearch.victimsOfOthers(node, pod)))
-                        .choose(nodes)
-                        .filter(found -> !found.victims().isEmpty() || !waiting.isOffered());
-        MetadataPatch patch = pod.facts().patch().at(pod.facts().version());
-        if (choice.isEmpty()) {
-            waiting.searchedAt = waiting.isOffered() ? -1 : cache.revision();
-            waiting.rest(LONGEST_PAUSE);
-        } else if (waiting.isOffered()) {
-            List<PodFacts> victims =
-                    choice.get().victims().stream().map(PodInfo::facts).toList();
-            write(
-                    waiting,
-                    patch.annotate(Map.of(
-                            RoomPlan.KEY,
-                            RoomPlan.preemption(pod.facts(), choice.get().node().name(), victims, loop.now())
-                                    .text())));
-        } else {
-            waiting.rest(LONGEST_PAUSE_AFTER_WAKING);
-            write(waiting, patch.annotate(Map.of(PodRequeuer.TOUCH, loop.now().toString())));
-        }
+        boolean offered = waiting.isOffered();
+        long began = loop.nanos();
+        long revision = cache.revision();
+        Set<String> spared = Set.copyOf(unevictable.keySet());
+        busy = true;
+        loop.after(
+                loop.offload(() -> PodPreemptionSearch.choose(
+                        parts.evaluator(), pod, waiting.offer, node -> waiting.mayUse(node, offered), spared)),
+                found -> {
+                    busy = false;
+                    Optional<PreemptionSearch.PreemptionChoice> choice = found.choice()
+                            .filter(room -> !(offered && room.victims().isEmpty()) && !waitsForQuota(pod));
+                    if (choice.isEmpty()) {
+                        if (found.rivalled()) {
+                            waiting.offerEnds = loop.nanos();
+                        }
+                        waiting.searchedAt = offered ? -1 : revision;
+                        waiting.pace.restAfterSearch(began);
+                        if (loop.since(tickedAt).compareTo(WORK_PER_TICK) < 0) {
+                            searchNext();
+                        }
+                    } else if (!offered) {
+                        waiting.pace.rest(LONGEST_PAUSE_AFTER_WAKING);
+                        write(pod, waiting, PodRequeuer.TOUCH, loop.now().toString());
+                    } else if (waiting.isOffered()) {
+                        List<PodFacts> victims = choice.get().victims().stream()
+                                .map(PodInfo::facts)
+                                .toList();
+                        RoomPlan plan = RoomPlan.preemption(
+                                pod.facts(), choice.get().node().name(), victims, loop.now());
+                        write(pod, waiting, RoomPlan.KEY, plan.text());
+                    }
+                },
+                failure -> failed(waiting, failure));
     }
 
     /** The room that is being made for other pods of the namespace will be charged too. */
@@ -274,21 +293,25 @@ public final class Preemptor implements ClusterCache.Listener {
                 .containsKey(pod.uid());
     }
 
-    private void write(WaitingPod waiting, MetadataPatch patch) {
-        writing = true;
+    private void write(PodInfo pod, WaitingPod waiting, String annotation, String value) {
+        busy = true;
         loop.after(
-                parts.cluster().patch(patch),
+                parts.cluster()
+                        .patch(pod.facts().patch().at(pod.facts().version()).annotate(Map.of(annotation, value))),
                 written -> {
-                    writing = false;
+                    busy = false;
                     mustSee = ObjectRef.version(written);
                     waiting.offerEnds = loop.nanos();
+                    searchNext();
                 },
-                failure -> {
-                    writing = false;
-                    if (!failure.isConflict() && !failure.isNotFound()) {
-                        LOG.warn("Cannot preempt for {}: {}", waiting.ref, failure.getMessage());
-                        waiting.rest(LONGEST_PAUSE);
-                    }
-                });
+                failure -> failed(waiting, failure));
+    }
+
+    private void failed(WaitingPod waiting, ApiException failure) {
+        busy = false;
+        if (!failure.isConflict() && !failure.isNotFound()) {
+            LOG.warn("Cannot preempt for {}: {}", waiting.ref, failure.getMessage());
+            waiting.pace.rest(LONGEST_PAUSE_AFTER_FAILURE);
+        }
     }
 }

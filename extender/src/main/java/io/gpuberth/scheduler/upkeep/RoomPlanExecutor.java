@@ -1,9 +1,7 @@
 package io.gpuberth.scheduler.upkeep;
 
 import io.gpuberth.device.PodInfo;
-import io.gpuberth.kube.ApiException;
 import io.gpuberth.kube.Cluster;
-import io.gpuberth.kube.Event;
 import io.gpuberth.kube.EventLoop;
 import io.gpuberth.kube.MetadataPatch;
 import io.gpuberth.kube.NodeMatcher;
@@ -20,7 +18,6 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.random.RandomGenerator;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -45,16 +42,46 @@ public final class RoomPlanExecutor implements ClusterCache.Listener {
     private final class PlanRun {
         final RoomPlan plan;
         final ObjectRef holder;
+        final PlanEvictor evictor;
+        /** The waiting pod's, once read. */
+        @Nullable
+        NodeMatcher usableNodes;
+
         String blockedBy = "";
         long blockedSince;
 
         PlanRun(RoomPlan plan, ObjectRef holder) {
             this.plan = plan;
             this.holder = holder;
+            this.evictor = new PlanEvictor(parts, plan, holder, refusedVictims);
         }
 
         Optional<CompletableFuture<?>> start() {
-            return state().map(this::take);
+            return state().map(this::takeIfNodeIsUsable);
+        }
+
+        /** The node may have been cordoned or tainted since the plan was made. A move that has begun is seen through. */
+        CompletableFuture<?> takeIfNodeIsUsable(PlanState state) {
+            RoomPlan.PodIdentity waiting = plan.waiting();
+            NodeView node = cache.view(plan.node());
+            boolean matters = plan.cause() == RoomPlan.PlanCause.PREEMPTION
+                    ? !(state.step() instanceof PlanStep.EndStep)
+                    : state.step() instanceof PlanStep.EvictStep;
+            if (waiting == null || node == null || !matters) {
+                return take(state);
+            }
+            if (usableNodes == null) {
+                return cluster.get(waiting.ref())
+                        .thenComposeAsync(
+                                manifest -> {
+                                    usableNodes = new NodeMatcher(manifest.path("spec"));
+                                    return start().orElse(CompletableFuture.completedFuture(false));
+                                },
+                                loop);
+            }
+            return usableNodes.matches(node.facts())
+                    ? take(state)
+                    : blocked(state.holder(), PlanStep.mayNotRun(waiting.ref(), node));
         }
 
         /** Empty once the plan is gone. */
@@ -75,7 +102,7 @@ public final class RoomPlanExecutor implements ClusterCache.Listener {
                 return blocked(state.holder(), blocked);
             }
             if (state.step() instanceof PlanStep.EvictStep evict) {
-                return obstacle(evict.victims())
+                return evictor.obstacle(evict.victims())
                         .thenComposeAsync(
                                 obstacle -> obstacle.isPresent()
                                         ? blocked(state.holder(), obstacle.get())
@@ -104,7 +131,7 @@ public final class RoomPlanExecutor implements ClusterCache.Listener {
             if (loop.since(blockedSince).compareTo(step.patience()) < 0) {
                 return CompletableFuture.completedFuture(false);
             }
-            return record(PlanEvents.abandoned(plan, this.holder, step.reason()))
+            return PlanEvents.record(cluster, PlanEvents.abandoned(plan, this.holder, step.reason()))
                     .thenCompose(told -> cluster.patch(holder.remove(Set.of(RoomPlan.KEY))))
                     .thenApply(removed -> {
                         telemetry.abandoned(plan.cause());
@@ -114,63 +141,6 @@ public final class RoomPlanExecutor implements ClusterCache.Listener {
                                 .log("Abandoned a plan");
                         return true;
                     });
-        }
-
-        /** Tries every eviction dry, so that one victim is not lost for a plan that another's budget would stop. */
-        CompletableFuture<Optional<PlanStep.BlockedStep>> obstacle(List<PodInfo> victims) {
-            CompletableFuture<Optional<PlanStep.BlockedStep>> found =
-                    CompletableFuture.completedFuture(Optional.empty());
-            for (PodInfo victim : victims) {
-                found = found.thenComposeAsync(
-                        earlier -> earlier.isPresent() ? CompletableFuture.completedFuture(earlier) : dryRun(victim),
-                        loop);
-            }
-            return found.thenComposeAsync(
-                    earlier -> earlier.isPresent() || plan.cause() == RoomPlan.PlanCause.PREEMPTION
-                            ? CompletableFuture.completedFuture(earlier)
-                            : targetRefuses(victims.get(0)),
-                    loop);
-        }
-
-        CompletableFuture<Optional<PlanStep.BlockedStep>> dryRun(PodInfo victim) {
-            ObjectRef ref = victim.facts().ref();
-            // A budget that holds up a move mostly waits for the last replacement to be ready.
-            Duration forBudget = plan.cause() == RoomPlan.PlanCause.PREEMPTION ? PlanStep.BRIEFLY : PlanStep.PATIENTLY;
-            return cluster.evict(ref, victim.uid(), true)
-                    .handleAsync(
-                            (allowed, failure) -> {
-                                ApiException refusal = failure == null ? null : ApiException.of(failure);
-                                if (refusal == null && allowed) {
-                                    return Optional.empty();
-                                }
-                                if (refusal == null || !refusal.isRetryable()) {
-                                    refusedVictims.accept(victim.uid());
-                                }
-                                return Optional.of(
-                                        refusal == null
-                                                ? new PlanStep.BlockedStep(
-                                                        "a disruption budget protects " + ref, forBudget)
-                                                : new PlanStep.BlockedStep(
-                                                        ref + " cannot be evicted (" + refusal.getMessage() + ")",
-                                                        refusal.isRetryable() ? PlanStep.PATIENTLY : Duration.ZERO));
-                            },
-                            loop);
-        }
-
-        /** The cache keeps no tolerations or selectors, and the node may have been cordoned since the plan was made. */
-        CompletableFuture<Optional<PlanStep.BlockedStep>> targetRefuses(PodInfo victim) {
-            return cluster.get(victim.facts().ref())
-                    .thenApplyAsync(
-                            manifest -> plan.victims().stream()
-                                    .filter(each -> each.pod().uid().equals(victim.uid()))
-                                    .flatMap(each -> Stream.ofNullable(each.replacement()))
-                                    .flatMap(replacement -> Stream.ofNullable(cache.view(replacement.node())))
-                                    .filter(target -> !new NodeMatcher(manifest.path("spec")).matches(target.facts()))
-                                    .findFirst()
-                                    .map(target -> new PlanStep.BlockedStep(
-                                            victim.facts().ref() + " may no longer run on node " + target.name(),
-                                            PlanStep.BRIEFLY)),
-                            loop);
         }
 
         /** A view that lags may show a plan that has ended, so the object that carries it is read last. */
@@ -186,33 +156,15 @@ public final class RoomPlanExecutor implements ClusterCache.Listener {
                                                 .orElse(List.of())
                                         : List.of();
                                 return CompletableFuture.allOf(victims.stream()
-                                                .map(this::evict)
+                                                .map(evictor::evict)
                                                 .toArray(CompletableFuture[]::new))
                                         .thenApply(done -> true);
                             },
                             loop);
         }
-
-        /** The Events go first, since a crash after the eviction would leave nobody to record them. */
-        CompletableFuture<?> evict(PodInfo victim) {
-            CompletableFuture<?>[] events = PlanEvents.evicting(plan, List.of(victim)).stream()
-                    .map(RoomPlanExecutor.this::record)
-                    .toArray(CompletableFuture[]::new);
-            return CompletableFuture.allOf(events)
-                    .thenCompose(told -> cluster.evict(victim.facts().ref(), victim.uid(), false))
-                    .thenAccept(evicted -> {
-                        if (evicted) {
-                            telemetry.evicted(plan.cause());
-                            LOG.atInfo()
-                                    .addKeyValue("pod", victim.facts().ref().key())
-                                    .addKeyValue("cause", plan.cause().label())
-                                    .addKeyValue("for", holder)
-                                    .log("Evicted");
-                        }
-                    });
-        }
     }
 
+    private final UpkeepParts parts;
     private final Cluster cluster;
     private final EventLoop loop;
     private final ClusterCache cache;
@@ -226,6 +178,7 @@ public final class RoomPlanExecutor implements ClusterCache.Listener {
     /** @param refusedVictims is told the UID of each pod whose eviction the API server refuses */
     public RoomPlanExecutor(
             UpkeepParts parts, RoomOptions options, RandomGenerator random, Consumer<String> refusedVictims) {
+        this.parts = parts;
         this.cluster = parts.cluster();
         this.loop = parts.loop();
         this.cache = parts.cache();
@@ -253,10 +206,5 @@ public final class RoomPlanExecutor implements ClusterCache.Listener {
     /** Replicas start at different moments, so that one mostly finds the work done. */
     private void follow(RoomPlan plan, ObjectRef holder) {
         workQueue.add(plan, SETTLE.plusMillis(random.nextLong(SETTLE.toMillis())), new PlanRun(plan, holder)::start);
-    }
-
-    /** An Event is a courtesy, so its failure stops nothing. */
-    private CompletableFuture<Boolean> record(Event event) {
-        return cluster.record(event).handle((recorded, failure) -> failure == null);
     }
 }

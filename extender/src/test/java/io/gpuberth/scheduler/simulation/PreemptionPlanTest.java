@@ -40,7 +40,7 @@ class PreemptionPlanTest extends Scripted {
         JsonNode urgent = refused(ready(), urgent("urgent"), "n");
         time.run(3_000);
 
-        assertThat(evictions.names()).containsExactly("medium", "small");
+        assertThat(evictions.names()).containsExactlyInAnyOrder("medium", "small");
         assertThat(store.cluster.events())
                 .extracting(event -> event.object().name() + " " + event.reason() + ": " + event.message())
                 .contains(
@@ -82,7 +82,7 @@ class PreemptionPlanTest extends Scripted {
         refused(ready(), urgent("urgent"), "n");
         time.run(3_000);
 
-        assertThat(evictions.names()).containsExactly("medium", "small");
+        assertThat(evictions.names()).containsExactlyInAnyOrder("medium", "small");
     }
 
     @Test
@@ -246,7 +246,7 @@ class PreemptionPlanTest extends Scripted {
         refused(ready(), urgent("urgent").annotate(RoomPlan.KEY, text), "n");
         time.run(3_000);
 
-        assertThat(evictions.names()).containsExactly("medium", "small");
+        assertThat(evictions.names()).containsExactlyInAnyOrder("medium", "small");
     }
 
     @Test
