@@ -133,7 +133,6 @@ record PreemptionForecast(Scenario scenario, boolean enabled) {
         List<NodeView> offered = requireNonNull(byTotals.get(false));
         PodEvaluation evaluation = scenario.trial().evaluation();
         Optional<VictimsOnNode> byScheduler = victims(requireNonNull(byTotals.get(true)), evaluation);
-        
 
         Predicate<PodFacts> partners = PreemptionSearch.partnersOf(scenario.manifest());
         Optional<PreemptionSearch.PreemptionChoice> byBerth = new PreemptionSearch(
@@ -144,12 +143,16 @@ record PreemptionForecast(Scenario scenario, boolean enabled) {
                 .after(cache().nodes().stream().flatMap(node -> PreemptionSearch.victimsOfOthers(node, pod)))
                 .choose(offered)
                 .filter(choice -> !choice.victims().isEmpty());
-        boolean outdone = enabled && PreemptionSearch.ruledOut(pod.facts()).isEmpty() && byBerth.isPresent() && byScheduler.isPresent()
-        && byBerth.get().eviction().harmsLessThan(byScheduler.get().eviction());
-if (byScheduler.isPresent() && !outdone) {
-    return willCome("The scheduler", byScheduler.get().node(), byScheduler.get().victims());
-}
-if (byBerth.isEmpty()) {
+        boolean outdone = enabled
+                && PreemptionSearch.ruledOut(pod.facts()).isEmpty()
+                && byBerth.isPresent()
+                && byScheduler.isPresent()
+                && byBerth.get().eviction().harmsLessThan(byScheduler.get().eviction());
+        if (byScheduler.isPresent() && !outdone) {
+            return willCome(
+                    "The scheduler", byScheduler.get().node(), byScheduler.get().victims());
+        }
+        if (byBerth.isEmpty()) {
             return willNot(victims(offered, evaluation)
                     .map(found -> found.eviction().budgetViolations() > 0
                             ? "it would break a disruption budget"

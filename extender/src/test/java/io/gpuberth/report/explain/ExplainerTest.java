@@ -280,6 +280,14 @@ class ExplainerTest {
                 arguments(busy().add(urgent()), PreemptionState.WILL_COME, "Berth would now evict default/a from n"),
                 arguments(
                         offButShortOfCpu, PreemptionState.WILL_COME, "The scheduler would now evict default/a from n"),
+                arguments(
+                        busy().add(NodeFixture.nvidia("no-cpu", 1, 16_000))
+                                .add(running("dear", "no-cpu", 0, 10_000)
+                                        .limit("cpu", 64)
+                                        .spec("priority", 1))
+                                .add(urgent().limit("cpu", 1)),
+                        PreemptionState.WILL_COME,
+                        "Berth would now evict default/a from n"),
                 arguments(planned, PreemptionState.UNDER_WAY, "Berth is evicting default/a from n"),
                 arguments(moving, PreemptionState.UNDER_WAY, "Berth is moving default/a from n"),
                 arguments(
