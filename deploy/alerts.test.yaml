@@ -149,3 +149,25 @@ tests:
             exp_annotations:
               summary: 1 device(s) on n are unhealthy.
               runbook: docs/runbook.md#berthdeviceunhealthy
+  - name: a failed repartition alerts once, and one under way does not
+    interval: 1m
+    input_series:
+      - {series: 'berth_amd_nodes{job="berth", instance="a", state="failed"}', values: 0x4 1x20}
+      - {series: 'berth_amd_nodes{job="berth", instance="b", state="failed"}', values: 0x4 1x20}
+      - {series: 'berth_amd_nodes{job="berth", instance="a", state="repartitioning"}', values: 2x25}
+    promql_expr_test:
+      - expr: count without (alertname, alertstate) (ALERTS{alertname="BerthRepartitionFailed", alertstate="firing"})
+        eval_time: 14m
+        exp_samples: []
+      - expr: count without (alertname, alertstate) (ALERTS{alertname="BerthRepartitionFailed", alertstate="firing"})
+        eval_time: 16m
+        exp_samples: [{labels: '{job="berth", severity="warning", state="failed"}', value: 1}]
+  - name: the chargeback query of docs/metrics.md counts half a card for two hours as one device-hour
+    interval: 1m
+    input_series:
+      - {series: 'berth_namespace_devices_allocated{instance="a", pod_namespace="t", resource="r", type="A10", mode="m"}', values: _x10 0.5x119 stale}
+      - {series: 'berth_namespace_devices_allocated{instance="b", pod_namespace="t", resource="r", type="A10", mode="m"}', values: _x10 0.5x59 stale}
+    promql_expr_test:
+      - expr: sum_over_time(max by (pod_namespace, resource, type, mode) (berth_namespace_devices_allocated)[30d:1m]) / 60
+        eval_time: 3h
+        exp_samples: [{labels: '{pod_namespace="t", resource="r", type="A10", mode="m"}', value: 1}]

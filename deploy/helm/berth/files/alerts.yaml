@@ -75,6 +75,13 @@ groups:
         annotations:
           summary: "{{ $value }} device(s) on {{ $labels.node }} are unhealthy."
           runbook: docs/runbook.md#berthdeviceunhealthy
+      - alert: BerthRepartitionFailed
+        expr: max by (job, state) (berth_amd_nodes{state=~"failed|mismatch"}) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $value }} AMD node(s) have the partition state {{ $labels.state }}, and take no GPU pods."
+          runbook: docs/runbook.md#berthrepartitionfailed
       - alert: BerthPodsPending
         expr: max by (job) (berth_pending_pods) > 0
         for: 1h

@@ -1,5 +1,7 @@
 package io.gpuberth.cli;
 
+import static java.util.Objects.requireNonNull;
+
 import io.gpuberth.input.BadInput;
 import io.gpuberth.kube.ApiException;
 import io.gpuberth.server.Logging;
@@ -15,8 +17,9 @@ import picocli.CommandLine.Command;
         mixinStandardHelpOptions = true,
         scope = CommandLine.ScopeType.INHERIT,
         versionProvider = Version.class,
-        usageHelpAutoWidth = true,
-        subcommands = {
+        usageHelpAutoWidth = true)
+public final class Berth {
+    private static final List<Class<?>> COMMANDS = List.of(
             DemoCommand.class,
             ServeCommand.class,
             SchedulerConfigCommand.class,
@@ -30,9 +33,8 @@ import picocli.CommandLine.Command;
             ReleasePodsCommand.class,
             CompletionCommand.class,
             KubectlPluginCommand.class,
-            CommandLine.HelpCommand.class,
-        })
-public final class Berth {
+            CommandLine.HelpCommand.class);
+
     private Berth() {}
 
     public static void main(String[] arguments) {
@@ -44,12 +46,21 @@ public final class Berth {
                     .forEach(System.out::println);
             System.exit(0);
         }
-        System.exit(commandLine().execute(arguments));
+        System.exit(commandLine(arguments).execute(arguments));
     }
 
-    static CommandLine commandLine() {
-        return new CommandLine(new Berth())
-                .setCaseInsensitiveEnumValuesAllowed(true)
+    /** Reading a command's options takes time, so the others are left out when the first argument names one. */
+    static CommandLine commandLine(String... arguments) {
+        List<Class<?>> named = COMMANDS.stream()
+                .filter(type -> arguments.length > 0
+                        && type != CommandLine.HelpCommand.class
+                        && requireNonNull(type.getAnnotation(Command.class))
+                                .name()
+                                .equals(arguments[0]))
+                .toList();
+        CommandLine berth = new CommandLine(new Berth());
+        (named.isEmpty() ? COMMANDS : named).forEach(berth::addSubcommand);
+        return berth.setCaseInsensitiveEnumValuesAllowed(true)
                 .setExpandAtFiles(false)
                 .setExecutionExceptionHandler((failure, command, parsed) -> {
                     if (!(failure instanceof BadInput || failure instanceof ApiException)) {

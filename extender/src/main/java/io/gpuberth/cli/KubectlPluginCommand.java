@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.gpuberth.input.BadInput;
 import java.io.IOException;
+import java.io.InputStream;
 import java.net.URISyntaxException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -31,7 +32,7 @@ final class KubectlPluginCommand implements Callable<Integer> {
     private @Nullable CommandSpec spec;
 
     @Override
-    public Integer call() throws URISyntaxException {
+    public Integer call() throws URISyntaxException, IOException {
         Path jar = Path.of(KubectlPluginCommand.class
                 .getProtectionDomain()
                 .getCodeSource()
@@ -41,12 +42,12 @@ final class KubectlPluginCommand implements Callable<Integer> {
             throw new BadInput("the plugin needs berth.jar, and this Berth runs from " + jar);
         }
         Path java = Path.of(System.getProperty("java.home"), "bin", "java");
-        // The java on the PATH takes over when an upgrade moves this one. The quick compiler alone starts sooner.
-        String run = HEADER + "java=" + quoted(java) + "\n[ -x \"$java\" ] || java=java\n"
-                + "exec \"$java\" -XX:TieredStopAtLevel=1 ${JAVA_OPTS:-} -jar " + quoted(jar);
+        // The java on the PATH takes over when an upgrade moves this one.
+        String head = HEADER + "java=" + quoted(java) + "\n[ -x \"$java\" ] || java=java\njar=" + quoted(jar) + "\n";
         Map<Path, String> scripts = Map.of(
-                directory.resolve("kubectl-berth"), run + " \"$@\"\n",
-                directory.resolve("kubectl_complete-berth"), run + " " + Completer.COMMAND + " \"$@\"\n");
+                directory.resolve("kubectl-berth"), head + launch(),
+                directory.resolve("kubectl_complete-berth"),
+                        head + "set -- " + Completer.COMMAND + " \"$@\"\n" + launch());
         try {
             write(scripts);
         } catch (IOException e) {
@@ -84,5 +85,11 @@ final class KubectlPluginCommand implements Callable<Integer> {
 
     private static String quoted(Path path) {
         return "'" + path.toString().replace("'", "'\\''") + "'";
+    }
+
+    private static String launch() throws IOException {
+        try (InputStream in = requireNonNull(KubectlPluginCommand.class.getResourceAsStream("launch.sh"))) {
+            return new String(in.readAllBytes(), UTF_8);
+        }
     }
 }

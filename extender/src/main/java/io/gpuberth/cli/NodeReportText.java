@@ -181,7 +181,7 @@ final class NodeReportText {
                 "[" + "#".repeat(filled) + ".".repeat(BAR_WIDTH - filled) + "]");
     }
 
-    private static String gib(long bytes) {
+    static String gib(long bytes) {
         return BigDecimal.valueOf(bytes)
                 .divide(BigDecimal.valueOf(Plugin.GIB), 1, RoundingMode.HALF_UP)
                 .stripTrailingZeros()

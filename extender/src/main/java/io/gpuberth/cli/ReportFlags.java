@@ -60,9 +60,14 @@ final class ReportFlags {
 
     /** Prints the items as JSON, or as text. If there is no text, standard error gets {@code ifNone}. */
     <T> void print(List<T> items, String ifNone, BiConsumer<List<T>, Terminal> asText) {
+        print(ItemList.of(items), items, ifNone, asText);
+    }
+
+    /** The same for a list whose JSON has more fields. */
+    <T> void print(Object json, List<T> items, String ifNone, BiConsumer<List<T>, Terminal> asText) {
         CommandLine commandLine = requireNonNull(command).commandLine();
         if (format == ReportFormat.JSON) {
-            new Terminal(commandLine).json(ItemList.of(items));
+            new Terminal(commandLine).json(json);
         } else if (items.isEmpty()) {
             commandLine.getErr().println(ifNone);
         } else {

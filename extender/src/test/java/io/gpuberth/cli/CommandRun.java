@@ -11,7 +11,7 @@ public record CommandRun(int exitCode, String out, String err) {
     public static CommandRun berth(String... arguments) {
         StringWriter out = new StringWriter();
         StringWriter err = new StringWriter();
-        int exitCode = Berth.commandLine()
+        int exitCode = Berth.commandLine(arguments)
                 .setOut(new PrintWriter(out, true))
                 .setErr(new PrintWriter(err, true))
                 .execute(arguments);

@@ -17,7 +17,10 @@ import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
 import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -195,8 +198,18 @@ class CommandsIT {
     }
 
     /** With KUBECONFIG alone, which is also all that it takes to know of the declared vendor. */
-    private void worksAsAKubectlPlugin() {
-        BerthProcess.run("kubectl-plugin", folder.toString());
+    private void worksAsAKubectlPlugin() throws IOException {
+        // A copy, since the plugin leaves a class-data archive beside its jar.
+        Path jar = Files.copy(Path.of("target", "berth.jar"), folder.resolve("berth.jar"));
+        ChildProcess.run(
+                List.of(
+                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                        "-XX:TieredStopAtLevel=1",
+                        "-jar",
+                        jar.toString(),
+                        "kubectl-plugin",
+                        folder.toString()),
+                "");
         String credentials = "KUBECONFIG=" + plane.kubeconfig();
 
         assertThat(ChildProcess.run(
@@ -213,6 +226,24 @@ class CommandsIT {
         // Completion gives up after some seconds, which a busy machine can use up.
         await().atMost(Duration.ofMinutes(2))
                 .until(() -> ChildProcess.run(tab, "").equals("wide\n:4\n"));
+
+        // Older than the archive, so that the script still offers it and the JVM must refuse it.
+        assertThat(folder)
+                .isDirectoryContaining(file ->
+                        file.toString().endsWith(".jsa") && file.toFile().length() > 0);
+        Instant built = Files.getLastModifiedTime(jar).toInstant();
+        Files.setLastModifiedTime(
+                jar,
+                FileTime.from(
+                        built.truncatedTo(ChronoUnit.MINUTES).plusSeconds(built.getEpochSecond() % 60 == 0 ? 1 : 0)));
+        assertThat(ChildProcess.run(
+                        List.of(
+                                "sh",
+                                "-c",
+                                "\"$0\" --version 2>&1",
+                                folder.resolve("kubectl-berth").toString()),
+                        ""))
+                .hasLineCount(1);
     }
 
     private void defragAsksTheJobAndNeedsTheBudgets() {

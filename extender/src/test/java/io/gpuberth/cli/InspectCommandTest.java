@@ -3,9 +3,14 @@ package io.gpuberth.cli;
 import static io.gpuberth.cli.CommandRun.MIXED_CLUSTER;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.gpuberth.input.Json;
+import java.util.List;
 import org.junit.jupiter.api.Test;
+import tools.jackson.databind.JsonNode;
 
 class InspectCommandTest {
+    private static final String TEAMS = "--cluster-file=src/test/resources/teams.yaml";
+
     @Test
     void inspectShowsEachDeviceItsPodsAndWhatStillFits() {
         assertThat(CommandRun.berth("inspect", MIXED_CLUSTER, "t4-1", "node/mi300x-1"))
@@ -46,5 +51,58 @@ class InspectCommandTest {
                         "closed: the node is not Ready",
                         "trouble: pods hold 12 amd.com/gpu, and the node has 8")
                 .doesNotContain("fits: nvidia.com/gpu");
+    }
+
+    @Test
+    void opensWithTotalsByVendorWhichJsonHasBesideItsItems() {
+        assertThat(CommandRun.berth("inspect", TEAMS).out()).startsWith("""
+                        VENDOR  NODES  DEVICES  IN USE  OUT OF SERVICE  ALLOCATED  MEMORY
+                        nvidia  1      2        2       0               25%        12/48 GiB
+
+                        a10
+                        """);
+        JsonNode json = Json.parse(CommandRun.berth("inspect", MIXED_CLUSTER, "t4-1", "node/t4-1", "-o", "json")
+                .out());
+        assertThat(json.propertyNames()).containsExactly("apiVersion", "total", "items", "vendors");
+        assertThat(json.path("vendors")).containsExactly(Json.parse("""
+                        {"name": "gpushare", "nodes": 1, "devices": 4, "devicesInUse": 3, "devicesOutOfService": 1,
+                         "fill": 0.531, "memoryBytes": 68719476736, "memoryAllocatedBytes": 36507222016}"""));
+    }
+
+    @Test
+    void sumsByNamespace() {
+        assertThat(CommandRun.berth("inspect", TEAMS, "--by-namespace")).isEqualTo(new CommandRun(0, """
+                        NAMESPACE  PODS  PENDING  DEVICES  MEMORY  CORES  KIND
+                        idle       0     0        0
+                        lost       1     0        0.13     3 GiB   -      nvidia.com/gpu (A10, hami-core)
+                        vision     1     1        0.5      12 GiB  40     nvidia.com/gpu (A10, hami-core)
+
+                        QUOTA        RESOURCE           USED   LIMIT  LEFT
+                        idle/gpus    amd.com/gpu        0      8      8
+                        vision/gpus  nvidia.com/gpumem  12288  10240  0
+                        vision/gpus  nvidia.com/gpu     3      4      1
+                        """, ""));
+        assertThat(CommandRun.berth("inspect", TEAMS, "--by-namespace", "-n", "web"))
+                .isEqualTo(new CommandRun(0, "", "The namespace web has no device pods and no quota on devices.\n"));
+        assertThat(CommandRun.berth("inspect", TEAMS, "--by-namespace", "a10").err())
+                .contains("takes no NODE");
+    }
+
+    @Test
+    void theNamespacesAddUpToEachVendorsTotal() {
+        List<JsonNode> held = Json.parse(CommandRun.berth("inspect", MIXED_CLUSTER, "--by-namespace", "-o", "json")
+                        .out())
+                .findParents("vendor");
+        JsonNode vendors = Json.parse(
+                        CommandRun.berth("inspect", MIXED_CLUSTER, "-o", "json").out())
+                .path("vendors");
+
+        assertThat(vendors)
+                .hasSize(6)
+                .allSatisfy(vendor -> assertThat(held.stream()
+                                .filter(each -> each.path("vendor").equals(vendor.path("name")))
+                                .mapToLong(each -> each.path("memoryBytes").asLong())
+                                .sum())
+                        .isEqualTo(vendor.path("memoryAllocatedBytes").asLong()));
     }
 }

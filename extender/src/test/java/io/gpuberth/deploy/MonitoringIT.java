@@ -61,6 +61,14 @@ class MonitoringIT {
                 NodeFixture.nvidia("nvidia", 2, 24_576))) {
             plane.api().post("/api/v1/nodes", node.build());
         }
+        plane.api()
+                .post(
+                        "/api/v1/namespaces/default/resourcequotas",
+                        Map.of(
+                                "metadata",
+                                Map.of("name", "gpus"),
+                                "spec",
+                                Map.of("hard", Map.of("limits." + Keys.NVIDIA_MEMORY, "8192"))));
         for (int i = 0; i < 3; i++) {
             replicas.add(started(BerthProcess.launch(plane.kubeconfig())));
         }
@@ -128,7 +136,7 @@ class MonitoringIT {
     @Test
     void totalsAreTheSameWithOneReplicaOrThree() {
         List<String> ofTheCluster = dashboard.findValuesAsString("expr").stream()
-                .filter(query -> query.matches(".*berth_(device_|\\w+_(pods|nodes|devices)).*"))
+                .filter(query -> query.matches(".*berth_(device_|namespace_|\\w+_(pods|nodes|devices)).*"))
                 .toList();
 
         assertThat(ofTheCluster)
@@ -142,6 +150,10 @@ class MonitoringIT {
                     assertThat(labels).contains(Keys.GPU_MEM);
                     assertThat(value).isEqualTo("1");
                 });
+        assertThat(panel("Devices held")).containsExactlyInAnyOrder("0.25", "1", "0.083333");
+        assertThat(panel("Cores held")).containsExactly("0.3");
+        assertThat(panel("Quota left")).containsExactly("6144");
+        assertThat(panel("Pending pods by namespace")).containsExactly("1");
         assertThat(panel("Ready replicas")).containsExactly("3");
     }
 

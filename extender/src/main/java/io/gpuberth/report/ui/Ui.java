@@ -32,8 +32,8 @@ public final class Ui {
     private static final Pattern SAFE_HOST =
             Pattern.compile("(?i)(localhost|\\d{1,3}(\\.\\d{1,3}){3}|\\[[0-9a-f:.]+])(:\\d{1,5})?");
 
-    private static final List<String> SCRIPTS =
-            List.of("address.js", "api.js", "app.js", "clicks.js", "dom.js", "map.js", "nodes.js", "pods.js");
+    private static final List<String> SCRIPTS = List.of(
+            "address.js", "api.js", "app.js", "clicks.js", "dom.js", "map.js", "namespaces.js", "nodes.js", "pods.js");
 
     private Ui() {}
 

@@ -12,6 +12,8 @@ import io.gpuberth.report.ItemList;
 import io.gpuberth.report.explain.Explainer;
 import io.gpuberth.report.explain.PendingPod;
 import io.gpuberth.report.inspect.NodeReports;
+import io.gpuberth.report.usage.NamespaceUsage;
+import io.gpuberth.report.usage.NamespaceUsages;
 import io.gpuberth.scheduler.cache.ClusterCache;
 import io.gpuberth.scheduler.cache.NodeView;
 import io.gpuberth.scheduler.evaluate.NodeEvaluator;
@@ -101,6 +103,10 @@ final class UiApi {
                     .filter(pod -> filter.takes(pod, cache.vendors()))
                     .toList();
             return ItemList.of(pods.size(), PendingPod.describe(page(pods, context), cache, explainer()));
+        });
+        route(routes, "/namespaces", context -> {
+            List<NamespaceUsage> all = NamespaceUsages.of(cache, text(context, "namespace"));
+            return ItemList.of(all.size(), page(all, context));
         });
         routes.get(ROOT + "/pods/{namespace}/{name}/explanation", this::explain);
     }

@@ -24,6 +24,7 @@ import tools.jackson.databind.JsonNode;
 public final class Quotas {
     private final List<ManagedResource> managed;
     private final Map<String, List<QuotaAccount>> byNamespace = new ConcurrentHashMap<>();
+    private final Map<String, ShareQuota> onAdvertised = new ConcurrentHashMap<>();
 
     /** From which a new quota is counted. On the loop only. */
     private final Map<String, QuotaAccount.NodePods> podsByNode = new HashMap<>();
@@ -38,6 +39,11 @@ public final class Quotas {
                 .map(account -> account.quota)
                 .distinct()
                 .toList();
+    }
+
+    /** The quotas with a limit on a resource that nodes advertise. */
+    public List<ShareQuota> onAdvertised() {
+        return List.copyOf(onAdvertised.values());
     }
 
     /** Whether a quota limits the pod. */
@@ -112,6 +118,8 @@ public final class Quotas {
     }
 
     void set(String key, @Nullable ShareQuota quota) {
+        onAdvertised.compute(
+                key, (unused, old) -> quota == null || quota.advertised().isEmpty() ? null : quota);
         String namespace = key.substring(0, Math.max(0, key.indexOf('/')));
         List<QuotaAccount> accounts = new ArrayList<>(accounts(namespace));
         // The API server writes a quota's status for every pod, which changes nothing here.

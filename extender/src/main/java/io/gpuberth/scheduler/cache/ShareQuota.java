@@ -21,9 +21,15 @@ import tools.jackson.databind.JsonNode;
  *
  * @param hard by resource name, as written
  * @param keys by resource name, the key that sets its limit
+ * @param advertised by resource name, the limits on what nodes advertise, which Berth only reports
  */
 public record ShareQuota(
-        String namespace, String name, Map<String, Long> hard, Map<String, String> keys, List<Scope> scopes) {
+        String namespace,
+        String name,
+        Map<String, Long> hard,
+        Map<String, String> keys,
+        Map<String, Long> advertised,
+        List<Scope> scopes) {
     private static final List<String> PREFIXES = List.of("limits.", "requests.");
 
     record Scope(String name, String operator, Set<String> values) {
@@ -44,7 +50,12 @@ public record ShareQuota(
         JsonNode spec = quota.path("spec");
         Map<String, Long> hard = new HashMap<>();
         Map<String, String> keys = new HashMap<>();
+        Map<String, Long> advertised = new HashMap<>();
         for (ManagedResource resource : managed) {
+            JsonNode requests = spec.path("hard").path("requests." + resource.name());
+            if (resource.role() == ManagedResource.Role.ADVERTISED && !requests.isMissingNode()) {
+                advertised.put(resource.name(), amount(requests));
+            }
             boolean share =
                     resource.role() == ManagedResource.Role.MEMORY || resource.role() == ManagedResource.Role.CORES;
             for (String prefix : share ? PREFIXES : List.<String>of()) {
@@ -70,6 +81,7 @@ public record ShareQuota(
                 ref.name(),
                 Map.copyOf(hard),
                 Map.copyOf(keys),
+                Map.copyOf(advertised),
                 Stream.concat(plain, selected).toList());
     }
 

@@ -7,6 +7,7 @@ import io.gpuberth.model.Load;
 import io.gpuberth.model.Need;
 import io.gpuberth.model.Pool;
 import io.gpuberth.report.Gauges;
+import io.gpuberth.report.usage.NamespaceUsages;
 import io.gpuberth.scheduler.cache.ClusterCache;
 import io.gpuberth.scheduler.cache.NodeView;
 import io.gpuberth.server.Replica;
@@ -60,6 +61,7 @@ public final class ViewGauges implements Consumer<Gauges> {
         List<NodeView> nodes = cache.views();
         long now = replica.loop().nanos();
         pending(gauges);
+        NamespaceUsages.of(cache, "").forEach(usage -> NamespaceGauges.add(usage, gauges));
         count(
                 gauges,
                 "berth_served_nodes",

@@ -3,11 +3,13 @@ import { get, watchStatus } from "./api.js";
 import { watchClicks } from "./clicks.js";
 import { byId, count, el, meter, number, openerOf, percent, redraw } from "./dom.js";
 import { NodeMap } from "./map.js";
+import { namespaceItem } from "./namespaces.js";
 import { card, nodeDetails } from "./nodes.js";
 import { explanation, pendingItem } from "./pods.js";
 
 const PAGE_SIZE = 48;
 const PENDING_SHOWN = 50;
+const NAMESPACES_SHOWN = 50;
 const REFRESH_MS = 2000;
 const TYPING_MS = 150;
 const SLOW_MS = 5000;
@@ -53,6 +55,7 @@ async function refresh(signal, then) {
     get("map", filter(), signal),
     get("nodes", { ...filter(), offset: page() * PAGE_SIZE, limit: PAGE_SIZE }, signal),
     get("pending", { ...filter(), limit: PENDING_SHOWN }, signal),
+    get("namespaces", { namespace: state.namespace, limit: NAMESPACES_SHOWN }, signal),
   ]).catch((error) => signal.aborted || showProblem("refresh", error.message));
   clearTimeout(slow);
   if (Array.isArray(answers) && !signal.aborted) {
@@ -64,13 +67,13 @@ async function refresh(signal, then) {
   if (!signal.aborted && !document.hidden) refreshIn(REFRESH_MS);
 }
 
-function show(overview, cells, nodes, pending) {
+function show(overview, cells, nodes, pending, namespaces) {
   showOptions("vendor", overview.vendors.map((vendor) => vendor.name));
   showOptions("namespace", overview.namespaces);
   byId("trouble-count").textContent = number(overview.nodesInTrouble);
   byId("trouble").classList.toggle("bad", overview.nodesInTrouble > 0);
   redraw(byId("totals"), overview.vendors, () => overview.vendors.map(totalsTile));
-  showQuotas(overview.quotas.filter((quota) => !state.namespace || quota.namespace === state.namespace));
+  showNamespaces(namespaces);
   showPending(pending);
   map.show(cells.items);
   byId("scope").textContent = overview.nodeSelector
@@ -145,12 +148,13 @@ function totalsTile(vendor) {
     vendor.devicesOutOfService > 0 && el("div.bad", `${number(vendor.devicesOutOfService)} out of service`));
 }
 
-function showQuotas(quotas) {
-  byId("quota-section").hidden = quotas.length === 0;
-  redraw(byId("quotas"), quotas, () => quotas.map((quota) => el("li.panel",
-    el("strong", `${quota.namespace}/${quota.name}`),
-    meter(quota.hard ? quota.used / quota.hard : 1),
-    el("span.faint", `${number(quota.used)} of ${number(quota.hard)} ${quota.resource}`))));
+function showNamespaces({ total, items }) {
+  byId("usage-section").hidden = total === 0;
+  byId("usage-count").textContent = number(total);
+  redraw(byId("usage"), [total, items], () => [
+    items.map(namespaceItem),
+    total > items.length && el("li.faint", `${number(total - items.length)} more: choose a namespace to see it.`),
+  ]);
 }
 
 function showPending({ total, items }) {

@@ -11,7 +11,7 @@ const trouble = (device) => (device.overfilled ? "overfilled" : device.health ==
 const kinds = (pool) => distinct(pool.devices.flatMap((device) => [device.type, device.mode])).join(" · ");
 
 /** From the name alone, so a namespace keeps its colour whichever others come and go. */
-function hue(namespace) {
+export function hue(namespace) {
   return `hue${[...namespace].reduce((hash, letter) => (hash * 31 + letter.codePointAt(0)) % 65521, 0) % HUES}`;
 }
 

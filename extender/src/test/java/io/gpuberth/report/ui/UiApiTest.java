@@ -36,7 +36,7 @@ class UiApiTest {
     void everyRouteAnswersAsTheOpenApiDescriptionSays() throws IOException {
         JsonNode api = json("/openapi.json");
 
-        assertThat(api.path("paths")).hasSize(7);
+        assertThat(api.path("paths")).hasSize(8);
         for (Map.Entry<String, JsonNode> path : api.path("paths").properties()) {
             String concrete = path.getKey()
                     .replace("{namespace}/{name}", "research/finetune")
@@ -55,6 +55,8 @@ class UiApiTest {
             /nodes?search=RERANK                  | 1 | a10-1
             /map?search=card_3                    | 1 | biren-1
             /map?namespace=serving                | 3 | a10-1 mi300x-1 t4-1
+            /namespaces?offset=1&limit=1          | 3 | serving
+            /namespaces?namespace=vision          | 1 | vision
             /pending?vendor=nvidia                | 2 | finetune over-quota
             /pending?namespace=research&search=wi | 1 | too-wide
             """)

@@ -92,11 +92,14 @@ class UiIT {
         assertThat(browser.texts("#totals strong"))
                 .containsExactly("amd", "biren", "gpushare", "hygon", "nvidia", "vastai");
         assertThat(browser.texts("#nodes .badge")).containsExactly("cpx · ready");
-        assertThat(browser.texts("#quotas .faint")).containsExactly("16,384 of 20,480 nvidia.com/gpumem");
+        assertThat(browser.texts("#usage strong")).containsExactly("research", "serving", "vision");
+        assertThat(browser.texts("#usage .quota .amount")).containsExactly("4,096 of 20,480 left");
+        assertThat(browser.texts("#usage .amount")).contains("0.67 devices, 16 GiB, 50% cores");
         browser.screenshot(Path.of("target", "ui.png"));
 
         browser.click("#namespace option[value=serving]");
         awaitTexts(NODES, "a10-1", "mi300x-1", "t4-1");
+        awaitTexts("#usage strong", "serving");
         browser.click("#vendor option[value=amd]");
         awaitTexts(NODES, "mi300x-1");
         awaitTexts("#pending strong", "serving/whole-gpu");
