@@ -106,6 +106,7 @@ releasePods:
 # The first two need the Prometheus Operator's CRDs.
 serviceMonitor:
   enabled: false
+  # With the setting hami-metrics, this is the timeout of a scrape too.
   interval: 30s
   labels: {}
 prometheusRule:

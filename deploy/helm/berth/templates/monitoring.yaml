@@ -13,7 +13,13 @@ spec:
     matchLabels:
       {{- include "berth.selector" . | nindent 6 }}
   endpoints:
-    - {port: status, interval: {{ .Values.serviceMonitor.interval }}, honorLabels: true}
+    - port: status
+      interval: {{ .Values.serviceMonitor.interval }}
+      honorLabels: true
+      {{- if eq (get .Values.settings "hami-metrics" | toString | trim | lower) "true" }}
+      # HAMi's series can take longer than the default of 10s. A timeout may not exceed the interval.
+      scrapeTimeout: {{ .Values.serviceMonitor.interval }}
+      {{- end }}
 {{- end }}
 {{- if .Values.prometheusRule.enabled }}
 ---

@@ -322,4 +322,14 @@ class ChartRenderIT {
         managed.removeAll().addAll(entries);
         return config;
     }
+
+    @Test
+    void hamisMetricsGetTheWholeIntervalForAScrape() {
+        Chart chart = Chart.render("{serviceMonitor: {enabled: true, interval: 1m}, settings: {hami-metrics: true}}");
+
+        assertThat(chart.get("ServiceMonitor", "berth")
+                        .at("/spec/endpoints/0/scrapeTimeout")
+                        .asString())
+                .isEqualTo("1m");
+    }
 }

@@ -1,5 +1,6 @@
 package io.gpuberth.server.metrics;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.gpuberth.kube.WatchSource;
@@ -20,9 +21,11 @@ import io.micrometer.core.instrument.binder.system.UptimeMetrics;
 import io.micrometer.core.instrument.config.MeterFilter;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
-import io.prometheus.metrics.model.registry.MultiCollector;
+import java.io.BufferedWriter;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.io.OutputStreamWriter;
+import java.io.Writer;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.EnumMap;
@@ -31,6 +34,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
@@ -50,6 +54,7 @@ public final class Metrics implements Telemetry, AutoCloseable {
 
     private final PrometheusMeterRegistry registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
     private final JvmGcMetrics collections = new JvmGcMetrics();
+    private final List<Consumer<Gauges>> gaugeSources = new CopyOnWriteArrayList<>();
     private final Map<String, PerVerb> verbs = new HashMap<>();
     private final Map<Reason, Counter> refusals = new EnumMap<>(Reason.class);
     private final Map<WaitCause, Timer> waits = new EnumMap<>(WaitCause.class);
@@ -111,17 +116,17 @@ public final class Metrics implements Telemetry, AutoCloseable {
 
     /** Adds gauges that are worked out at each scrape, since a meter for each device would not fit the heap. */
     public void add(Consumer<Gauges> source) {
-        MultiCollector collector = () -> {
-            Gauges gauges = new Gauges();
-            source.accept(gauges);
-            return gauges.snapshots();
-        };
-        registry.getPrometheusRegistry().register(collector);
+        gaugeSources.add(source);
     }
 
     /** One at a time, which bounds the memory that scrapes of a large cluster take. */
     public synchronized void scrape(OutputStream out) throws IOException {
-        registry.scrape(out, CONTENT_TYPE);
+        Gauges gauges = new Gauges();
+        gaugeSources.forEach(source -> source.accept(gauges));
+        Writer text = new BufferedWriter(new OutputStreamWriter(out, UTF_8), 1 << 16);
+        text.write(registry.scrape(CONTENT_TYPE));
+        gauges.writeTo(text);
+        text.flush();
     }
 
     @Override
