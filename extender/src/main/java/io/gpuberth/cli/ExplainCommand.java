@@ -54,7 +54,7 @@ final class ExplainCommand implements Callable<Integer> {
         try (ClusterSession session = flags.open()) {
             String namespace = flags.namespaceOr(session.reader().namespace());
             ExplainQuery query = new ExplainQuery(namespace, podName, file, nodeName, nearest);
-            List<Explanation> explanations = query.answer(session);
+            List<Explanation> explanations = query.answer(session, flags.isText());
             flags.print(
                     explanations,
                     "No device pod is waiting for a node"

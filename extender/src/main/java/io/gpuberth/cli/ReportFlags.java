@@ -84,6 +84,10 @@ final class ReportFlags {
         }
     }
 
+    boolean isText() {
+        return format == ReportFormat.TEXT;
+    }
+
     /** For questions and progress, which must stay out of JSON. */
     PrintWriter dialogue() {
         CommandLine commandLine = requireNonNull(command).commandLine();

@@ -43,7 +43,8 @@ public record ExplainQuery(
         return file == null && podName.isEmpty();
     }
 
-    public List<Explanation> answer(ClusterSession session) throws IOException {
+    /** With {@code brief}, a listing has only each pod's verdict and summary. */
+    public List<Explanation> answer(ClusterSession session, boolean brief) throws IOException {
         Vendors vendors = session.vendors();
         if (file != null) {
             return tryTogether(workloads(file, vendors), session);
@@ -64,7 +65,8 @@ public record ExplainQuery(
         return pods.stream()
                 .filter(pod -> !isListing() || cache.serves(vendors.facts().pod(pod)))
                 .sorted(Comparator.comparing(pod -> ObjectRef.of("Pod", pod).key()))
-                .map(pod -> explainer.explain(pod, nodes, nearest))
+                .map(pod ->
+                        brief && isListing() ? explainer.summarize(pod, nodes) : explainer.explain(pod, nodes, nearest))
                 .toList();
     }
 

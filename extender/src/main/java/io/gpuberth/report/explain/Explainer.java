@@ -81,6 +81,13 @@ public final class Explainer {
                 detailed);
     }
 
+    /** Only the verdict and summary of a waiting pod. Its remedies would be most of the work. */
+    Explanation summarize(JsonNode manifest, List<NodeView> nodes) {
+        PodInfo pod = cache.vendors().pod(manifest);
+        Diagnosis diagnosis = diagnose(pod, nodes);
+        return settled(pod.facts(), diagnosis.verdict(), diagnosis.summary());
+    }
+
     /** The reason that {@link #explain} would give for a waiting pod. */
     String reason(PodInfo pod) {
         return diagnose(pod, cache.allViews()).reason();
