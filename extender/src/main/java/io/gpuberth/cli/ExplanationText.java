@@ -58,7 +58,8 @@ final class ExplanationText {
         pod.causes().forEach(cause -> remedies.add("- " + cause.remedy()));
         pod.remedies().forEach(remedy -> remedies.add("- " + remedy.message()));
         if (blocked && remedies.isEmpty()) {
-            remedies.add("- No smaller request, and no pod's end, would do it. The reasons below must change.");
+            remedies.add(
+                    "- Berth found no change to the pod, and no pod's end, that would do it. See the reasons below.");
         }
         section("What would make it fit", remedies, out);
         section(

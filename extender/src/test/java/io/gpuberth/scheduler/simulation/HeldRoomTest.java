@@ -82,7 +82,7 @@ class HeldRoomTest extends Scripted {
         replica = ready();
 
         assertThat(offered(other)).containsExactly("b");
-        assertThat(outcome(replica.bind(other, "a"))).contains("to itself");
+        assertThat(outcome(replica.bind(other, "a"))).contains("no whole nvidia.com/gpu card is free");
         assertThat(outcome(replica.bind(pod, "a"))).isEmpty();
     }
 
