@@ -6,6 +6,7 @@ import io.gpuberth.device.OwnKey.KeyPlace;
 import io.gpuberth.device.Vendors;
 import io.gpuberth.input.Json;
 import io.gpuberth.input.Text;
+import io.gpuberth.kube.ObjectRef;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.LinkedHashSet;
@@ -66,6 +67,15 @@ public final class ManifestWarnings {
         }
         checkFields(manifest, manifest, found);
         return found.stream().limit(MAX_WARNINGS).toList();
+    }
+
+    /** The same as sentences that name the object. */
+    public List<String> naming(JsonNode manifest) {
+        String kind = Json.text(manifest.path("kind"));
+        ObjectRef ref = ObjectRef.of(kind.isEmpty() ? "Pod" : kind, manifest);
+        return of(manifest).stream()
+                .map(warning -> ref + ": " + warning + (warning.endsWith("?") ? "" : "."))
+                .toList();
     }
 
     /** Returns the pods and pod templates in the object. */

@@ -3,6 +3,7 @@ package io.gpuberth.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import io.gpuberth.admission.ManifestWarnings;
 import io.gpuberth.device.Vendors;
 import io.gpuberth.input.BadInput;
 import io.gpuberth.input.Text;
@@ -157,10 +158,16 @@ final class DemoCommand implements Callable<Integer> {
                 return ClusterFile.objects(YamlFile.parse(new String(in.readAllBytes(), UTF_8)), vendors.facts());
             }
         }
-        List<JsonNode> objects = ClusterFile.read(file, vendors.facts(), this::tellOf, skipped -> {
-            hidesPods |= skipped.hidesPods();
-            warn(skipped.message());
-        });
+        ManifestWarnings warnings = new ManifestWarnings(vendors);
+        List<JsonNode> objects = ClusterFile.read(
+                file,
+                vendors.facts(),
+                object -> warnings.naming(object).forEach(this::printWarning),
+                this::tellOf,
+                skipped -> {
+                    hidesPods |= skipped.hidesPods();
+                    warn(skipped.message());
+                });
         if (objects.stream().noneMatch(object -> ClusterFile.kind(object).equals(kind))) {
             throw new BadInput(
                     file + ": holds no " + kind + (kind.equals("Pod") ? ", nor a workload that makes one" : ""));
@@ -179,8 +186,12 @@ final class DemoCommand implements Callable<Integer> {
         }
     }
 
-    private void warn(String warning) {
-        requireNonNull(spec).commandLine().getErr().println("Warning: " + warning + ".");
+    private void warn(String clause) {
+        printWarning(clause + ".");
+    }
+
+    private void printWarning(String sentence) {
+        requireNonNull(spec).commandLine().getErr().println("Warning: " + sentence);
     }
 
     private static boolean isPending(PodFacts pod) {

@@ -2,6 +2,7 @@ package io.gpuberth.admission;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.gpuberth.cli.CommandRun;
 import io.gpuberth.device.Vendors;
 import io.gpuberth.input.YamlFile;
 import io.gpuberth.kube.PodFacts;
@@ -16,6 +17,7 @@ import java.util.TreeSet;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -126,5 +128,34 @@ class ManifestWarningsTest {
         } else {
             assertThat(warnings).singleElement().asString().contains(said);
         }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"explain -f FILE --cluster-file FILE, 3", "demo --pods FILE, 3", "explain typo --cluster-file FILE, 1"})
+    void theCommandsWarnOnceOfEachObject(String command, int count, @TempDir Path folder) throws IOException {
+        Path file = Files.writeString(folder.resolve("manifests.yaml"), """
+        kind: Pod
+        metadata: {name: typo, annotations: {gpuberth.io/moveable: "true"}}
+        spec: {containers: [{name: c, resources: {limits: {nvidia.com/gpu: 1}}}]}
+        ---
+        kind: Deployment
+        metadata: {name: web, annotations: {hami.io/node-scheduler-policy: spread}}
+        spec: {replicas: 3, template: {spec: {containers: [{name: c}]}}}
+        ---
+        kind: ResourceQuota
+        metadata: {name: q}
+        spec: {hard: {limits.nvidia.com/gpu: 1}}
+        """);
+        List<String> all = List.of(
+                "Warning: pod default/typo: annotation gpuberth.io/moveable is unknown, so it has no effect; did you mean gpuberth.io/movable?",
+                "Warning: deployment default/web: annotation hami.io/node-scheduler-policy reaches no pod; move it to the metadata of the pod template.",
+                "Warning: resourcequota default/q: neither Kubernetes nor Berth enforces the quota key limits.nvidia.com/gpu; write requests.nvidia.com/gpu.");
+
+        CommandRun run = CommandRun.berth(Stream.of(command.split(" "))
+                .map(word -> word.replace("FILE", file.toString()))
+                .toArray(String[]::new));
+
+        assertThat(run.err().lines().filter(line -> !line.contains("skipped")))
+                .containsExactlyElementsOf(all.subList(0, count));
     }
 }

@@ -192,7 +192,7 @@ class ChartIT {
                 "gpuberth.io/room-plan={}",
                 "gpuberth.io/group-plan={}")) {
             assertThatThrownBy(() -> plane.kubectl("-n", "default", "annotate", "--overwrite", "pod/biren", change))
-                    .hasMessageContaining("only Berth writes it");
+                    .hasMessageContaining("only Berth writes");
         }
         assertThat(Manifests.annotation(api.annotate(PODS + "/biren", Map.of("note", "mine")), "note"))
                 .isEqualTo("mine");

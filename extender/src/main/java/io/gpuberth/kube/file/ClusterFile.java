@@ -45,18 +45,23 @@ public final class ClusterFile {
 
     /** Each object has a kind, a name and, unless it is a Node, a namespace. Kinds that Berth never reads are left out. */
     public static List<JsonNode> read(Path file, FactsReader checker) {
-        return read(file, checker, template -> {}, skipped -> {});
+        return read(file, checker, object -> {}, template -> {}, skipped -> {});
     }
 
-    /** Also tells of each workload's templates, and of each document that is left out. */
+    /** Also tells of each object as written, of each workload's templates, and of each document that is left out. */
     public static List<JsonNode> read(
-            Path file, FactsReader checker, Consumer<PodTemplate> templates, Consumer<SkippedDocument> skipped) {
+            Path file,
+            FactsReader checker,
+            Consumer<JsonNode> written,
+            Consumer<PodTemplate> templates,
+            Consumer<SkippedDocument> skipped) {
         List<JsonNode> documents = YamlFile.read(file);
         try {
             List<ObjectNode> found = collect(documents, "default");
             if (found.isEmpty()) {
                 throw new BadInput("holds no objects; if kubectl wrote it, that command failed or found nothing");
             }
+            found.forEach(written);
             return objects(found, checker, templates, skipped);
         } catch (BadInput e) {
             throw e.in(file.toString());
@@ -120,7 +125,7 @@ public final class ClusterFile {
                 templates.addAll(templates(object, found, checker, skipped::add));
             }
         }
-        return new Workloads(templates, claims, skipped);
+        return new Workloads(templates, claims, skipped, List.copyOf(found));
     }
 
     private static List<PodTemplate> templates(

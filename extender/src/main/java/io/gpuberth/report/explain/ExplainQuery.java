@@ -1,5 +1,6 @@
 package io.gpuberth.report.explain;
 
+import io.gpuberth.admission.ManifestWarnings;
 import io.gpuberth.device.Vendors;
 import io.gpuberth.input.BadInput;
 import io.gpuberth.input.Json;
@@ -60,6 +61,9 @@ public record ExplainQuery(
         if (pods.isEmpty() && !isListing()) {
             pods.add(finished(session.reader(), wanted, cache));
         }
+        if (!isListing()) {
+            warnOfInput(pods, session);
+        }
         List<NodeView> nodes = nodes(snapshot);
         Explainer explainer = explainer(session, snapshot);
         return pods.stream()
@@ -86,6 +90,7 @@ public record ExplainQuery(
 
     private List<Explanation> tryTogether(Workloads workloads, ClusterSession session) {
         ClusterSnapshot snapshot = session.snapshot(pod -> {});
+        warnOfInput(workloads.written(), session);
         workloads.skipped().forEach(each -> session.warnings().accept(each.message() + "."));
         return new WorkloadTrial(
                         explainer(session, snapshot),
@@ -95,6 +100,11 @@ public record ExplainQuery(
                         claim -> workloads.volumeClaims().contains(claim)
                                 || snapshot.refused().contains(WatchSource.VOLUME_CLAIMS))
                 .explain(workloads);
+    }
+
+    private static void warnOfInput(List<JsonNode> manifests, ClusterSession session) {
+        ManifestWarnings warnings = new ManifestWarnings(session.vendors());
+        manifests.forEach(manifest -> warnings.naming(manifest).forEach(session.warnings()));
     }
 
     private List<NodeView> nodes(ClusterSnapshot snapshot) {
