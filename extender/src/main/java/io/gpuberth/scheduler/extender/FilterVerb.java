@@ -28,8 +28,8 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /**
- * Returns every offered node that a pod fits, and a reason for each of the others. A pod that will reach bind late gets
- * only one, where room is then held for it.
+ * Returns every offered node that a pod fits, and a reason for each of the others. A pod whose place must be fixed early gets
+ * only one: a member of a group, one for which room was made, and one that will reach bind late.
  */
 final class FilterVerb {
     /** The nodes that fit, in the request's form. {@code failedNodes} are those where an eviction could help. */
@@ -55,59 +55,52 @@ final class FilterVerb {
         long revision = cache.revision();
         PodEvaluation evaluation = parts.evaluator().evaluate(pod);
         Map<Refusal, List<String>> refused = new LinkedHashMap<>();
-        List<String> names = args.nodeNames() == null ? null : filterNames(evaluation, args.nodeNames(), refused);
-        List<RawObject> objects = names == null ? filterObjects(evaluation, args.nodeObjects(), refused) : List.of();
-        if (pod.facts().group() != null && names != null) {
-            names = groups.narrow(pod, names, refused);
-        } else if (pod.facts().group() != null) {
-            Set<String> passed = Set.copyOf(
-                    groups.narrow(pod, objects.stream().map(FilterVerb::name).toList(), refused));
-            objects = args.nodeObjects().stream()
-                    .filter(object -> passed.contains(name(object)))
-                    .toList();
-        }
+        List<String> offered = args.nodeNames();
+        List<String> fitting = offered != null ? filterNames(evaluation, offered, refused) : new ArrayList<>();
+        List<RawObject> objects =
+                offered != null ? List.of() : filterObjects(evaluation, args.nodeObjects(), fitting, refused);
+        List<String> passed = narrow(pod, fitting, refused);
         refused.forEach((refusal, nodes) -> parts.telemetry().refused(refusal.reason(), nodes.size()));
-        // Like the scheduler with a nominated node, it looks no further once the room that was made is there.
-        String planned = cache.movingPods().plannedNode(pod);
-        if (!planned.isEmpty() && names != null && names.contains(planned)) {
-            names = List.of(planned);
-        } else if (!planned.isEmpty() && objects.stream().map(FilterVerb::name).anyMatch(planned::equals)) {
-            objects = objects.stream()
-                    .filter(object -> name(object).equals(planned))
-                    .toList();
-        }
-        int fitting = names == null ? objects.size() : names.size();
-        Optional<String> held = fitting > 0 && parts.roomHolder().reachesBindLate(pod)
-                ? holdOne(
-                        args,
-                        pod,
-                        evaluation,
-                        names != null
-                                ? names
-                                : objects.stream().map(FilterVerb::name).toList())
+
+        Optional<String> held = !passed.isEmpty() && parts.roomHolder().reachesBindLate(pod)
+                ? holdOne(args, pod, evaluation, passed)
                 : Optional.empty();
         if (held.isPresent()) {
-            names = names == null ? null : List.of(held.get());
-            objects = objects.stream()
-                    .filter(object -> name(object).equals(held.get()))
-                    .toList();
+            passed = List.of(held.get());
         } else {
-            parts.roomHolder().filtered(pod, fitting == 0);
-            if (fitting == 1 && pod.managed()) {
+            parts.roomHolder().filtered(pod, passed.isEmpty());
+            if (passed.size() == 1 && pod.managed()) {
                 // The scheduler skips prioritize when one node is left.
                 parts.binder().expectedBinds().expect(pod);
-            } else if (fitting == 0 && pod.fault().isEmpty()) {
+            } else if (passed.isEmpty() && pod.fault().isEmpty()) {
                 BitSet indexes = indexes(refused);
                 parts.requeuer().refused(pod, indexes, evaluation.headroom(), revision);
                 parts.preemptor().refused(pod, manifest(args), indexes, revision);
             }
         }
         return new ExtenderFilterResult(
-                names == null ? new NodeList(objects) : null,
-                names,
+                offered != null
+                        ? null
+                        : new NodeList(passed.equals(fitting) ? objects : named(passed, args.nodeObjects())),
+                offered != null ? passed : null,
                 messages(refused, true),
                 messages(refused, false),
                 "");
+    }
+
+    /** Like the scheduler with a nominated node, it looks no further once the room that was planned for the pod is there. */
+    private List<String> narrow(PodInfo pod, List<String> fitting, Map<Refusal, List<String>> refused) {
+        List<String> passed = pod.facts().group() == null ? fitting : groups.narrow(pod, fitting, refused);
+        String planned = cache.movingPods().plannedNode(pod);
+        return !planned.isEmpty() && passed.contains(planned) ? List.of(planned) : passed;
+    }
+
+    private static List<RawObject> named(List<String> names, List<RawObject> nodes) {
+        Set<String> wanted = Set.copyOf(names);
+        return nodes.stream()
+                .filter(node ->
+                        wanted.contains(ObjectRef.of("Node", node.tree()).name()))
+                .toList();
     }
 
     /** Empty if none of the nodes is in the cache, as for the made-up nodes of a simulation. */
@@ -129,10 +122,6 @@ final class FilterVerb {
         return requireNonNull(args.pod()).tree();
     }
 
-    private static String name(RawObject node) {
-        return ObjectRef.of("Node", node.tree()).name();
-    }
-
     private List<String> filterNames(PodEvaluation evaluation, List<String> names, Map<Refusal, List<String>> refused) {
         List<String> fitting = new ArrayList<>(names.size());
         for (String name : names) {
@@ -146,16 +135,21 @@ final class FilterVerb {
         return fitting;
     }
 
+    /** Also adds the names of those that fit to {@code fittingNames}, so that no Node is parsed twice. */
     private List<RawObject> filterObjects(
-            PodEvaluation evaluation, List<RawObject> objects, Map<Refusal, List<String>> refused) {
+            PodEvaluation evaluation,
+            List<RawObject> objects,
+            List<String> fittingNames,
+            Map<Refusal, List<String>> refused) {
         List<RawObject> fitting = new ArrayList<>();
         for (RawObject object : objects) {
             JsonNode node = object.tree();
             Refusal refusal = refusal(evaluation, node);
+            String name = Text.line(ObjectRef.of("Node", node).name(), Limits.NAME_CHARS);
             if (refusal == null) {
                 fitting.add(object);
+                fittingNames.add(name);
             } else {
-                String name = Text.line(ObjectRef.of("Node", node).name(), Limits.NAME_CHARS);
                 refused.computeIfAbsent(refusal, unused -> new ArrayList<>()).add(name);
             }
         }
