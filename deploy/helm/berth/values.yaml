@@ -36,10 +36,10 @@ scheduler:
   name: ""
   # Further names that it answers to, such as hami-scheduler for manifests that still say so.
   aliases: []
-  # Whether replicas that ask for no spread are spread over nodes, which leaves cards half used. They are spread over
+  # Whether a Deployment's replicas are spread over nodes by default, which leaves cards half used. They are spread over
   # zones either way. Unset: false in mode second, true in mode existing.
   spreadOverNodes: null
-  # Berth also ranks nodes for this scheduler's pods without devices, so that they leave CPU and memory beside free GPUs.
+  # Whether Berth also ranks nodes for pods without devices, so that they leave CPU and memory beside free GPUs.
   # They are still placed while Berth is down. In mode second, such pods must name this scheduler themselves.
   scoreCpuPods: false
   # The rest is for mode second.
@@ -66,7 +66,7 @@ admissionPolicy:
   enabled: true
   # Warn or Audit to try it out.
   actions: [Deny]
-  # Who may set nodeName on a device pod, or change a record.
+  # Who may set nodeName on a device pod, or change the annotations in which Berth records its devices and plans.
   exemptUsers: []
   exemptGroups: []
 
@@ -106,7 +106,7 @@ releasePods:
 # The first two need the Prometheus Operator's CRDs.
 serviceMonitor:
   enabled: false
-  # With the setting hami-metrics, this is the timeout of a scrape too.
+  # The time between scrapes. With the setting hami-metrics, it is also their timeout.
   interval: 30s
   labels: {}
 prometheusRule:
@@ -121,7 +121,8 @@ rbac:
   # Where Berth may read the ConfigMaps of AMD partition profiles. The namespaces must exist. That of the setting
   # amd-profiles is added, and so is kube-amd-gpu if Helm finds it in the cluster.
   amdNamespaces: []
-  # Lets Berth evict pods, for preemption, berth defrag and berth drain. To turn it off, also set preemption: false.
+  # Lets Berth evict pods, for preemption, berth defrag and berth drain.
+  # If you turn it off, also set settings.preemption to false.
   evict: true
 
 # Empty: a class of the chart's own, so that no workload can preempt its scheduler.
