@@ -113,8 +113,12 @@ final class DemoCommand implements Callable<Integer> {
                         .forEach((reason, nodes) -> out.println("      "
                                 + (nodes == 0 ? "" : Phrases.count(nodes, "node") + ": ") + Text.line(reason, 2_000)));
                 if (!result.node().isEmpty()) {
-                    unplaced.remove(ref);
-                    Unjudged.of(vendors.facts().pod(pod)).forEach(part -> out.println("      not judged: " + part));
+                    PodFacts facts = vendors.facts().pod(pod);
+                    List<String> unjudged = new ArrayList<>(Unjudged.of(facts));
+                    if (unplaced.remove(ref)) {
+                        unjudged.addAll(Unjudged.atCreation(pod, facts, cache.quotas()));
+                    }
+                    unjudged.forEach(part -> out.println("      not judged: " + part));
                 }
             }
             out.println(pending.isEmpty() ? "  none is waiting for a node\n\nDevices" : "\nDevices");

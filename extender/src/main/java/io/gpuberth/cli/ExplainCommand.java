@@ -6,6 +6,7 @@ import io.gpuberth.report.explain.ExplainQuery;
 import io.gpuberth.report.explain.Explanation;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
@@ -22,6 +23,10 @@ import picocli.CommandLine.Parameters;
             "It exits with 3 unless the pod, or every replica in the file together, is known to fit."
         })
 final class ExplainCommand implements Callable<Integer> {
+    /** The order that programs get. People read a file's pods in the order in which they were placed. */
+    private static final Comparator<Explanation> BY_KEY =
+            Comparator.comparing(each -> each.namespace() + "/" + each.name());
+
     @Parameters(arity = "0..1", paramLabel = "POD", description = "NAME, pod/NAME or NAMESPACE/NAME.")
     private String podName = "";
 
@@ -56,7 +61,9 @@ final class ExplainCommand implements Callable<Integer> {
             ExplainQuery query = new ExplainQuery(namespace, podName, file, nodeName, nearest);
             List<Explanation> explanations = query.answer(session, flags.isText());
             flags.print(
-                    explanations,
+                    flags.isText()
+                            ? explanations
+                            : explanations.stream().sorted(BY_KEY).toList(),
                     "No device pod is waiting for a node"
                             + (namespace.isEmpty() ? "." : " in the namespace " + namespace + ". Try -A for all."),
                     query.isListing() ? ExplanationText::printList : ExplanationText::print);

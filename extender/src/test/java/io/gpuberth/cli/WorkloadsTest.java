@@ -28,7 +28,7 @@ class WorkloadsTest {
     @CsvSource(delimiter = '|', textBlock = """
             vllm             | 0 | chat 3/3                                           | skipped Service chat
             kserve           | 0 | summarize-predictor 2/2, summarize-transformer 1/1 | what its ServingRuntime adds
-            kuberay          | 3 | tune-head 1/1, tune-gpu 3/4                        | not enough free memory
+            kuberay          | 3 | tune-gpu 3/4, tune-head 1/1                        | not enough free memory
             kubeflow-trainer | 0 | adapt-node 2/2, distill-master 1/1, distill-worker 2/2 | skipped ClusterTrainingRuntime torch
             """)
     void theExamples(String name, int exitCode, String fitting, String said) throws IOException {
@@ -65,6 +65,9 @@ class WorkloadsTest {
             a claim in the file       | [{kind: Pod, NAME, spec: {GPU, VOLUME}}, {kind: PersistentVolumeClaim, metadata: {name: data}}] | 0 | - where its volumes | not judged: where its volumes
             a resource claim          | {kind: Pod, NAME, spec: {containers: [{name: c}], resourceClaims: [{name: gpu, resourceClaimName: c}]}} | 3 | It may fit on gpu, but only the scheduler knows | only a real scheduler
             pods that cannot be told  | [{kind: Pod, NAME, spec: {GPU}}, {kind: Workflow, metadata: {name: f}, spec: {container: {resources: {limits: {nvidia.com/gpu: 1}}}}}] | 3 | cannot tell which pods this Workflow makes | skipped Workflow f
+            a StatefulSet's own claim | {kind: StatefulSet, NAME, spec: {volumeClaimTemplates: [{metadata: {name: v}}], template: {spec: {GPU, VOLUME}}}} | 0 | - where its volumes | not judged: where its volumes
+            a model on a lost claim   | {kind: InferenceService, NAME, spec: {predictor: {model: {storageUri: 'pvc://data/llm'}}}} | 3 | PersistentVolumeClaim "data" does not exist | "data" does not exist
+            a priority class          | {kind: Pod, NAME, spec: {GPU, priorityClassName: high}} | 0 | - whether the PriorityClass "high" exists | not judged: whether the PriorityClass "high" exists
             a kind that is not known  | {kind: Notebook, NAME, spec: {template: {spec: {GPU}}}} | 0 | the controller of a Notebook | the controller of a Notebook
             a TrainJob and no runtime | {kind: TrainJob, NAME, spec: {trainer: {numNodes: 3, resourcesPerNode: {limits: {nvidia.com/gpu: 1}}}}} | 3 | 2 of 3 replicas fit | w-node-2 Pending
             a group that is too large | {kind: Job, NAME, spec: {parallelism: 3, template: {GROUP, spec: {GPU}}}} | 3 | 2 of 3 replicas fit, so their group does not start | do not all fit at once

@@ -4,6 +4,7 @@ import io.gpuberth.input.Fields;
 import io.gpuberth.input.Json;
 import java.util.List;
 import java.util.Optional;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ArrayNode;
@@ -11,6 +12,8 @@ import tools.jackson.databind.node.ObjectNode;
 
 /** The pods of KServe's InferenceService, whose components are pod specs with a model in place of a container. */
 final class InferenceServices {
+    private static final Pattern CLAIM_URI = Pattern.compile("pvc://([^/]+).*");
+
     private InferenceServices() {}
 
     /** Empty for a model that spans nodes, since KServe works out those pods' number and sizes. */
@@ -58,6 +61,11 @@ final class InferenceServices {
             }
         }
         component.path("containers").forEach(containers::add);
+        model.map(each -> CLAIM_URI.matcher(Json.text(each.path("storageUri"))))
+                .filter(uri -> uri.matches())
+                .ifPresent(uri -> PodTemplate.setVolume(component, "kserve-pvc-source")
+                        .putObject("persistentVolumeClaim")
+                        .put("claimName", uri.group(1)));
         template.set("spec", component.set("containers", containers));
         return PodTemplate.of(
                 service,

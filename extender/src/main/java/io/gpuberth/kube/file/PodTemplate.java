@@ -1,6 +1,7 @@
 package io.gpuberth.kube.file;
 
 import io.gpuberth.input.BadInput;
+import io.gpuberth.input.Json;
 import io.gpuberth.kube.GroupMembership;
 import io.gpuberth.kube.ObjectRef;
 import java.util.List;
@@ -36,6 +37,15 @@ public record PodTemplate(ObjectNode pod, String kind, int replicas, String cave
             annotations.put(GroupMembership.NAME, ref.kind() + "/" + ref.name());
         }
         return new PodTemplate(pod, ref.kind(), (int) replicas, caveat);
+    }
+
+    /** Adds a volume to the pod's spec in place of any of that name, and returns it for its source to be set. */
+    static ObjectNode setVolume(ObjectNode spec, String name) {
+        List<JsonNode> others = spec.path("volumes")
+                .valueStream()
+                .filter(each -> !Json.text(each.path("name")).equals(name))
+                .toList();
+        return spec.putArray("volumes").addAll(others).addObject().put("name", name);
     }
 
     public ObjectRef ref() {

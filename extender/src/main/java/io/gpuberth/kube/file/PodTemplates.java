@@ -10,6 +10,7 @@ import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
 
 /** Finds the pods that a workload makes: by its kind where that is known, and else by the shape of a pod template. */
 final class PodTemplates {
@@ -66,7 +67,7 @@ final class PodTemplates {
                 Fields fields = new Fields(spec);
                 int replicas =
                         ref.kind().endsWith("Job") ? parallelism(fields) : fields.number("replicas", 1, MAX_REPLICAS);
-                return List.of(PodTemplate.of(object, "", spec.path("template"), replicas, ""));
+                return List.of(PodTemplate.of(object, "", withOwnClaims(spec), replicas, ""));
             }
             return switch (ref.kind()) {
                 case "InferenceService" -> InferenceServices.templates(object, file);
@@ -78,6 +79,18 @@ final class PodTemplates {
         } catch (BadInput e) {
             throw e.in(ref.toString());
         }
+    }
+
+    /** A StatefulSet creates each pod's claims, as for an ephemeral volume. They replace any volume of the same name. */
+    private static JsonNode withOwnClaims(JsonNode spec) {
+        ObjectNode template = (ObjectNode) spec.path("template").deepCopy();
+        for (JsonNode claim : spec.path("volumeClaimTemplates")) {
+            String name = Json.text(claim.at("/metadata/name"));
+            PodTemplate.setVolume(ClusterFile.mapping(template, "spec"), name)
+                    .putObject("ephemeral")
+                    .set("volumeClaimTemplate", claim);
+        }
+        return template;
     }
 
     /** The object of that kind and name which a workload refers to, or a missing node. */

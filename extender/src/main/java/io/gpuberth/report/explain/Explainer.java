@@ -77,7 +77,7 @@ public final class Explainer {
                         remedies(scenario, diagnosis, nodes),
                         1,
                         diagnosis.verdict() == PodVerdict.BLOCKED ? 0 : 1,
-                        ""),
+                        List.of()),
                 detailed);
     }
 
@@ -142,14 +142,14 @@ public final class Explainer {
         return PodCauses.of(pod, exists, newClaims, cache, schedulers, now);
     }
 
-    /** What differs between a pod of the cluster and a manifest's replicas. The caveat may be empty. */
+    /** What differs between a pod of the cluster and a manifest's replicas. The caveats are further things that were not judged. */
     record Answer(
             PodVerdict verdict,
             String summary,
             List<Remedy> remedies,
             int replicas,
             int replicasFitting,
-            String caveat) {}
+            List<String> caveats) {}
 
     Explanation explanation(Scenario scenario, Diagnosis diagnosis, Answer answer, int detailed) {
         PodInfo pod = scenario.pod();
@@ -183,9 +183,7 @@ public final class Explainer {
                         .toList(),
                 answer.replicas(),
                 answer.replicasFitting(),
-                Stream.concat(
-                                Unjudged.of(facts).stream(),
-                                Stream.of(answer.caveat()).filter(caveat -> !caveat.isEmpty()))
+                Stream.concat(Unjudged.of(facts).stream(), answer.caveats().stream())
                         .toList(),
                 answer.verdict() == PodVerdict.BLOCKED
                         ? new PreemptionForecast(scenario, preemption).of(results, heldUp)

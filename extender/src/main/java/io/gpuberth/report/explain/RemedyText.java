@@ -126,7 +126,7 @@ record RemedyText(Scenario start, Replicas replicas) {
                 .orElse("");
     }
 
-    /** Adds the step for it. */
+    /** Adds a step for each key that is too low, since the next lowest would become the limit. */
     private String raise(QuotaTrial.Overdraft overdraft, List<RemedyStep> steps) {
         ShareQuota quota = overdraft.quota();
         long more = start.cluster().cache().vendors().resources().stream()
@@ -135,10 +135,15 @@ record RemedyText(Scenario start, Replicas replicas) {
                 .orElseThrow()
                 .covering(overdraft.amount());
         long limit = requireNonNull(quota.hard().get(overdraft.resource())) + more;
-        String key = quota.keys().get(overdraft.resource());
-        steps.add(new RemedyStep(StepAction.RAISE_QUOTA, quota.name() + " " + key, Long.toString(limit)));
-        return "raise " + key + " by " + more + ", to " + limit + ", in the ResourceQuota " + quota.namespace() + "/"
-                + quota.name();
+        List<String> raises = new ArrayList<>();
+        requireNonNull(quota.keys().get(overdraft.resource())).forEach((key, amount) -> {
+            if (amount < limit) {
+                steps.add(new RemedyStep(StepAction.RAISE_QUOTA, quota.name() + " " + key, Long.toString(limit)));
+                raises.add(key + " by " + (limit - amount));
+            }
+        });
+        return "raise " + String.join(" and ", raises) + ", to " + limit + ", in the ResourceQuota " + quota.namespace()
+                + "/" + quota.name();
     }
 
     private boolean areLeaving(List<String> pods) {

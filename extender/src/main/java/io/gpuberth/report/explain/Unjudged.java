@@ -1,11 +1,14 @@
 package io.gpuberth.report.explain;
 
+import io.gpuberth.input.Text;
 import io.gpuberth.kube.PodFacts;
 import io.gpuberth.report.Phrases;
+import io.gpuberth.scheduler.cache.Quotas;
 import java.util.ArrayList;
 import java.util.List;
+import tools.jackson.databind.JsonNode;
 
-/** What could keep a pod off a node, and is left to the scheduler. */
+/** What could keep a pod off a node, and is left to the scheduler or the API server. */
 public final class Unjudged {
     private Unjudged() {}
 
@@ -20,6 +23,24 @@ public final class Unjudged {
                 && (parts.isEmpty() || !pod.waiting().namedClaims().isEmpty())) {
             parts.add("where its volumes, host ports, pod affinity or topology spread let it run");
         }
+        return parts;
+    }
+
+    /** What could make the API server refuse to create the pod. */
+    public static List<String> atCreation(JsonNode manifest, PodFacts pod, Quotas quotas) {
+        List<String> parts = new ArrayList<>();
+        String priorityClass = pod.spec().priorityClass();
+        if (!priorityClass.isEmpty() && !manifest.path("spec").has("priority")) {
+            parts.add("whether the PriorityClass " + Text.quote(priorityClass) + " exists, and its value");
+        }
+        quotas.onAdvertised().stream()
+                .filter(quota -> quota.covers(pod))
+                .flatMap(quota -> pod.spec().extendedResources().stream()
+                        .filter(quota.advertised()::containsKey)
+                        .map(resource -> "whether the ResourceQuota " + quota.name() + ", with requests." + resource
+                                + ": " + quota.advertised().get(resource) + ", lets the API server create it"))
+                .sorted()
+                .forEachOrdered(parts::add);
         return parts;
     }
 }

@@ -20,6 +20,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -121,13 +122,15 @@ final class WorkloadTrial {
                 shown,
                 diagnosis,
                 new Explainer.Answer(
-                        verdict,
-                        summary,
-                        remedies,
-                        replicas.count(),
-                        starts ? placed.count() : 0,
-                        read.template().caveat()),
+                        verdict, summary, remedies, replicas.count(), starts ? placed.count() : 0, caveats(read)),
                 detailed);
+    }
+
+    private List<String> caveats(ReadTemplate read) {
+        return Stream.concat(
+                        Unjudged.atCreation(read.manifest(), read.pod().facts(), cache.quotas()).stream(),
+                        Stream.of(read.template().caveat()).filter(caveat -> !caveat.isEmpty()))
+                .toList();
     }
 
     private Replicas replicas(ReadTemplate read, int members) {

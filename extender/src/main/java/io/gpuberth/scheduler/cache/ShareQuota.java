@@ -12,6 +12,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 
@@ -20,14 +21,14 @@ import tools.jackson.databind.JsonNode;
  * a key with {@code requests.} too, but once for a container however many cards it takes.
  *
  * @param hard by resource name, as written
- * @param keys by resource name, the key that sets its limit
+ * @param keys by resource name, each key on it with its amount, of which the lowest is the limit
  * @param advertised by resource name, the limits on what nodes advertise, which Berth only reports
  */
 public record ShareQuota(
         String namespace,
         String name,
         Map<String, Long> hard,
-        Map<String, String> keys,
+        Map<String, Map<String, Long>> keys,
         Map<String, Long> advertised,
         List<Scope> scopes) {
     private static final List<String> PREFIXES = List.of("limits.", "requests.");
@@ -49,7 +50,7 @@ public record ShareQuota(
     static ShareQuota read(JsonNode quota, List<ManagedResource> managed) {
         JsonNode spec = quota.path("spec");
         Map<String, Long> hard = new HashMap<>();
-        Map<String, String> keys = new HashMap<>();
+        Map<String, Map<String, Long>> keys = new HashMap<>();
         Map<String, Long> advertised = new HashMap<>();
         for (ManagedResource resource : managed) {
             JsonNode requests = spec.path("hard").path("requests." + resource.name());
@@ -60,9 +61,10 @@ public record ShareQuota(
                     resource.role() == ManagedResource.Role.MEMORY || resource.role() == ManagedResource.Role.CORES;
             for (String prefix : share ? PREFIXES : List.<String>of()) {
                 JsonNode limit = spec.path("hard").path(prefix + resource.name());
-                if (!limit.isMissingNode() && amount(limit) < hard.getOrDefault(resource.name(), Long.MAX_VALUE)) {
-                    hard.put(resource.name(), amount(limit));
-                    keys.put(resource.name(), prefix + resource.name());
+                if (!limit.isMissingNode()) {
+                    hard.merge(resource.name(), amount(limit), Math::min);
+                    keys.computeIfAbsent(resource.name(), unused -> new TreeMap<>())
+                            .put(prefix + resource.name(), amount(limit));
                 }
             }
         }

@@ -7,6 +7,7 @@ import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import io.gpuberth.device.AffinitySelectors;
 import io.gpuberth.device.RefusalMessages;
+import io.gpuberth.input.Json;
 import io.gpuberth.kube.GroupMembership;
 import io.gpuberth.kube.LabelSelector;
 import io.gpuberth.kube.ObjectRef;
@@ -137,6 +138,13 @@ class ExplainerTest {
                         List.of(
                                 "Raise limits.nvidia.com/gpumem by 8000, to 18500, in the ResourceQuota default/q, and it fits on idle now.",
                                 "It fits on idle once default/a ends.")),
+                arguments(
+                        "both keys of one quota are too low",
+                        busy().add(
+                                        "{kind: ResourceQuota, metadata: {name: q}, spec: {hard: {limits.nvidia.com/gpumem: 3000, requests.nvidia.com/gpumem: 10000}}}")
+                                .add(share("p", 4_000)),
+                        List.of(
+                                "Raise limits.nvidia.com/gpumem by 11000 and requests.nvidia.com/gpumem by 4000, to 14000, in the ResourceQuota default/q, and it fits on n now. No pod's end would free enough of the quota.")),
                 arguments(
                         "no pod's end is enough, and two quotas are too low",
                         busy().add(QUOTA.formatted("q", 3_000))
@@ -352,5 +360,24 @@ class ExplainerTest {
                 .isEqualTo(new PreemptionOutlook(
                         state, evicts ? "n" : "", evicts ? List.of("default/a") : List.of(), outlook.message()));
         assertThat(explanation.annotations()).doesNotContainKey(RoomPlan.KEY);
+    }
+
+    @Test
+    void aQuotaThatTheApiServerEnforcesIsSaidToBeUnjudged() {
+        List<Explanation> answers = busy().add(
+                        "{kind: ResourceQuota, metadata: {name: q}, spec: {hard: {requests.nvidia.com/gpu: 1}}}")
+                .read()
+                .explainFile(List.of(
+                        share("p", 100).build(),
+                        share("elsewhere", 100)
+                                .build()
+                                .set("metadata", Json.object().put("name", "p").put("namespace", "other"))));
+
+        assertThat(answers)
+                .extracting(Explanation::notJudged)
+                .containsExactly(
+                        List.of(
+                                "whether the ResourceQuota q, with requests.nvidia.com/gpu: 1, lets the API server create it"),
+                        List.of());
     }
 }
