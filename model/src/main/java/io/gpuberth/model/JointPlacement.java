@@ -2,6 +2,7 @@ package io.gpuberth.model;
 
 import java.util.Comparator;
 import java.util.List;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /**
@@ -36,6 +37,11 @@ public final class JointPlacement<M, N> {
         boolean add(M pod, N node);
 
         void removeLast();
+
+        /** Rules out nodes for the pod's next try at no cost to the bound, such as those without a pod that it must join. */
+        default Predicate<N> worthTrying(M pod) {
+            return node -> true;
+        }
     }
 
     private final List<PodClass<M, N>> classes;
@@ -92,8 +98,11 @@ public final class JointPlacement<M, N> {
         }
         // When only equal pods are left, filling each node in turn places as many as any other way.
         boolean greedy = classAt == classes.size() - 1 && current.dependence() == Dependence.NONE;
-        for (int at = firstNode; at < current.nodes().size() && stepsLeft-- > 0; at++) {
-            if (trial.add(current.pods().get(podAt), current.nodes().get(at))) {
+        M pod = current.pods().get(podAt);
+        Predicate<N> worthTrying = trial.worthTrying(pod);
+        for (int at = firstNode; at < current.nodes().size() && stepsLeft > 0; at++) {
+            N node = current.nodes().get(at);
+            if (worthTrying.test(node) && stepsLeft-- > 0 && trial.add(pod, node)) {
                 if (from(classAt, podAt + 1, at)) {
                     return true;
                 }

@@ -14,6 +14,7 @@ import io.gpuberth.scheduler.bind.stored.AllocationRecord;
 import io.gpuberth.scheduler.bind.stored.Intent;
 import io.gpuberth.scheduler.bind.stored.RoomPlan;
 import io.gpuberth.scheduler.cache.NodeView;
+import io.gpuberth.scheduler.cache.PodGroups;
 import io.gpuberth.scheduler.evaluate.NodeEvaluator;
 import io.gpuberth.scheduler.evaluate.PodEvaluation;
 import java.time.Instant;
@@ -22,6 +23,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -31,7 +33,7 @@ record DeviceChoice(
         Map<String, String> annotations,
         @Nullable NodeLock nodeLock) {
     /** Only bound, held and nominated pods can refuse it. It keeps clear of later binds' plans where it can. */
-    static Outcome choose(NodeEvaluator evaluator, NodeView node, PodInfo pod) {
+    static Outcome choose(NodeEvaluator evaluator, PodGroups groups, NodeView node, PodInfo pod) {
         PodEvaluation evaluation = evaluator.evaluateForBind(pod);
         // A moved pod's replacement takes the devices that were planned for it, which the next moves count on.
         Optional<Outcome> asPlanned = node.reservationOf(pod)
@@ -45,6 +47,13 @@ record DeviceChoice(
                 .filter(Allocation.class::isInstance);
         if (asPlanned.isPresent()) {
             return asPlanned.get();
+        }
+        // So does a member of a group, since others may have to join it there.
+        Set<String> ofGroup = groups.plannedDevices(pod);
+        if (!ofGroup.isEmpty()
+                && evaluation.asking(pod.demand().onlyOn(ofGroup)).place(node, node.withAssumedPods(node.bound(), pod))
+                        instanceof Allocation planned) {
+            return planned;
         }
         Outcome clearOfLaterBinds = evaluation.place(node, node.withAssumedPods(node.bound(), pod));
         return clearOfLaterBinds instanceof Allocation

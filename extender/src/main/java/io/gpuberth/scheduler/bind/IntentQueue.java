@@ -70,16 +70,20 @@ final class IntentQueue implements ClusterCache.Listener {
 
     /**
      * The oldest earlier intent, for any node, that this pod's decision depends on. Two first pods with device affinity
-     * would otherwise both win, and two groups start on the same room.
+     * would otherwise both win, two groups start on the same room, and any pod take room that a first
+     * member has just planned.
      */
     Optional<PodInfo> amongPeers(PodInfo pod) {
         boolean startsGroup = startsGroup(pod);
-        return pod.selectors().affinity() == null && !startsGroup
-                ? Optional.empty()
-                : cache.intents()
-                        .filter(other -> other.facts().version() < pod.facts().version())
-                        .filter(other -> pod.seeks(other) || (startsGroup && startsGroup(other)))
-                        .min(OLDEST_FIRST);
+        return cache.intents()
+                .filter(other -> other.facts().version() < pod.facts().version())
+                .filter(other -> pod.seeks(other) || (startsGroup(other) && (startsGroup || mayHaveChosen(other))))
+                .min(OLDEST_FIRST);
+    }
+
+    /** A bind that still waits for its node will see every intent that has been written by now. */
+    private boolean mayHaveChosen(PodInfo pod) {
+        return onNode(pod, nodeOf(pod)).isEmpty() && !awaitsHandOff(pod, nodeOf(pod));
     }
 
     private boolean startsGroup(PodInfo pod) {
@@ -95,7 +99,8 @@ final class IntentQueue implements ClusterCache.Listener {
                 .bindsThatMustWait(
                         namespace,
                         binds,
-                        pod -> Optional.ofNullable(cache.view(nodeOf(pod))).map(NodeView::idle));
+                        pod -> Optional.ofNullable(cache.view(nodeOf(pod))).map(NodeView::idle),
+                        cache.groups()::isPromised);
     }
 
     private Optional<PodInfo> ahead(PodInfo pod) {

@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -34,11 +35,13 @@ final class AssumedPods {
      * that filter saw. A pod that no longer fits is not assumed: its bind is about to fail.
      *
      * @param promised those of the pods that a started group counts on, and that so go first
+     * @param plannedDevices the ids that such a pod takes if it can; empty for any
      */
     static AssumedState assume(
             NodeState bound,
             List<BoundPod> boundPods,
             List<PodInfo> promised,
+            Function<PodInfo, Set<String>> plannedDevices,
             List<PodInfo> pods,
             List<AssumedPod> earlier,
             Policies policies) {
@@ -54,7 +57,16 @@ final class AssumedPods {
             List<PodInfo> unplanned = new ArrayList<>();
             for (PodInfo pod : batch) {
                 AssumedPod old = earlierByUid.get(pod.uid());
-                if (old != null
+                Set<String> ids = promised.contains(pod) ? plannedDevices.apply(pod) : Set.of();
+                if (!ids.isEmpty()
+                        && policies.place(
+                                        state,
+                                        Neighbour.affinity(pod, boundPods, assumedPods)
+                                                .narrow(state, pod.demand().onlyOn(ids)))
+                                instanceof Allocation planned) {
+                    assumedPods.add(new AssumedPod(pod, planned));
+                    state = state.with(planned, pod.demand().host());
+                } else if (old != null
                         && old.pod().demand().equals(pod.demand())
                         && state.holds(old.plan())
                         && Neighbour.affinity(pod, boundPods, assumedPods).allows(state, old.plan())) {

@@ -202,7 +202,13 @@ final class NodeEntry {
                 Stream.concat(binding.values().stream(), held.values().stream()).toList();
         List<PodInfo> promised = groups.promisedOn(facts.name(), coming);
         AssumedPods.AssumedState withAssumed = AssumedPods.assume(
-                state, boundPods, promised, coming, before == null ? List.of() : before.assumedPods(), policies);
+                state,
+                boundPods,
+                promised,
+                groups::plannedDevices,
+                coming,
+                before == null ? List.of() : before.assumedPods(),
+                policies);
         boolean same = before != null && before.offered().equals(withAssumed.state());
         NodeState offered = before != null && same ? before.offered() : withAssumed.state();
         return new NodeView(

@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -25,7 +26,8 @@ import org.jspecify.annotations.Nullable;
  */
 public final class PodGroups {
     /** One pod's plan, read once. */
-    private record StoredGroupPlan(String podKey, String text, Map<String, String> nodes) {}
+    private record StoredGroupPlan(
+            String podKey, String text, Map<String, String> nodes, Map<String, Set<String>> devices) {}
 
     /** Told of each planned node whose room may have changed. The member is null if it has gone. */
     interface RoomListener {
@@ -70,6 +72,18 @@ public final class PodGroups {
     public Optional<String> plannedNode(PodInfo pod) {
         String key = keyOf(pod);
         return key == null ? Optional.empty() : Optional.ofNullable(planOf(key).get(pod.uid()));
+    }
+
+    /** Whether a started group counts on room for the pod. */
+    public boolean isPromised(PodInfo pod) {
+        StoredGroupPlan plan = storedPlanOf(pod);
+        return plan != null && plan.nodes().containsKey(pod.uid());
+    }
+
+    /** The ids of the devices that a started group has planned for the pod. Empty where any would do. */
+    public Set<String> plannedDevices(PodInfo pod) {
+        StoredGroupPlan plan = storedPlanOf(pod);
+        return plan == null ? Set.of() : plan.devices().getOrDefault(pod.uid(), Set.of());
     }
 
     /** Those of the pods for which a started group has room on the node, in the order of their plans. */
@@ -160,7 +174,11 @@ public final class PodGroups {
                                 && known.podKey().equals(pod.ref().key())
                                 && known.text().equals(pod.annotation(GroupPlan.KEY))
                         ? known
-                        : new StoredGroupPlan(pod.ref().key(), pod.annotation(GroupPlan.KEY), GroupPlan.nodesOf(pod)))
+                        : new StoredGroupPlan(
+                                pod.ref().key(),
+                                pod.annotation(GroupPlan.KEY),
+                                GroupPlan.nodesOf(pod),
+                                GroupPlan.devicesOf(pod)))
                 .orElse(null);
     }
 
@@ -172,6 +190,11 @@ public final class PodGroups {
                 .forEach(pod -> live.put(pod.uid(), pod));
         Stream.of(planOf(key), before)
                 .forEach(plan -> plan.forEach((uid, node) -> listener.changed(live.get(uid), node)));
+    }
+
+    private @Nullable StoredGroupPlan storedPlanOf(PodInfo pod) {
+        String key = keyOf(pod);
+        return key == null ? null : stored.get(key);
     }
 
     private Map<String, String> planOf(String key) {

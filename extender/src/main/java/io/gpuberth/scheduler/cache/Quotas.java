@@ -90,18 +90,25 @@ public final class Quotas {
      *
      * @param binds pods with an intent, oldest first
      * @param nodeOf the node that a pod's intent names, if it is known
+     * @param promised the pods that count as used already, whether or not their binds have begun
      * @return by UID of a bind that must wait, the oldest one under the quota that it waits for
      */
     public Map<String, PodInfo> bindsThatMustWait(
-            String namespace, List<PodInfo> binds, Function<PodInfo, Optional<NodeState>> nodeOf) {
+            String namespace,
+            List<PodInfo> binds,
+            Function<PodInfo, Optional<NodeState>> nodeOf,
+            Predicate<PodInfo> promised) {
         Map<String, PodInfo> waitsFor = new HashMap<>();
         for (QuotaAccount account : accounts(namespace)) {
-            long left = Math.max(0, account.balance(assumed -> false).left());
+            long left = Math.max(
+                    0, account.balance(assumed -> promised.test(assumed.pod())).left());
             PodInfo oldest = null;
             for (PodInfo pod : binds) {
                 if (account.limits(pod)) {
-                    left -= account.resource.mostCharge(
-                            pod.demand(), nodeOf.apply(pod).orElse(null));
+                    left -= promised.test(pod)
+                            ? 0
+                            : account.resource.mostCharge(
+                                    pod.demand(), nodeOf.apply(pod).orElse(null));
                     if (oldest == null) {
                         oldest = pod;
                     } else if (left < 0) {

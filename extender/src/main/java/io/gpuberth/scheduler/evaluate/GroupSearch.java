@@ -149,13 +149,19 @@ public final class GroupSearch {
 
     private List<JointPlacement.PodClass<GroupTrial.GroupMember, String>> classes(AllowedNodes allowed) {
         Map<ShapeOnNodes, List<GroupTrial.GroupMember>> alike = new LinkedHashMap<>();
+        List<PodInfo> seekers = group.members().stream()
+                .filter(pod -> pod.selectors().affinity() != null)
+                .toList();
         for (PodInfo pod : group.members()) {
             QuotaHeadroom headroom = evaluator
                     .cache
                     .quotas()
                     .headroom(pod, assumed -> !leftOut.contains(assumed.pod().uid()));
             alike.computeIfAbsent(new ShapeOnNodes(MemberShape.of(pod), allowed.of(pod)), unused -> new ArrayList<>())
-                    .add(new GroupTrial.GroupMember(pod, headroom));
+                    .add(new GroupTrial.GroupMember(
+                            pod,
+                            headroom,
+                            seekers.stream().anyMatch(other -> !other.uid().equals(pod.uid()) && other.seeks(pod))));
         }
         return alike.entrySet().stream()
                 .map(each -> {

@@ -1,6 +1,7 @@
 package io.gpuberth.scheduler.evaluate;
 
 import io.gpuberth.device.PodInfo;
+import io.gpuberth.kube.LabelSelector;
 import io.gpuberth.kube.PodSpec;
 import io.gpuberth.model.Allocation;
 import io.gpuberth.model.Demand;
@@ -16,12 +17,15 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** The nodes with some members of a group on them, judged by Berth's constraints, the quota and the scheduler's totals. */
 final class GroupTrial implements JointPlacement.JointTrial<GroupTrial.GroupMember, String> {
-    /** {@code headroom} leaves out the other members. */
-    record GroupMember(PodInfo pod, QuotaHeadroom headroom) {
+    /** {@code headroom} leaves out the other members. It is {@code sought} if one of them must share its card. */
+    record GroupMember(PodInfo pod, QuotaHeadroom headroom, boolean sought) {
         boolean excludes(NodeView node, GroupMember other, NodeView otherNode) {
             return PodGroup.membership(pod)
                     .rules()
@@ -39,6 +43,9 @@ final class GroupTrial implements JointPlacement.JointTrial<GroupTrial.GroupMemb
     private final NodeEvaluator evaluator;
     private final Map<String, NodeView> views;
     private final List<PlacedMember> placed = new ArrayList<>();
+
+    /** By the text of a device affinity, the nodes that hold a partner from outside the group. */
+    private final Map<String, Set<String>> outsidePartners = new HashMap<>();
 
     GroupTrial(NodeEvaluator evaluator, Map<String, NodeView> views) {
         this.evaluator = evaluator;
@@ -62,7 +69,7 @@ final class GroupTrial implements JointPlacement.JointTrial<GroupTrial.GroupMemb
         }
         PodEvaluation evaluation =
                 new PodEvaluation(evaluator, pod, headroom, new Assumptions(false, other -> false, views));
-        if (evaluation.isFirstOfItsPartners()) {
+        if (member.sought() || evaluation.isFirstOfItsPartners()) {
             // The emptiest card, since the others must join it there.
             Preference own = pod.demand().preference();
             evaluation = evaluation.asking(new Demand(
@@ -76,6 +83,35 @@ final class GroupTrial implements JointPlacement.JointTrial<GroupTrial.GroupMemb
         placed.add(new PlacedMember(member, node, devices));
         views.put(name, node.with(pod, devices));
         return true;
+    }
+
+    @Override
+    public Predicate<String> worthTrying(GroupMember member) {
+        PodInfo pod = member.pod();
+        LabelSelector affinity = pod.selectors().affinity();
+        if (affinity == null) {
+            return node -> true;
+        }
+        Set<String> outside = outsidePartners.computeIfAbsent(affinity.text(), text -> nodesWithOutsidePartners(pod));
+        Set<String> inside = placed.stream()
+                .filter(other -> pod.seeks(other.member().pod()))
+                .map(other -> other.before().name())
+                .collect(Collectors.toSet());
+        return outside.isEmpty() && inside.isEmpty()
+                ? node -> pod.seeks(pod)
+                : node -> inside.contains(node) || outside.contains(node);
+    }
+
+    private Set<String> nodesWithOutsidePartners(PodInfo pod) {
+        Set<String> members =
+                placed.stream().map(each -> each.member().pod().uid()).collect(Collectors.toSet());
+        return views.values().stream()
+                .filter(node -> Stream.concat(
+                                node.boundPods().stream().map(BoundPod::pod),
+                                node.assumedPods().stream().map(AssumedPod::pod))
+                        .anyMatch(other -> pod.seeks(other) && !members.contains(other.uid())))
+                .map(NodeView::name)
+                .collect(Collectors.toSet());
     }
 
     @Override

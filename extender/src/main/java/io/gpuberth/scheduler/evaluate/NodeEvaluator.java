@@ -12,9 +12,11 @@ import io.gpuberth.model.NodeState;
 import io.gpuberth.model.Refusal;
 import io.gpuberth.model.policy.NodeCosts;
 import io.gpuberth.model.policy.Policies;
+import io.gpuberth.model.quota.QuotaHeadroom;
 import io.gpuberth.scheduler.cache.ClusterCache;
 import io.gpuberth.scheduler.cache.NodeView;
 import io.gpuberth.scheduler.cache.PodGroup;
+import io.gpuberth.scheduler.cache.PodGroups;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.Optional;
@@ -69,7 +71,11 @@ public final class NodeEvaluator {
 
     /** For a bind whose turn has come: the binds that are still under way are later ones, and must yield to it. */
     public PodEvaluation evaluateForBind(PodInfo pod) {
-        return new PodEvaluation(this, pod, cache.quotas().headroom(pod, false), Assumptions.AT_BIND);
+        // But the members of a started group keep their quota from all others.
+        PodGroups groups = cache.groups();
+        QuotaHeadroom headroom =
+                cache.quotas().headroom(pod, other -> groups.isPromised(other.pod()) && !groups.isPromised(pod));
+        return new PodEvaluation(this, pod, headroom, Assumptions.AT_BIND);
     }
 
     /** How many of the node's free devices a pod without devices would leave short of CPU or memory. */

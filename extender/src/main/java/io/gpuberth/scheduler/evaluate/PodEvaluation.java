@@ -47,6 +47,7 @@ public final class PodEvaluation {
                 new MovedPodConstraint(pod),
                 affinity,
                 ShareTotalsConstraint.of(pod, evaluator.cache.vendors(), assumptions.absent()),
+                new GroupTotalsConstraint(pod, assumptions),
                 new HandOffConstraint(pod, evaluator.cache, evaluator.loop),
                 new QuotaConstraint(pod, headroom, policies, affinity::demandOn));
     }

@@ -289,7 +289,7 @@ public final class Preemptor implements ClusterCache.Listener {
                         Stream.of(pod))
                 .toList();
         return cache.quotas()
-                .bindsThatMustWait(pod.facts().namespace(), nominated, other -> Optional.empty())
+                .bindsThatMustWait(pod.facts().namespace(), nominated, other -> Optional.empty(), other -> false)
                 .containsKey(pod.uid());
     }
 

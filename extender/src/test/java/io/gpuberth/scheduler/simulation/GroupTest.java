@@ -193,6 +193,112 @@ class GroupTest extends Scripted {
     }
 
     @Test
+    void aPodThatAnotherReplicaBindsDuringTheFirstBindLeavesThePlannedRoom() {
+        Instance other = ready();
+        JsonNode first = group("g", 3).get(0);
+        JsonNode single = seen(cards("single", 1));
+        CompletableFuture<String> start = replica.bind(first, "a");
+        while (replica.cache().view("b").assumedPods().isEmpty() && !start.isDone()) {
+            time.run(1);
+        }
+
+        assertThat(outcome(other.bind(single, "b"))).isNotEmpty();
+        assertThat(outcome(start)).isEmpty();
+    }
+
+    @Test
+    void aDevicePodLeavesTheCpuOfMembersThatHaveYetToBeBound() {
+        List<JsonNode> group = Stream.of("g0", "g1")
+                .map(name -> seen(member(name, "g", 2, 1).spec("overhead", Map.of("cpu", 6))))
+                .toList();
+        start(group.get(0));
+        JsonNode hungry = seen(cards("hungry", 1).spec("overhead", Map.of("cpu", 3)));
+        JsonNode modest = seen(cards("modest", 1).spec("overhead", Map.of("cpu", 2)));
+
+        assertThat(refusal(replica, hungry, "b")).contains("cpu");
+        assertThat(outcome(replica.bind(hungry, "b"))).contains("cpu");
+        assertThat(outcome(replica.bind(modest, "b"))).isEmpty();
+        assertThat(offered(group.get(1))).containsExactly("b");
+    }
+
+    @Test
+    void bindsLeaveTheQuotaOfMembersThatHaveYetToBeBound() {
+        store.create(SimulatedWorkload.quota("default", 12_000));
+        List<JsonNode> group = Stream.of("g0", "g1")
+                .map(name -> seen(member(name, "g", 2, 1).limit(Keys.NVIDIA_MEMORY, 4_000)))
+                .toList();
+        start(group.get(0));
+        JsonNode p = seen(nvidia("p", 4_000));
+        JsonNode q = seen(nvidia("q", 4_000));
+
+        List<CompletableFuture<String>> binds = List.of(replica.bind(p, "b"), replica.bind(q, "c"));
+
+        assertThat(binds.stream().map(this::outcome).filter(error -> !error.isEmpty()))
+                .singleElement()
+                .asString()
+                .contains("quota");
+        start(group.get(1));
+    }
+
+    @Test
+    void aTightFitOfDifferentMembersOutlivesTheReplica() {
+        List<JsonNode> group = Stream.of(8_001, 7_999, 7_002, 6_998, 2_000)
+                .map(size -> seen(member("g" + size, "g", 5, 1)
+                        .limit(Keys.NVIDIA_MEMORY, size)
+                        .onlyOn("a")))
+                .toList();
+        start(group.get(4));
+        replica.loop.kill();
+        replica = ready();
+
+        assertThat(offered(seen(nvidia("other", 1_000)))).containsExactly("b", "c");
+        group.subList(0, 4).forEach(this::start);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aMemberTakesACardWithRoomForThoseThatMustJoinIt(boolean bindsFirst) {
+        start(seen(nvidia("resident", 6_000)));
+        JsonNode leader = seen(member("leader", "g", 3, 1)
+                .limit(Keys.NVIDIA_MEMORY, 7_000)
+                .label("app", "leader")
+                .onlyOn("a"));
+        JsonNode follower = seen(member("follower", "g", 3, 1)
+                .limit(Keys.NVIDIA_MEMORY, 7_000)
+                .annotate("gpuberth.io/device-affinity", "app=leader"));
+        JsonNode third = seen(member("third", "g", 3, 2));
+
+        (bindsFirst ? List.of(leader, third, follower) : List.of(third, leader, follower)).forEach(this::start);
+
+        assertThat(annotation(follower, Keys.RECORD)).contains("GPU-a-1");
+    }
+
+    @Test
+    void partnersFindTheOneEmptyCardBehindManyThatHoldOnlyOneOfThem() {
+        IntStream.range(0, 150)
+                .forEach(i ->
+                        world.addNode(NodeFixture.nvidia("small" + i, 1, 10_000).label("fast", "yes")));
+        Object preferSmall = YamlFile.parse(
+                        "{nodeAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [{weight: 1, preference: {matchExpressions: [{key: fast, operator: Exists}]}}]}}")
+                .get(0);
+        List<JsonNode> group = Stream.of("g0", "g1")
+                .map(name -> seen(member(name, "g", 2, 1)
+                        .limit(Keys.NVIDIA_MEMORY, 7_000)
+                        .label("app", "g")
+                        .spec("affinity", preferSmall)
+                        .annotate("gpuberth.io/device-affinity", "app=g")))
+                .toList();
+
+        assertThat(passing(
+                        replica,
+                        group.get(0),
+                        store.nodes().stream()
+                                .map(node -> Store.ref(node).name())
+                                .toArray(String[]::new)))
+                .containsExactly("a");
+    }
+
+    @Test
     void aReplacementRunsAlone() {
         List<JsonNode> group = group("g", 3);
         group.forEach(this::start);
