@@ -101,6 +101,12 @@ final class GroupPreemptor {
                 });
     }
 
+    /** The scheduler may have written to a member during the search, but a write that comes late must not land on a bound pod. */
+    private long version(PodInfo member) {
+        PodInfo now = cache.pod(member.facts().ref(), member.uid());
+        return (now == null || now.facts().bound() ? member : now).facts().version();
+    }
+
     /** Every replica writes the same member first, and only the one that succeeds goes on. */
     private CompletableFuture<?> record(List<GroupPreemptionSearch.MemberRoom> rooms) {
         if (rooms.isEmpty()) {
@@ -110,6 +116,7 @@ final class GroupPreemptor {
         Function<GroupPreemptionSearch.MemberRoom, MetadataPatch> patch = room -> room.member()
                 .facts()
                 .patch()
+                .at(version(room.member()))
                 .annotate(Map.of(
                         RoomPlan.KEY,
                         RoomPlan.preemption(

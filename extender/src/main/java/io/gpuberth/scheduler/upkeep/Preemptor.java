@@ -312,6 +312,9 @@ public final class Preemptor implements ClusterCache.Listener {
         if (!failure.isConflict() && !failure.isNotFound()) {
             LOG.warn("Cannot preempt for {}: {}", waiting.ref, failure.getMessage());
             waiting.pace.rest(LONGEST_PAUSE_AFTER_FAILURE);
+        } else {
+            // The view is behind.
+            waiting.pace.postpone(Duration.ofSeconds(1));
         }
     }
 }

@@ -3,6 +3,7 @@ package io.gpuberth.scheduler.simulation;
 import io.gpuberth.kube.ObjectRef;
 import io.gpuberth.kube.WatchSource;
 import io.gpuberth.kube.Watcher;
+import io.gpuberth.scheduler.bind.stored.RoomPlan;
 import io.gpuberth.testkit.Keys;
 import java.util.HashMap;
 import java.util.Map;
@@ -15,6 +16,7 @@ final class Feed implements Watcher {
     private final String name;
     private final Watcher receiver;
     private final Map<ObjectRef, String> lastIntents = new HashMap<>();
+    private final Map<ObjectRef, String> lastPlans = new HashMap<>();
     private final Runnable list;
     private long busyUntil;
     private boolean listing;
@@ -85,9 +87,12 @@ final class Feed implements Watcher {
             return;
         }
         Dice dice = world.dice;
-        // The protocol assumes that a watch which goes on has skipped no intent. It may skip anything else.
+        // The protocol assumes that a watch which goes on has skipped no intent and no preemption. It may skip anything
+        // else.
         String intent = Store.annotation(object, Keys.INTENT);
         boolean expendable = intent.equals(lastIntents.put(Store.ref(object), intent)) || intent.isEmpty();
+        String plan = Store.ref(object).kind().equals("Pod") ? Store.annotation(object, RoomPlan.KEY) : "";
+        expendable &= plan.equals(lastPlans.put(Store.ref(object), plan)) || plan.isEmpty();
         if (toLose > 0) {
             toLose--;
         } else if (dice.strikes(Fault.EXPIRED_WATCH)) {

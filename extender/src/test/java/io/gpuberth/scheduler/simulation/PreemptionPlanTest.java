@@ -284,6 +284,22 @@ class PreemptionPlanTest extends Scripted {
         assertThat(annotation(first, RoomPlan.KEY)).isEmpty();
     }
 
+    @Test
+    void aMembersPlanThatArrivesAfterItsBindingIsRefused() {
+        Instance replica = ready();
+        List<JsonNode> members = List.of(add(member(0, 2)), add(member(1, 2)));
+        members.forEach(pod -> markUnschedulable(pod, "Berth: full"));
+        Runnable bindBoth = () -> members.forEach(
+                pod -> store.edit(pod, it -> it.withObjectProperty("spec").put("nodeName", "elsewhere")));
+        replica.connection.before("patch Pod", () -> replica.connection.before("patch Pod", bindBoth));
+        time.run(10_000);
+
+        assertThat(members)
+                .filteredOn(pod ->
+                        !nodeOf(pod).isEmpty() && annotation(pod, RoomPlan.KEY).isEmpty())
+                .hasSize(1);
+    }
+
     private List<JsonNode> group(int size) {
         ready();
         ready();
