@@ -12,6 +12,7 @@ import io.gpuberth.device.OwnKey;
 import io.gpuberth.device.PodInfo;
 import io.gpuberth.device.Vendor;
 import io.gpuberth.input.BadInput;
+import io.gpuberth.kube.Controller;
 import io.gpuberth.kube.NodeFacts;
 import io.gpuberth.kube.PodFacts;
 import io.gpuberth.kube.WatchedObjects;
@@ -124,7 +125,31 @@ final class HamiVendor implements Vendor, HandOffHook, OverlapHook, Contradictio
                         "the node's " + pool.resource() + " cards are in use through HAMi's plugin, which has left no "
                                 + declared.register(),
                         "end its pods there, or bring it back",
-                        pod.ref() + " holds one"));
+                        pod.ref() + " holds one"))
+                .or(() -> awaitingRegister(pool, bound));
+    }
+
+    /** HAMi's plugin may advertise its slots before it lists the cards. Its pod is on the node before either. */
+    private Optional<Disagreement> awaitingRegister(Pool pool, Collection<PodInfo> bound) {
+        if (!declared.type().equals("NVIDIA") || !pool.resource().equals(declared.wholeCards())) {
+            return Optional.empty();
+        }
+        return bound.stream()
+                .map(PodInfo::facts)
+                .filter(HamiVendor::runsNvidiaPlugin)
+                .findFirst()
+                .map(pod -> new Disagreement(
+                        "HAMi's plugin is on the node, and has yet to write " + declared.register(),
+                        "if that lasts, see its log, or keep it off the node",
+                        pod.ref() + " runs it"));
+    }
+
+    /** As HAMi's chart labels it. */
+    private static boolean runsNvidiaPlugin(PodFacts pod) {
+        Controller owner = pod.controller();
+        return owner != null
+                && owner.kind().equals("DaemonSet")
+                && "hami-device-plugin".equals(pod.labels().get("app.kubernetes.io/component"));
     }
 
     /** The plugin's annotations may have come with a copied manifest, so the record decides where there is one. */
