@@ -3,7 +3,9 @@ package io.gpuberth.scheduler.bind;
 import io.gpuberth.device.PodInfo;
 import io.gpuberth.kube.EventLoop;
 import io.gpuberth.kube.PodFacts;
+import io.gpuberth.scheduler.cache.AssumedPod;
 import io.gpuberth.scheduler.cache.ClusterCache;
+import io.gpuberth.scheduler.cache.NodeView;
 import io.gpuberth.scheduler.cache.PodGroup;
 import java.time.Duration;
 import java.util.Collections;
@@ -21,7 +23,8 @@ import org.jspecify.annotations.Nullable;
  * scheduler does not say which node it chose, so filter gives such a pod only one.
  *
  * <p>A hold ends when the pod is bound, goes, is filtered again, is marked unschedulable anew, or times out. It lives in
- * this replica's memory: losing it costs a retry, never a device.
+ * this replica's memory: losing it costs a retry, never a device. A claim that names a node starts a hold on every
+ * replica, which outlasts the making of the volume, since the scheduler calls bind only after that.
  */
 public final class RoomHolder implements ClusterCache.Listener {
     /** The longest that the scheduler lets a pod wait at Permit. It waits 10 minutes for a volume by default. */
@@ -29,6 +32,9 @@ public final class RoomHolder implements ClusterCache.Listener {
 
     /** A gang that cannot be completed is rejected without a word to extenders. */
     static final Duration AFTER_GANG_MEMBER_REFUSED = Duration.ofSeconds(30);
+
+    /** The scheduler looks at a pod's claims once a second, and then calls bind. */
+    private static final Duration AFTER_VOLUME_MADE = Duration.ofMinutes(1);
 
     /** A pod that the watch has not shown by then was deleted before its filter. */
     private static final Duration UNSEEN_POD = Duration.ofSeconds(10);
@@ -43,6 +49,9 @@ public final class RoomHolder implements ClusterCache.Listener {
         final Set<String> earlierMessages = new HashSet<>(Set.of(""));
 
         Duration lifetime = LONGEST_HOLD;
+
+        /** A claim of the pod's has named the node. */
+        boolean followsClaim;
 
         RoomHold(PodInfo pod, String node) {
             this.pod = pod;
@@ -69,12 +78,7 @@ public final class RoomHolder implements ClusterCache.Listener {
     public void hold(PodInfo pod, String node) {
         CountDownLatch done = new CountDownLatch(1);
         loop.execute(() -> {
-            RoomHold hold = new RoomHold(pod, node);
-            hold.earlierMessages.add(pod.facts().unschedulable());
-            watched(hold)
-                    .ifPresent(seen -> hold.earlierMessages.add(seen.facts().unschedulable()));
-            byUid.put(pod.uid(), hold);
-            cache.hold(pod, node);
+            begin(pod, node);
             done.countDown();
         });
         loop.await(done);
@@ -122,6 +126,48 @@ public final class RoomHolder implements ClusterCache.Listener {
         }
     }
 
+    @Override
+    public void nodeChanged(NodeView node) {
+        for (AssumedPod assumed : node.assumedPods()) {
+            PodInfo pod = assumed.pod();
+            if (isProvisionedOn(pod, node.name())) {
+                loop.execute(() -> followClaim(pod, node.name()));
+            }
+        }
+    }
+
+    private void followClaim(PodInfo seen, String node) {
+        PodInfo pod = cache.pod(seen.facts().ref(), seen.uid());
+        RoomHold hold = byUid.get(seen.uid());
+        if (pod != null
+                && !pod.facts().bound()
+                && !pod.facts().deleting()
+                && (hold == null || !hold.node.equals(node))) {
+            renew(begin(pod, node));
+        }
+    }
+
+    private RoomHold begin(PodInfo pod, String node) {
+        RoomHold hold = new RoomHold(pod, node);
+        hold.earlierMessages.add(pod.facts().unschedulable());
+        watched(hold).ifPresent(seen -> hold.earlierMessages.add(seen.facts().unschedulable()));
+        byUid.put(pod.uid(), hold);
+        cache.hold(pod, node);
+        return hold;
+    }
+
+    private void renew(RoomHold hold) {
+        hold.followsClaim = true;
+        hold.lifetime = loop.since(hold.since).plus(AFTER_VOLUME_MADE);
+    }
+
+    private boolean isProvisionedOn(PodInfo pod, String node) {
+        return cache.volumeClaims()
+                .provisioningNode(pod.facts())
+                .filter(node::equals)
+                .isPresent();
+    }
+
     private void shortenHoldsOfGang(PodFacts member) {
         for (RoomHold hold : byUid.values()) {
             PodFacts other = hold.pod.facts();
@@ -137,11 +183,11 @@ public final class RoomHolder implements ClusterCache.Listener {
     private void expire() {
         for (RoomHold hold : List.copyOf(byUid.values())) {
             Duration age = loop.since(hold.since);
-            if (cache.volumeClaims()
-                    .provisioningNode(hold.pod.facts())
-                    .filter(hold.node::equals)
-                    .isPresent()) {
-                hold.lifetime = age.plus(LONGEST_HOLD);
+            if (isProvisionedOn(hold.pod, hold.node)) {
+                renew(hold);
+            } else if (hold.followsClaim && cache.volumeClaims().delay(hold.pod.facts())) {
+                // The provisioner has given up on the node, and the scheduler starts over.
+                hold.lifetime = Duration.ZERO;
             }
             if (age.compareTo(watched(hold).isPresent() ? hold.lifetime : UNSEEN_POD) >= 0) {
                 release(hold.pod.uid());

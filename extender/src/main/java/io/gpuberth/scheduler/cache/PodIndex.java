@@ -190,8 +190,9 @@ final class PodIndex {
         }
         // A member for which room has been made elsewhere could not use its planned node.
         String nominated = RoomPlan.nominatedNode(facts);
-        Optional<String> held = Optional.ofNullable(holds.get(pod.uid()))
-                .or(() -> volumeClaims.provisioningNode(facts))
+        Optional<String> held = volumeClaims
+                .provisioningNode(facts)
+                .or(() -> Optional.ofNullable(holds.get(pod.uid())))
                 .or(() -> groups.plannedNode(pod).filter(planned -> nominated.isEmpty() || nominated.equals(planned)));
         if (held.isPresent()) {
             return new PodPosition(held.get(), PodState.HELD);

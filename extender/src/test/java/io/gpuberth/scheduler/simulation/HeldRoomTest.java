@@ -87,6 +87,59 @@ class HeldRoomTest extends Scripted {
     }
 
     @Test
+    void everyReplicaKeepsTheRoomFromTheVolumesEndToTheBind() {
+        JsonNode pod = seen(withVolume("p"));
+        JsonNode other = seen(card("other"));
+        claim("p", "{}", "a");
+        time.run(100);
+
+        claim("p", "{volumeName: disk}", "a");
+        time.run(5_000);
+
+        assertThat(offered(other)).containsExactly("b");
+        assertThat(outcome(replica.bind(pod, "a"))).isEmpty();
+    }
+
+    @Test
+    void aPodThatDoesNotFollowItsVolumeSoonLosesTheRoom() {
+        seen(withVolume("p"));
+        claim("p", "{}", "a");
+        time.run(100);
+
+        claim("p", "{volumeName: disk}", "a");
+        time.run(62_000);
+
+        assertThat(offered(seen(card("other")))).containsExactly("a", "b");
+    }
+
+    @Test
+    void theHoldMovesToTheNodeThatTheClaimNames() {
+        assertThat(offered(seen(withVolume("p")))).containsExactly("a");
+        JsonNode other = seen(card("other"));
+
+        // Another replica had the next filter call.
+        claim("p", "{}", "b");
+        time.run(100);
+        assertThat(offered(other)).containsExactly("a");
+
+        claim("p", "{volumeName: disk}", "b");
+        time.run(5_000);
+        assertThat(offered(other)).containsExactly("a");
+    }
+
+    @Test
+    void aProvisionerThatGivesUpEndsTheHold() {
+        offered(seen(withVolume("p")));
+        claim("p", "{}", "a");
+        time.run(2_000);
+
+        claim("p", "{}", "");
+        time.run(2_000);
+
+        assertThat(offered(seen(card("other")))).containsExactly("a", "b");
+    }
+
+    @Test
     void aHoldForAPodThatTheWatchNeverShowsEndsSoon() {
         JsonNode pod = add(withVolume("p"));
         store.delete(pod);
