@@ -94,15 +94,22 @@ public final class SoftPreferences {
         JsonNode constraints = spec.path("topologySpreadConstraints");
         Controller controller = pod.controller();
         if (constraints.isEmpty() && controller != null && SPREAD_BY_DEFAULT.contains(controller.kind())) {
-            return Stream.of(perPodInDomain(ZONE, other -> controller.equals(other.controller()), -1));
+            return Stream.of(spreadOver(ZONE, other -> controller.equals(other.controller())));
         }
         return constraints
                 .valueStream()
                 .filter(each -> Json.text(each.path("whenUnsatisfiable")).equals("ScheduleAnyway"))
-                .map(each -> perPodInDomain(
+                .map(each -> spreadOver(
                         Json.text(each.path("topologyKey")),
-                        selectedBy(each).and(other -> other.namespace().equals(pod.namespace())),
-                        -1));
+                        selectedBy(each).and(other -> other.namespace().equals(pod.namespace()))));
+    }
+
+    /** The scheduler ranks a node that lacks the label below all that have it. */
+    private ToDoubleFunction<NodeFacts> spreadOver(String topologyKey, Predicate<PodFacts> counted) {
+        ToDoubleFunction<NodeFacts> score = perPodInDomain(topologyKey, counted, -1);
+        double last =
+                cluster.stream().map(NodeView::facts).mapToDouble(score).min().orElse(0) - 1;
+        return node -> node.labels().containsKey(topologyKey) ? score.applyAsDouble(node) : last;
     }
 
     private static Predicate<PodFacts> selectedBy(JsonNode term) {

@@ -200,6 +200,20 @@ class HeldRoomTest extends Scripted {
         assertThat(offered(seen(choosy))).containsExactly("b");
     }
 
+    @Test
+    void aNodeInNoZoneIsTheLastChoiceOfAPodThatSpreadsOverZones() {
+        world.addNode(NodeFixture.nvidia("zoneless", 1, 16_000));
+        assertThat(outcome(replica.bind(seen(nvidia("first", 1_000).label("app", "db")), "a")))
+                .isEmpty();
+        time.run(5_000);
+        JsonNode spread = YamlFile.parse(
+                        "{maxSkew: 1, topologyKey: topology.kubernetes.io/zone, whenUnsatisfiable: ScheduleAnyway, labelSelector: {matchLabels: {app: db}}}")
+                .get(0);
+        JsonNode pod = seen(nvidia("p", 1_000).label(GANG, "g").spec("topologySpreadConstraints", List.of(spread)));
+
+        assertThat(passing(replica, pod, "a", "zoneless")).containsExactly("a");
+    }
+
     private List<String> offered(JsonNode pod) {
         return passing(replica, pod, "a", "b");
     }
