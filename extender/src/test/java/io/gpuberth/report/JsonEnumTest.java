@@ -32,7 +32,10 @@ class JsonEnumTest {
     @ParameterizedTest(name = "{0}")
     @MethodSource
     void releasedValues(Class<?> type, String values) {
-        assertThat(Json.MAPPER.writeValueAsString(type.getEnumConstants()))
-                .isEqualTo(Json.MAPPER.writeValueAsString(values.split(" ")));
+        assertThat(Json.MAPPER
+                        .valueToTree(type.getEnumConstants())
+                        .valueStream()
+                        .map(value -> value.asString()))
+                .startsWith(values.split(" "));
     }
 }

@@ -189,12 +189,15 @@ class KubeApiTest {
         var log = new ListAppender<ILoggingEvent>();
         log.start();
         Logger logger = (Logger) LoggerFactory.getLogger(KubeApi.class);
+        // A command that ran earlier in this JVM may have turned the log down.
+        logger.setLevel(ch.qos.logback.classic.Level.WARN);
         logger.addAppender(log);
 
         connect().get("/a").join();
         api.get("/b").join();
 
         logger.detachAppender(log);
+        logger.setLevel(null);
         assertThat(log.list)
                 .extracting(ILoggingEvent::getFormattedMessage)
                 .containsExactly("The API server warns: 299 - \"deprecated\"");
