@@ -18,12 +18,16 @@ case " $* ${BERTH_CLUSTER_FILE:+--cluster-file}" in
   " demo "* | *" --cluster-file"*) archives=$jar.file ;;
   *) archives=$jar.live ;;
 esac
-archive=$archives-$(LC_ALL=C TZ=UTC ls -lLn "$jar" "$(command -v "$java")" 2>/dev/null | cksum | tr ' ' -).jsa
-if [ -f "$archive" ] && [ -z "$(find "$jar" -newer "$archive")" ]; then
-  # The JVM passes over an archive that it cannot use, but would say so on standard output.
-  [ ! -s "$archive" ] || exec "$java" $quick -Xlog:disable -XX:SharedArchiveFile="$archive" ${JAVA_OPTS:-} -jar "$jar" "$@"
-  exec "$java" $quick ${JAVA_OPTS:-} -jar "$jar" "$@"
-fi
+key=$archives-$(LC_ALL=C TZ=UTC ls -lLn "$jar" "$(command -v "$java")" 2>/dev/null | cksum | tr ' ' -)
+# An archive's name has its size too, since one that was cut short crashes the JVM.
+name_for() { echo "$key-$(wc -c 2>/dev/null <"$1" | tr -d ' ').jsa"; }
+for archive in "$key"-*.jsa; do
+  if [ "$archive" = "$(name_for "$archive")" ] && [ -z "$(find "$jar" -newer "$archive" 2>/dev/null)" ]; then
+    # The JVM passes over any other archive that it cannot use, but would say so on standard output.
+    [ ! -s "$archive" ] || exec "$java" $quick -Xlog:disable -XX:SharedArchiveFile="$archive" ${JAVA_OPTS:-} -jar "$jar" "$@"
+    exec "$java" $quick ${JAVA_OPTS:-} -jar "$jar" "$@"
+  fi
+done
 
 # The first report that reads a cluster lists the classes for the archive.
 case " $* " in
@@ -44,7 +48,7 @@ if [ $status = 0 ] || [ $status = 3 ]; then
   {
     "$java" $quick -Xshare:dump -XX:SharedClassListFile="$work/classes" -XX:SharedArchiveFile="$work/archive" \
       -cp "$jar" || { rm -f "$work/archive" && touch "$work/archive"; } || :
-    rm -f "$archives"-*.jsa && mv -f "$work/archive" "$archive" || :
+    rm -f "$archives"-*.jsa && mv -f "$work/archive" "$(name_for "$work/archive")" || :
   } </dev/null >/dev/null 2>&1
 fi
 exit $status

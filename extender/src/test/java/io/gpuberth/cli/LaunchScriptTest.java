@@ -3,6 +3,7 @@ package io.gpuberth.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.gpuberth.testkit.ChildProcess;
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -63,6 +64,16 @@ class LaunchScriptTest {
 
         jar = folder.resolve("cannot-be-written/berth.jar");
         assertThat(run("", "inspect")).hasLineCount(2).doesNotContain(USES_ARCHIVE, LISTS_CLASSES);
+    }
+
+    @Test
+    void anArchiveThatWasCutShortIsMadeAnew() throws IOException {
+        run("", "inspect");
+        File[] archives = jar.getParent().toFile().listFiles((unused, name) -> name.endsWith(".jsa"));
+        Files.writeString(archives[0].toPath(), "cl");
+
+        assertThat(run("", "inspect")).contains(LISTS_CLASSES).doesNotContain(USES_ARCHIVE);
+        assertThat(run("", "inspect")).contains(USES_ARCHIVE);
     }
 
     @ParameterizedTest
