@@ -8,6 +8,7 @@ import static io.gpuberth.report.StyledText.Style.WARN;
 import static io.gpuberth.report.StyledText.plain;
 
 import io.gpuberth.model.Plugin;
+import io.gpuberth.report.Phrases;
 import io.gpuberth.report.StyledText;
 import io.gpuberth.report.inspect.DeviceAmount;
 import io.gpuberth.report.inspect.NodeReport;
@@ -149,7 +150,9 @@ final class NodeReportText {
                 plain("    "),
                 bar((double) used / devices.size(), true),
                 plain("  " + used + "/" + devices.size() + (pool.replicas() ? " replicas" : " devices")
-                        + (size > 0 ? " of " + gib(size) + " GiB" : "") + "  "),
+                        + (size > 0 ? " of " + gib(size) + " GiB" : "")
+                        + (pool.replicatedCards() > 0 ? " on " + Phrases.count(pool.replicatedCards(), "card") : "")
+                        + "  "),
                 BAD.of(unhealthy > 0 ? unhealthy + " unhealthy  " : ""),
                 plain(devices.stream()
                         .flatMap(device -> device.pods().stream())

@@ -95,6 +95,12 @@ public interface Hook {
         Duration longestAdmission(Pool pool);
     }
 
+    /** For a plugin whose devices can be replicas of cards. */
+    interface ReplicaHook extends Hook {
+        /** How many cards the pool's replicas are of, or 0 if that is unknown. */
+        long cardsBehind(NodeFacts node, Pool pool);
+    }
+
     /** For a plugin whose ids are positions, which shift when a device is lost. */
     interface RenumberingHook extends Hook {
         /** The device that may now be the one that had this id, which the pool lacks. */

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.LoadingCache;
 import io.gpuberth.device.Disagreement;
+import io.gpuberth.device.Hook;
 import io.gpuberth.device.Hook.CardIndexHook;
 import io.gpuberth.device.Hook.RecallHook;
 import io.gpuberth.device.Hook.RecallHook.Recollection;
@@ -25,7 +26,7 @@ import java.util.function.Consumer;
 import java.util.stream.Collectors;
 
 /** A node's annotations as pools. */
-final class HamiNodes implements RecallHook, CardIndexHook {
+final class HamiNodes implements RecallHook, CardIndexHook, Hook.ReplicaHook {
     private static final Plugin HAMI = Plugin.of(Plugin.MIB, Plugin.Trait.STEERABLE, Plugin.Trait.SHARING);
     private static final Plugin WHOLE = Plugin.of(Plugin.MIB, Plugin.Trait.STEERABLE);
 
@@ -78,6 +79,11 @@ final class HamiNodes implements RecallHook, CardIndexHook {
         } catch (BadInput reportedByPools) {
             return new Recollection(seenBefore, Map.of());
         }
+    }
+
+    @Override
+    public long cardsBehind(NodeFacts node, Pool pool) {
+        return new OwnPlugin(declared, node).cardsBehind(pool.resource());
     }
 
     /** The oldest syntax has no indexes, and reads as 0 for every card. */

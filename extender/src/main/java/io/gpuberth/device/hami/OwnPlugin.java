@@ -38,9 +38,7 @@ record OwnPlugin(Declaration declared, NodeFacts node) {
     /** The replicas that have a name of their own. Their labels keep the plain one. */
     Pool renamedPool(Consumer<String> faults) {
         String resource = declared.replicas();
-        Pool pool = replicas(
-                resource,
-                resource.endsWith(RENAMED) ? resource.substring(0, resource.lastIndexOf('.')) : declared.wholeCards());
+        Pool pool = replicas(resource, labelsOf(resource));
         boolean besideHami =
                 node.annotations().containsKey(declared.register()) && node.allocatable(declared.wholeCards()) > 0;
         return besideHami && pool.closed() == null
@@ -61,6 +59,18 @@ record OwnPlugin(Declaration declared, NodeFacts node) {
                         "remove " + declared.register() + ", or the own plugin's sharing",
                         "label " + resource + STRATEGY + " is " + node.label(resource + STRATEGY)))
                 : Optional.empty();
+    }
+
+    long cardsBehind(String resource) {
+        long perCard = replicasPerCard(resource, labelsOf(resource));
+        return perCard > 1 ? ContainerLimits.inUnits(node.capacity(resource), perCard) : 0;
+    }
+
+    private String labelsOf(String resource) {
+        if (!resource.equals(declared.replicas())) {
+            return resource;
+        }
+        return resource.endsWith(RENAMED) ? resource.substring(0, resource.lastIndexOf('.')) : declared.wholeCards();
     }
 
     private Pool replicas(String resource, String labels) {

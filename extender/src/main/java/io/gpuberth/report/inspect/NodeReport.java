@@ -53,6 +53,7 @@ public record NodeReport(
     /**
      * @param steered Berth picks the device; otherwise the kubelet does, and the ids are only positions
      * @param replicas each device is one of several replicas of a card, and has that part of the card's size
+     * @param replicatedCards how many cards those are; 0 if that is unknown, or the devices are no replicas
      * @param closed why it takes no new pods; empty while it does
      */
     public record PoolReport(
@@ -61,6 +62,7 @@ public record NodeReport(
             boolean steered,
             boolean shared,
             boolean replicas,
+            long replicatedCards,
             String closed,
             LargestRequest largest,
             List<DeviceReport> devices) {}

@@ -1,5 +1,6 @@
 package io.gpuberth.report.inspect;
 
+import io.gpuberth.device.Hook;
 import io.gpuberth.device.PodInfo;
 import io.gpuberth.device.RefusalMessages;
 import io.gpuberth.model.Allocation;
@@ -127,9 +128,19 @@ public final class NodeReports {
                 pool.plugin().is(Plugin.Trait.STEERABLE),
                 pool.plugin().is(Plugin.Trait.SHARING),
                 pool.plugin().is(Plugin.Trait.REPLICAS),
+                replicatedCards(node, pool),
                 closed == null ? "" : RefusalMessages.of(closed),
                 largest(open),
                 devices);
+    }
+
+    private long replicatedCards(NodeView node, Pool pool) {
+        return cache.vendors()
+                .of(pool.resource())
+                .hook(Hook.ReplicaHook.class)
+                .filter(hook -> pool.plugin().is(Plugin.Trait.REPLICAS))
+                .map(hook -> hook.cardsBehind(node.facts(), pool))
+                .orElse(0L);
     }
 
     /** What a new pod can count on: none of the room that is kept for others, and nothing on a node that is down. */

@@ -61,7 +61,8 @@ function devices(pool, view) {
   const used = pool.devices.filter((device) => device.fill > 0).length;
   return [
     el("div.grid", pool.devices.map((device) => bar(device, view))),
-    el("p.faint", `${used} of ${count(pool.devices.length, pool.replicas ? "replica" : "device")} in use`, size > 0 && `, ${gib(size)} GiB each`),
+    el("p.faint", `${used} of ${count(pool.devices.length, pool.replicas ? "replica" : "device")} in use`,
+      pool.replicatedCards > 0 && ` on ${count(pool.replicatedCards, "card")}`, size > 0 && `, ${gib(size)} GiB each`),
   ];
 }
 

@@ -142,7 +142,7 @@ class OwnPluginTest {
         Path file = Files.writeString(
                 folder.resolve("cluster.json"), sliced(SHARED).build().toString());
         assertThat(CommandRun.berth("inspect", "--cluster-file=" + file).out())
-                .contains("nvidia.com/gpu.shared  (T4, time-slicing)", "0/8 replicas of 3.9 GiB");
+                .contains("nvidia.com/gpu.shared  (T4, time-slicing)", "0/8 replicas of 3.9 GiB on 2 cards");
     }
 
     private static NodeFixture sliced(String resource) {
