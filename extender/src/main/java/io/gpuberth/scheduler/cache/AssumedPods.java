@@ -26,7 +26,7 @@ final class AssumedPods {
     /** Every replica ranks rivals alike, so they agree on whose plan stands. */
     private static final Comparator<PodInfo> FIRST_SERVED = Comparator.comparingInt(PodInfo::priority)
             .reversed()
-            .thenComparingLong(pod -> RoomPlan.of(pod.facts()).map(RoomPlan::at).orElse(0L));
+            .thenComparingLong(pod -> RoomPlan.turnOf(pod.facts()));
 
     private AssumedPods() {}
 
@@ -87,10 +87,12 @@ final class AssumedPods {
     }
 
     /**
-     * A nominated pod's room includes what terminating pods and its victims still hold. It keeps clear of assumed pods where it can, but
-     * gives way only to those of higher priority: the others are the very binds that it must be kept from.
+     * A nominated pod's room includes what terminating pods and its victims still hold. It keeps clear of assumed pods
+     * where it can, but gives way only to those of higher priority, or whose own preemption here came first. The others
+     * are the very binds that it must be kept from.
      */
     static List<AssumedPod> reservations(
+            String node,
             NodeState idle,
             List<BoundPod> boundPods,
             List<AssumedPod> assumedPods,
@@ -116,7 +118,11 @@ final class AssumedPods {
                                     && !ownVictims.contains(each.pod().uid()))
                             .toList());
             List<AssumedPod> higher = assumedPods.stream()
-                    .filter(assumed -> assumed.pod().priority() > pod.priority())
+                    .filter(assumed -> assumed.pod().priority() > pod.priority()
+                            || (RoomPlan.of(assumed.pod().facts())
+                                            .filter(plan -> plan.node().equals(node))
+                                            .isPresent()
+                                    && FIRST_SERVED.compare(assumed.pod(), pod) < 0))
                     .toList();
             Optional<Allocation> room = firstRoom(
                             pod, idle, outlooks, Stream.concat(reservations.stream(), assumedPods.stream()), policies)

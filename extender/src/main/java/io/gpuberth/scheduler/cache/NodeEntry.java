@@ -229,6 +229,7 @@ final class NodeEntry {
                                         promised.stream().map(PodInfo::uid))
                                 .collect(Collectors.toSet()),
                 AssumedPods.reservations(
+                        facts.name(),
                         checked.idle(),
                         boundPods,
                         withAssumed.assumedPods(),

@@ -11,6 +11,7 @@ import io.gpuberth.scheduler.cache.NodeView;
 import io.gpuberth.scheduler.cache.PodGroup;
 import io.gpuberth.scheduler.evaluate.FilterOffer;
 import io.gpuberth.scheduler.evaluate.GroupPreemptionSearch;
+import io.gpuberth.scheduler.evaluate.PreemptionSearch;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
@@ -101,6 +102,19 @@ final class GroupPreemptor {
                 });
     }
 
+    /** Members get their turns in any order, and one may count on the victims of another on its node. */
+    private static List<PodFacts> victims(
+            GroupPreemptionSearch.MemberRoom room, List<GroupPreemptionSearch.MemberRoom> all) {
+        return PreemptionSearch.ruledOut(room.member().facts()).isPresent()
+                ? List.of()
+                : all.stream()
+                        .filter(other -> other.node().equals(room.node()))
+                        .flatMap(other -> other.victims().stream())
+                        .map(PodInfo::facts)
+                        .distinct()
+                        .toList();
+    }
+
     /** The scheduler may have written to a member during the search, but a write that comes late must not land on a bound pod. */
     private long version(PodInfo member) {
         PodInfo now = cache.pod(member.facts().ref(), member.uid());
@@ -119,13 +133,7 @@ final class GroupPreemptor {
                 .at(version(room.member()))
                 .annotate(Map.of(
                         RoomPlan.KEY,
-                        RoomPlan.preemption(
-                                        room.member().facts(),
-                                        room.node(),
-                                        room.victims().stream()
-                                                .map(PodInfo::facts)
-                                                .toList(),
-                                        now)
+                        RoomPlan.preemption(room.member().facts(), room.node(), victims(room, rooms), now)
                                 .text()));
         return parts.cluster()
                 .patch(patch.apply(rooms.get(0))

@@ -21,6 +21,9 @@ record PreemptionSteps(ClusterCache cache, NodeEvaluator evaluator, boolean enab
         if (!enabled || pod.facts().deleting()) {
             return new PlanStep.EndStep();
         }
+        if (!plan.approved()) {
+            return new PlanStep.ApproveStep();
+        }
         Optional<PodGroup> group = cache.groups().starting(pod);
         return group.isPresent() ? nextInGroup(plan, group.get()) : nextAlone(plan, pod, List.of());
     }
@@ -43,7 +46,7 @@ record PreemptionSteps(ClusterCache cache, NodeEvaluator evaluator, boolean enab
         if (group.missing() > 0 || plans.size() < group.members().size() || !plans.contains(plan)) {
             return new PlanStep.BlockedStep("not every pod of its group has a plan", PlanStep.BRIEFLY);
         }
-        if (!plans.get(0).equals(plan)) {
+        if (!plans.get(0).equals(plan) || !plans.stream().allMatch(RoomPlan::approved)) {
             return new PlanStep.WaitStep();
         }
         List<PodInfo> victims = plans.stream()

@@ -65,7 +65,7 @@ public final class RoomPlanExecutor implements ClusterCache.Listener {
             RoomPlan.PodIdentity waiting = plan.waiting();
             NodeView node = cache.view(plan.node());
             boolean matters = plan.cause() == RoomPlan.PlanCause.PREEMPTION
-                    ? !(state.step() instanceof PlanStep.EndStep)
+                    ? plan.approved() && !(state.step() instanceof PlanStep.EndStep)
                     : state.step() instanceof PlanStep.EvictStep;
             if (waiting == null || node == null || !matters) {
                 return take(state);
@@ -111,12 +111,16 @@ public final class RoomPlanExecutor implements ClusterCache.Listener {
             }
             blockedBy = "";
             if (state.step() instanceof PlanStep.ApproveStep) {
+                String approved = plan.approve(state.holder().version()).text();
                 return cluster.patch(state.holder()
-                        .annotate(Map.of(
-                                RoomPlan.KEY,
-                                plan.approve().text(),
-                                MoveSteps.LAST_AUTOMATIC,
-                                loop.now().toString())));
+                        .annotate(
+                                plan.cause() == RoomPlan.PlanCause.PREEMPTION
+                                        ? Map.of(RoomPlan.KEY, approved)
+                                        : Map.of(
+                                                RoomPlan.KEY,
+                                                approved,
+                                                MoveSteps.LAST_AUTOMATIC,
+                                                loop.now().toString())));
             }
             return state.step() instanceof PlanStep.EndStep
                     ? cluster.patch(state.holder().remove(Set.of(RoomPlan.KEY)))
@@ -205,6 +209,10 @@ public final class RoomPlanExecutor implements ClusterCache.Listener {
 
     /** Replicas start at different moments, so that one mostly finds the work done. */
     private void follow(RoomPlan plan, ObjectRef holder) {
-        workQueue.add(plan, SETTLE.plusMillis(random.nextLong(SETTLE.toMillis())), new PlanRun(plan, holder)::start);
+        boolean awaitsTurn = plan.cause() == RoomPlan.PlanCause.PREEMPTION && !plan.approved();
+        workQueue.add(
+                plan,
+                awaitsTurn ? Duration.ZERO : SETTLE.plusMillis(random.nextLong(SETTLE.toMillis())),
+                new PlanRun(plan, holder)::start);
     }
 }

@@ -146,6 +146,23 @@ class PreemptionPlanTest extends Scripted {
     }
 
     @Test
+    void aPlanThatWasMadeEarlierButWrittenLaterDoesNotTakeTheRoom() {
+        Instance replica = ready();
+        JsonNode first = refused(replica, urgent("first"), "n");
+        time.run(3_000);
+        JsonNode late = add(pod("late", Keys.GPU_MEM, 12).spec("priority", 100));
+        List<PodFacts> victims =
+                evictions.evicted.stream().map(World.VENDORS.facts()::pod).toList();
+        String plan = RoomPlan.preemption(facts(late), "n", victims, VirtualLoop.EPOCH)
+                .text();
+        store.edit(late, it -> Store.annotations(it).put(RoomPlan.KEY, plan));
+        time.run(3_000);
+
+        assertThat(refusal(replica, late, "n")).contains("kept for a pod");
+        assertThat(outcome(replica.bind(first, "n"))).isEmpty();
+    }
+
+    @Test
     void aQuotaForOnePodEvictsForOnlyOne() {
         world.addNode(NodeFixture.nvidia("gpus", 2, 16_000));
         store.create(SimulatedWorkload.quota("limited", 16_000));
@@ -222,7 +239,7 @@ class PreemptionPlanTest extends Scripted {
     void aStoredPlanOfVersion1IsCarriedOut() {
         JsonNode urgent = add(urgent("urgent"));
         String plan = """
-            {"version":1,"uid":"%1$s","cause":"preemption","node":"n","at":5,"approved":true,
+            {"version":1,"uid":"%1$s","cause":"preemption","node":"n","at":5,"approved":true,"turn":7,
              "waiting":{"namespace":"default","name":"urgent","uid":"%1$s"},
              "victims":[{"pod":{"namespace":"default","name":"large","uid":"%2$s"}}]}""".formatted(Store.uid(urgent), Store.uid(large));
         store.edit(urgent, it -> Store.annotations(it).put(RoomPlan.KEY, plan));

@@ -23,9 +23,10 @@ import tools.jackson.core.type.TypeReference;
  * the same plan: a preemption on the waiting pod, and moves on the node that the pods leave.
  *
  * @param uid of the object that carries it. A plan with another came with a copied manifest, and means nothing
- * @param at when it was made, in Unix milliseconds. It orders rival plans, and tells one plan from the next
+ * @param at when it was made, in Unix milliseconds. It tells one plan from the next
  * @param waiting the pod for which the freed room is kept, if any
- * @param approved false for automatic moves until it is known that no others are under way
+ * @param approved false for a preemption until it has its turn, and for automatic moves until no others are under way
+ * @param turn a version that the pod had while it carried the plan. Of rival preemptions, the lower goes first
  */
 public record RoomPlan(
         int version,
@@ -35,6 +36,7 @@ public record RoomPlan(
         long at,
         @Nullable PodIdentity waiting,
         boolean approved,
+        long turn,
         List<Victim> victims) {
     public static final String KEY = "gpuberth.io/room-plan";
     private static final int VERSION = 1;
@@ -109,7 +111,8 @@ public record RoomPlan(
                 node,
                 now.toEpochMilli(),
                 PodIdentity.of(pod),
-                true,
+                false,
+                0,
                 victims.stream()
                         .map(victim -> new Victim(PodIdentity.of(victim), null))
                         .toList());
@@ -125,6 +128,7 @@ public record RoomPlan(
                 now.toEpochMilli(),
                 waiting == null ? null : PodIdentity.of(waiting),
                 cause != PlanCause.AUTOMATIC_DEFRAG,
+                0,
                 victims);
     }
 
@@ -147,8 +151,16 @@ public record RoomPlan(
         return of(pod).map(RoomPlan::node).orElse(pod.nominatedNode());
     }
 
-    public RoomPlan approve() {
-        return new RoomPlan(version, uid, cause, node, at, waiting, true, victims);
+    public RoomPlan approve(long holderVersion) {
+        return new RoomPlan(version, uid, cause, node, at, waiting, true, holderVersion, victims);
+    }
+
+    /**
+     * The pod's place among rivals of its priority. Until its plan is approved that is the pod's version, which only grows.
+     * So a plan whose write arrives late can never overtake one that has begun to evict.
+     */
+    public static long turnOf(PodFacts pod) {
+        return of(pod).map(plan -> plan.approved ? plan.turn : pod.version()).orElse(0L);
     }
 
     /** Whether the pod replaces one that these moves take off the node, and none that they keep on it. */
@@ -163,7 +175,7 @@ public record RoomPlan(
 
     /** With fewer victims there is no room to keep for the waiting pod. */
     public RoomPlan withOnly(List<Victim> some) {
-        return new RoomPlan(version, uid, cause, node, at, some.equals(victims) ? waiting : null, approved, some);
+        return new RoomPlan(version, uid, cause, node, at, some.equals(victims) ? waiting : null, approved, turn, some);
     }
 
     public Set<String> victimUids() {
