@@ -102,12 +102,12 @@ final class GroupPreemptor {
                 });
     }
 
-    /** Members get their turns in any order, and one may count on the victims of another on its node. */
+    /** A member may count on the victims of earlier ones on its node, and may get its turn before they do. */
     private static List<PodFacts> victims(
             GroupPreemptionSearch.MemberRoom room, List<GroupPreemptionSearch.MemberRoom> all) {
         return PreemptionSearch.ruledOut(room.member().facts()).isPresent()
                 ? List.of()
-                : all.stream()
+                : all.subList(0, all.indexOf(room) + 1).stream()
                         .filter(other -> other.node().equals(room.node()))
                         .flatMap(other -> other.victims().stream())
                         .map(PodInfo::facts)

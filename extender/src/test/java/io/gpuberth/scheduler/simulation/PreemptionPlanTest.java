@@ -16,6 +16,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -275,6 +276,13 @@ class PreemptionPlanTest extends Scripted {
 
         assertThat(evictions.names()).containsExactlyInAnyOrder("far", "medium", "small");
         assertThat(group).extracting(this::nodeOf).containsExactlyInAnyOrder("m", "n");
+    }
+
+    /** In these runs, a member that is told of all the victims takes the card that the next one needs. */
+    @Test
+    void membersOfDifferentSizesKeepTheCardsThatWerePlannedForThem() {
+        assertThat(Stream.of(22_350, 22_803).map(seed -> Simulation.run(seed).evictions.evicted))
+                .noneMatch(List::isEmpty);
     }
 
     @Test
