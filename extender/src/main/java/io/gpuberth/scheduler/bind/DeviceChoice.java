@@ -13,8 +13,8 @@ import io.gpuberth.model.Outcome;
 import io.gpuberth.scheduler.bind.stored.AllocationRecord;
 import io.gpuberth.scheduler.bind.stored.Intent;
 import io.gpuberth.scheduler.bind.stored.RoomPlan;
+import io.gpuberth.scheduler.cache.ClusterCache;
 import io.gpuberth.scheduler.cache.NodeView;
-import io.gpuberth.scheduler.cache.PodGroups;
 import io.gpuberth.scheduler.evaluate.NodeEvaluator;
 import io.gpuberth.scheduler.evaluate.PodEvaluation;
 import java.time.Instant;
@@ -22,9 +22,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Step 6: a pod's devices, chosen once no earlier bind remains, and what the Binding must say of them. */
@@ -33,23 +31,17 @@ record DeviceChoice(
         Map<String, String> annotations,
         @Nullable NodeLock nodeLock) {
     /** Only bound, held and nominated pods can refuse it. It keeps clear of later binds' plans where it can. */
-    static Outcome choose(NodeEvaluator evaluator, PodGroups groups, NodeView node, PodInfo pod) {
+    static Outcome choose(NodeEvaluator evaluator, ClusterCache cache, NodeView node, PodInfo pod) {
         PodEvaluation evaluation = evaluator.evaluateForBind(pod);
         // A moved pod's replacement takes the devices that were planned for it, which the next moves count on.
-        Optional<Outcome> asPlanned = node.reservationOf(pod)
-                .filter(reserved -> reserved.pod().facts().bound())
-                .filter(reserved -> reserved.pod().demand().needs().stream()
-                        .allMatch(need -> need.selector().namesDevices()))
-                .map(reserved ->
-                        reserved.plan().grants().stream().map(Grant::device).collect(Collectors.toSet()))
-                .map(ids ->
-                        evaluation.asking(pod.demand().onlyOn(ids)).place(node, node.withHeldPods(node.bound(), pod)))
-                .filter(Allocation.class::isInstance);
-        if (asPlanned.isPresent()) {
-            return asPlanned.get();
+        Set<String> ofMove = cache.movingPods().plannedDevices(pod, node.name());
+        if (!ofMove.isEmpty()
+                && evaluation.asking(pod.demand().onlyOn(ofMove)).place(node, node.withHeldPods(node.bound(), pod))
+                        instanceof Allocation planned) {
+            return planned;
         }
         // So does a member of a group, since others may have to join it there.
-        Set<String> ofGroup = groups.plannedDevices(pod);
+        Set<String> ofGroup = cache.groups().plannedDevices(pod);
         if (!ofGroup.isEmpty()
                 && evaluation.asking(pod.demand().onlyOn(ofGroup)).place(node, node.withAssumedPods(node.bound(), pod))
                         instanceof Allocation planned) {

@@ -25,7 +25,7 @@ record GroupStart(Outcome outcome, Map<String, String> annotations) {
     static GroupStart choose(ClusterCache cache, NodeEvaluator evaluator, NodeView node, PodInfo pod) {
         PodGroup group = cache.groups().starting(pod).orElse(null);
         if (group == null) {
-            return new GroupStart(DeviceChoice.choose(evaluator, cache.groups(), node, pod), Map.of());
+            return new GroupStart(DeviceChoice.choose(evaluator, cache, node, pod), Map.of());
         }
         GroupSearch search = evaluator.searchForBind(group);
         GroupPlacement placement = search.placeOn(pod, node.name());
@@ -33,7 +33,7 @@ record GroupStart(Outcome outcome, Map<String, String> annotations) {
             cache.expectGroup(group, Map.of());
             return new GroupStart(placement.refusal(), Map.of());
         }
-        Outcome alone = DeviceChoice.choose(evaluator, cache.groups(), search.view(node), pod);
+        Outcome alone = DeviceChoice.choose(evaluator, cache, search.view(node), pod);
         if (alone instanceof Refusal) {
             return new GroupStart(alone, Map.of());
         }

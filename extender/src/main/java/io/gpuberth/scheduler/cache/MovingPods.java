@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class MovingPods {
     /** A pod for which moves keep room on a node. One that is bound stands in for its replacement. */
-    private record KeptRoom(String node, PodInfo pod) {}
+    private record KeptRoom(String node, PodInfo pod, Set<String> devices) {}
 
     private static final class NodeMoves {
         final RoomPlan plan;
@@ -95,6 +95,15 @@ public final class MovingPods {
         return RoomPlan.of(pod.facts()).map(RoomPlan::node).orElse("");
     }
 
+    /** The devices that a move has planned on the node for a replacement, or none. Safe on any thread. */
+    public Set<String> plannedDevices(PodInfo pod, String node) {
+        return kept.stream()
+                .filter(room -> room.node().equals(node) && AssumedPod.standsFor(room.pod(), pod))
+                .findFirst()
+                .map(KeptRoom::devices)
+                .orElse(Set.of());
+    }
+
     /** Whether the victim has been evicted, and the replacement that the plan expects of it has been bound. */
     public boolean isReplaced(RoomPlan plan, RoomPlan.Victim victim) {
         PodInfo live = live(victim.pod());
@@ -160,7 +169,7 @@ public final class MovingPods {
         for (NodeMoves moves : byNode.values()) {
             PodInfo waiting = moves.plan.waiting() == null ? null : live(moves.plan.waiting());
             if (waiting != null && !waiting.facts().bound() && !waiting.facts().deleting()) {
-                rooms.add(new KeptRoom(moves.plan.node(), waiting));
+                rooms.add(new KeptRoom(moves.plan.node(), waiting, Set.of()));
             }
             for (RoomPlan.Victim victim : moves.plan.victims()) {
                 RoomPlan.Replacement replacement = victim.replacement();
@@ -168,10 +177,11 @@ public final class MovingPods {
                         ? moves.victims.get(victim.pod().uid())
                         : waitingReplacement(moves, replacement);
                 if (pod != null && replacement != null && !isReplaced(moves.plan, victim)) {
+                    Set<String> devices = Set.copyOf(replacement.devices());
                     rooms.add(new KeptRoom(
                             replacement.node(),
-                            new PodInfo(
-                                    pod.facts(), pod.demand().onlyOn(Set.copyOf(replacement.devices())), pod.fault())));
+                            new PodInfo(pod.facts(), pod.demand().onlyOn(devices), pod.fault()),
+                            devices));
                 }
             }
         }

@@ -179,6 +179,21 @@ class MovesTest extends Scripted {
         assertThat(evictions.evicted).isEmpty();
     }
 
+    @Test
+    void aReplicaThatNeverSawTheVictimGivesItsReplacementThePlannedCard() {
+        JsonNode moved = twoNodes("a", "b", "true").get(0);
+        world.addNode(NodeFixture.gpushare("c", 2, 16));
+        running(placedByGpushare("on-c", "c", 1, 6));
+        planMove(moved, "c");
+        Instance first = ready();
+        time.run(6_000);
+        world.crash(first);
+
+        JsonNode replacement = store.pod("default", "on-a-again").orElseThrow();
+        assertThat(outcome(ready().bind(replacement, "c"))).isEmpty();
+        assertThat(annotation(replacement, Keys.RECORD)).contains("\"id\":\"0\"");
+    }
+
     private List<JsonNode> waitingPods(String... names) {
         new Scheduler(world).start();
         return Stream.of(names)
