@@ -132,11 +132,26 @@ record PreemptionSteps(ClusterCache cache, NodeEvaluator evaluator, boolean enab
                         && each.priority() < pod.priority())
                 .toList();
         if (!running.isEmpty()) {
-            return new PlanStep.EvictStep(running);
+            return hasStuckRival(pod, node) ? new PlanStep.WaitStep() : new PlanStep.EvictStep(running);
         }
         if (!needed.get().isEmpty()) {
             return PlanStep.awaitTermination(node);
         }
         return held ? new PlanStep.WaitStep() : NOT_PLACED;
+    }
+
+    /** An earlier plan that has no room is about to be given up. Evictions would revive it, and it would take their room. */
+    private boolean hasStuckRival(PodInfo pod, NodeView node) {
+        long turn = RoomPlan.turnOf(pod.facts());
+        return cache.pods().stream()
+                .anyMatch(other -> other.priority() == pod.priority()
+                        && !other.facts().deleting()
+                        && RoomPlan.of(other.facts())
+                                .filter(plan -> plan.node().equals(node.name()))
+                                .isPresent()
+                        && RoomPlan.turnOf(other.facts()) < turn
+                        && cache.serves(other.facts())
+                        && node.reservationOf(other).isEmpty()
+                        && !node.heldUids().contains(other.uid()));
     }
 }

@@ -164,6 +164,20 @@ class PreemptionPlanTest extends Scripted {
     }
 
     @Test
+    void anEarlierPlanThatHasNoRoomDoesNotTakeTheRoomOfALaterOne() {
+        JsonNode stuck = add(urgent("stuck"));
+        String plan = RoomPlan.preemption(facts(stuck), "n", List.of(), VirtualLoop.EPOCH)
+                .text();
+        store.edit(stuck, it -> Store.annotations(it).put(RoomPlan.KEY, plan));
+        Instance replica = ready();
+        JsonNode later = refused(replica, urgent("later"), "n");
+        time.run(15_000);
+
+        assertThat(evictions.names()).containsExactly("medium", "small");
+        assertThat(outcome(replica.bind(later, "n"))).isEmpty();
+    }
+
+    @Test
     void aQuotaForOnePodEvictsForOnlyOne() {
         world.addNode(NodeFixture.nvidia("gpus", 2, 16_000));
         store.create(SimulatedWorkload.quota("limited", 16_000));
