@@ -105,7 +105,7 @@ final class Login {
             String badKey = "client-certificate and client-key must be readable PEM, with an unencrypted RSA or EC key";
             String badAuthority = "certificate-authority is not a readable certificate in PEM";
             KeyManager[] keys = hasCertificate() ? quietly(badKey, this::keyManagers) : null;
-            tls = SSLUtils.sslContext(keys, quietly(badAuthority, () -> SSLUtils.trustManagers(config)));
+            tls = SSLUtils.sslContext(keys, quietly(badAuthority, () -> CertificateAuthorities.trustManagers(config)));
         }
         return tls;
     }
