@@ -20,7 +20,7 @@ import org.junit.jupiter.api.io.TempDir;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** {@code berth defrag --apply} and {@code berth drain}, with a real scheduler and controller manager. */
+/** {@code berth defrag --apply}, {@code berth drain} and automatic moves, with a real scheduler and controller manager. */
 class DefragIT {
     @RegisterExtension
     final Lab lab = Lab.withScheduler();
@@ -45,6 +45,30 @@ class DefragIT {
         assertThat(berth("defrag", "--apply")).contains("finds no moves");
         assertThat(lab.api().list("/api/v1/nodes"))
                 .noneMatch(node -> node.at("/metadata/annotations").has(RoomPlan.KEY));
+    }
+
+    /** The scheduler calls another replica, which has the setting off. */
+    @Test
+    void aReplicaMovesAMarkedPodByItselfForOneThatHasWaited() {
+        scatter(2, 2);
+        lab.refused(pod("wide", Keys.NVIDIA, 2), "Berth:");
+        String marked = Manifests.name(replicas().get(0));
+        String unmarked = Manifests.name(replicas().get(1));
+        String vacated = Manifests.nodeName(lab.get(marked));
+        lab.plane().kubectl("annotate", "-n", lab.namespace(), "pod", marked, "gpuberth.io/movable=true");
+
+        lab.own(BerthProcess.launch(lab.plane().kubeconfig(), "--automatic-defrag=true", "--defrag-after=1s"))
+                .awaitReady()
+                .filter(lab.get("wide"), "n0", "n1");
+
+        assertThat(lab.running("wide")).hasSize(2);
+        assertThat(Manifests.nodeName(lab.get("wide"))).isEqualTo(vacated);
+        replicas().forEach(pod -> lab.running(Manifests.name(pod)));
+        assertThat(replicas())
+                .extracting(Manifests::name)
+                .hasSize(2)
+                .contains(unmarked)
+                .doesNotContain(marked);
     }
 
     @Test
