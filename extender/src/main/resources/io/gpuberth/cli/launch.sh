@@ -7,7 +7,7 @@ case ${1:-} in
 esac
 
 # The others spend their time loading classes and compiling; docs/performance.md has the figures.
-quick='-XX:TieredStopAtLevel=1 -XX:CICompilerCount=1'
+quick='-XX:TieredStopAtLevel=1 -XX:CICompilerCount=1 -XX:C1MaxInlineSize=10'
 case "${JAVA_OPTS:-} ${JAVA_TOOL_OPTIONS:-} ${JDK_JAVA_OPTIONS:-} ${_JAVA_OPTIONS:-}" in
   *Use*GC*) ;; # The JVM refuses a second collector.
   *) quick="$quick -XX:+UseSerialGC" ;;
