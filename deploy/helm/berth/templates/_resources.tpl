@@ -5,6 +5,11 @@ that the webhook explains. As in Berth, a declaration under a shipped name chang
 {{- define "berth.resources" -}}
 {{- $shipped := .Files.Get "files/vendors.yaml" | fromYaml -}}
 {{- $vendors := dict -}}
+{{- range $vendor := $shipped.declared -}}
+  {{- if and $vendor.replicas (contains (toJson $vendor.replicas) (toJson $.Values.settings.vendors)) -}}
+    {{- $_ := unset $vendor "replicas" -}}
+  {{- end -}}
+{{- end -}}
 {{- range concat $shipped.declared (.Values.settings.vendors | default list) -}}
   {{- $vendor := get $vendors .name | default dict -}}
   {{- range $field, $value := . -}}

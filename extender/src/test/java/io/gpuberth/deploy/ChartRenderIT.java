@@ -39,7 +39,8 @@ class ChartRenderIT {
             """;
 
     @ParameterizedTest
-    @ValueSource(strings = {"settings: {}", DECLARED})
+    @ValueSource(
+            strings = {"settings: {}", DECLARED, "settings: {vendors: [{name: nvidia, count: nvidia.com/gpu.shared}]}"})
     void configuresTheSchedulerAndAdmissionAsBerthWould(String values, @TempDir Path folder) throws IOException {
         Chart chart = Chart.render(values);
         Path settings = Files.writeString(folder.resolve("settings.yaml"), chart.file("settings.yaml"));

@@ -49,7 +49,13 @@ public final class Declarations {
             throw new BadInput("vendors: expected a list of declarations");
         }
         Map<String, JsonNode> byName = new LinkedHashMap<>();
-        shipped().forEach(each -> byName.put(Json.text(each.path("name")), each));
+        for (JsonNode each : shipped()) {
+            // Settings from before that field may give its resource another use.
+            if (each.has("replicas") && holds(declared, each.get("replicas"))) {
+                ((ObjectNode) each).remove("replicas");
+            }
+            byName.put(Json.text(each.path("name")), each);
+        }
         Set<String> seen = new HashSet<>();
         for (JsonNode each : declared) {
             String name =
@@ -66,6 +72,10 @@ public final class Declarations {
         requireDistinct(all, "key", Declaration::key);
         requireDistinctResources(all);
         return all.stream().<Vendor>map(HamiVendor::new).toList();
+    }
+
+    private static boolean holds(JsonNode tree, JsonNode value) {
+        return tree.equals(value) || tree.valueStream().anyMatch(child -> holds(child, value));
     }
 
     private static Declaration read(Fields fields) {

@@ -50,6 +50,19 @@ class DeclarationsTest {
     }
 
     @ParameterizedTest(name = "{0}")
+    @CsvSource(delimiter = '|', textBlock = """
+            [{name: nvidia, count: nvidia.com/gpu.shared}]    | nvidia
+            [{name: nvidia, replicas: nvidia.com/gpu.shared}] | nvidia
+            [{name: hygon, count: nvidia.com/gpu.shared}]     | hygon
+            """)
+    void anOperatorMayUseTheShippedNameOfReplicas(String declared, String owner) {
+        Vendor vendor = vendors(declared).of("nvidia.com/gpu.shared");
+
+        assertThat(vendor.name()).isEqualTo(owner);
+        assertThat(vendor.resources()).extracting(ManagedResource::name).containsOnlyOnce("nvidia.com/gpu.shared");
+    }
+
+    @ParameterizedTest(name = "{0}")
     @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
             {name: acme}                                     | vendors:         | expected a list
             [acme]                                           | vendors[0]:      | expected a mapping
@@ -71,7 +84,7 @@ class DeclarationsTest {
             [{ACME, memory-factor: 2}]                       | vendors acme: memory        | missing
             [{name: nvidia, default-memory: 4Gi}]            | vendors nvidia: default-memory | not a whole number
             [{name: nvidia, memory-factor: 4096}]            | vendors nvidia: memory-factor  | to 2048
-            [{ACME, replicas: nvidia.com/gpu.shared}]        | vendors acme: replicas      | belongs to nvidia
+            [{ACME, replicas: nvidia.com/gpumem}]            | vendors acme: replicas      | belongs to nvidia
             [{ACME, quirks: [fast]}]                         | vendors acme: quirks        | is not one of dies,
             [{ACME, splits: {1: acme.example/one}}]          | vendors acme: splits        | from 2 to 99
             [{ACME, splits: {2: half}}]                      | vendors acme: splits: 2     | is not a name with a domain
