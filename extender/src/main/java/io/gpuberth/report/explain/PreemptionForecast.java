@@ -6,7 +6,6 @@ import io.gpuberth.device.ManagedResource;
 import io.gpuberth.device.PodInfo;
 import io.gpuberth.input.Text;
 import io.gpuberth.kube.PodFacts;
-import io.gpuberth.kube.PodSpec;
 import io.gpuberth.model.Preemption;
 import io.gpuberth.report.Phrases;
 import io.gpuberth.report.explain.Explanation.PreemptionOutlook;
@@ -177,7 +176,11 @@ record PreemptionForecast(Scenario scenario, boolean enabled) {
         }
         Predicate<PodFacts> partners = PreemptionSearch.partnersOf(scenario.manifest());
         List<GroupPreemptionSearch.MemberRoom> rooms = GroupPreemptionSearch.choose(
-                scenario.cluster().evaluator(), group, (member, node) -> true, partners.negate());
+                scenario.cluster().evaluator(),
+                group,
+                (member, node) ->
+                        !lacksTotals(node) || GroupPreemptionSearch.isSurelyUsable(member, node, cache().vendors()),
+                partners.negate());
         if (rooms.isEmpty()) {
             return willNot("no eviction that is allowed would make room for its whole group");
         }
@@ -215,11 +218,7 @@ record PreemptionForecast(Scenario scenario, boolean enabled) {
     }
 
     private boolean hasEveryResource(NodeView node) {
-        PodSpec spec = scenario.pod().facts().spec();
-        return spec.extendedResources().stream()
-                .allMatch(resource -> spec.request(resource) == 0
-                        || cache().vendors().manages(resource)
-                        || node.facts().allocatable().containsKey(resource));
+        return node.advertisesUnmanagedResources(scenario.pod(), cache().vendors());
     }
 
     private boolean lacksTotals(NodeView node) {

@@ -1,7 +1,9 @@
 package io.gpuberth.scheduler.cache;
 
 import io.gpuberth.device.PodInfo;
+import io.gpuberth.device.Vendors;
 import io.gpuberth.kube.NodeFacts;
+import io.gpuberth.kube.PodSpec;
 import io.gpuberth.model.Allocation;
 import io.gpuberth.model.Device;
 import io.gpuberth.model.Load;
@@ -133,6 +135,15 @@ public record NodeView(
                         > facts.allocatable(resource))
                 .sorted()
                 .toList();
+    }
+
+    /** Whether the node has each extended resource that the pod requests and Berth does not manage, such as RDMA. */
+    public boolean advertisesUnmanagedResources(PodInfo pod, Vendors vendors) {
+        PodSpec spec = pod.facts().spec();
+        return spec.extendedResources().stream()
+                .allMatch(resource -> spec.request(resource) == 0
+                        || vendors.manages(resource)
+                        || facts.allocatable().containsKey(resource));
     }
 
     /** The node as it would be with these pods gone, for a plan or a trial. */

@@ -3,6 +3,7 @@ package io.gpuberth.scheduler.evaluate;
 import static java.util.Objects.requireNonNull;
 
 import io.gpuberth.device.PodInfo;
+import io.gpuberth.device.Vendors;
 import io.gpuberth.kube.PlacementRules;
 import io.gpuberth.kube.PodFacts;
 import io.gpuberth.model.Allocation;
@@ -29,8 +30,9 @@ public final class GroupPreemptionSearch {
     private GroupPreemptionSearch() {}
 
     /** Whether the scheduler would let the member use the node, as far as its spec alone can tell. */
-    public static boolean isSurelyUsable(PodInfo member, NodeView node) {
+    public static boolean isSurelyUsable(PodInfo member, NodeView node, Vendors vendors) {
         return !member.facts().spec().entangled()
+                && node.advertisesUnmanagedResources(member, vendors)
                 && node.boundPods().stream()
                         .noneMatch(other -> other.pod().facts().spec().repels());
     }

@@ -79,10 +79,11 @@ final class GroupPreemptor {
         long began = loop.nanos();
         Map<String, FilterOffer> byUid = new HashMap<>();
         group.members().forEach(member -> offers.apply(member).ifPresent(offer -> byUid.put(member.uid(), offer)));
-        BiPredicate<PodInfo, NodeView> usable = (member, node) -> GroupPreemptionSearch.isSurelyUsable(member, node)
-                || Optional.ofNullable(byUid.get(member.uid()))
-                        .filter(offer -> offer.includes(node))
-                        .isPresent();
+        BiPredicate<PodInfo, NodeView> usable =
+                (member, node) -> GroupPreemptionSearch.isSurelyUsable(member, node, cache.vendors())
+                        || Optional.ofNullable(byUid.get(member.uid()))
+                                .filter(offer -> offer.includes(node))
+                                .isPresent();
         Predicate<PodFacts> mayEvict = other -> !unevictable.contains(other.uid())
                 && byUid.values().stream().noneMatch(offer -> offer.partners().test(other));
         busy = true;

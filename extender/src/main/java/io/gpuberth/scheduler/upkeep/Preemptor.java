@@ -226,7 +226,8 @@ public final class Preemptor implements ClusterCache.Listener {
     /** The scheduler has given up on the pod, and nobody is making room for it. */
     private boolean isReady(PodInfo pod) {
         PodFacts facts = pod.facts();
-        return !facts.unschedulable().isEmpty()
+        return cache.serves(facts)
+                && !facts.unschedulable().isEmpty()
                 && !facts.deleting()
                 && pod.fault().isEmpty()
                 && Intent.of(facts).isEmpty()

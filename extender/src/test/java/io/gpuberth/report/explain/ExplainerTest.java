@@ -338,9 +338,28 @@ class ExplainerTest {
                         PreemptionState.WILL_NOT_COME,
                         "room for its whole group"),
                 arguments(
+                        new ExplainedCluster()
+                                .add(NodeFixture.gpushare("n", 1, 16))
+                                .add(PodFixture.placedByGpushare("a", "n", 0, 16))
+                                .add(spreadMember("p"))
+                                .add(spreadMember("q")),
+                        PreemptionState.WILL_NOT_COME,
+                        "allowed would make room for its whole group"),
+                arguments(
                         busy().add(share("p", 8_000).spec("priorityClassName", "high")),
                         PreemptionState.UNKNOWN,
                         "PriorityClass \"high\""));
+    }
+
+    /** Berth cannot judge its spread, so it could preempt only on a node that the scheduler offers. */
+    private static PodFixture spreadMember(String name) {
+        return PodFixture.pod(name, Keys.GPU_MEM, 8)
+                .spec("priority", 10)
+                .spec(
+                        "topologySpreadConstraints",
+                        List.of(Map.of("topologyKey", "zone", "whenUnsatisfiable", "DoNotSchedule")))
+                .annotate(GroupMembership.NAME, "g")
+                .annotate(GroupMembership.SIZE, "2");
     }
 
     private static ExplainedCluster withUids(ExplainedCluster cluster) {

@@ -2,6 +2,8 @@ package io.gpuberth.scheduler.simulation;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.gpuberth.kube.GroupMembership;
+import io.gpuberth.scheduler.bind.stored.RoomPlan;
 import io.gpuberth.scheduler.upkeep.PodRequeuer;
 import io.gpuberth.server.Wiring;
 import io.gpuberth.settings.Settings;
@@ -10,6 +12,7 @@ import io.gpuberth.testkit.NodeFixture;
 import io.gpuberth.testkit.PodFixture;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import tools.jackson.databind.JsonNode;
@@ -42,6 +45,23 @@ class ScopeTest extends Scripted {
 
         assertThat(List.of(now(theirs), now(running), now(waiting))).containsExactly(theirs, running, waiting);
         assertThat(store.cluster.events()).isEmpty();
+    }
+
+    @Test
+    void noRoomIsMadeForAGroupOfTheOtherScheduler() {
+        assertThat(outcome(replica.bind(add(nvidia("low", 10_000)), "ours"))).isEmpty();
+        List<JsonNode> members = Stream.of("one", "two")
+                .map(name -> add(nvidia(name, 8_000)
+                        .spec("schedulerName", "hami-scheduler")
+                        .spec("priority", 100)
+                        .annotate(GroupMembership.NAME, "g")
+                        .annotate(GroupMembership.SIZE, "2")))
+                .toList();
+        members.forEach(pod -> markUnschedulable(pod, "NodeUnfitPod"));
+
+        time.run(30_000);
+
+        assertThat(members).extracting(pod -> annotation(pod, RoomPlan.KEY)).containsOnly("");
     }
 
     @Test
