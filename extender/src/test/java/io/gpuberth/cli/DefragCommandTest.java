@@ -271,6 +271,23 @@ class DefragCommandTest {
         assertThat(plan("--for=train").path("summary").asString()).contains(said);
     }
 
+    @Test
+    void theWaitingPodsPartnerIsNotMovedAwayFromIt() {
+        objects.add(PodFixture.pod("helper", Keys.NVIDIA, 1)
+                .limit(Keys.NVIDIA_MEMORY, 14_000)
+                .label("app", "web")
+                .annotate("gpuberth.io/device-affinity", "app=web")
+                .build());
+
+        JsonNode plan = plan("--for=helper");
+
+        assertThat(plan.path("items")).isEmpty();
+        assertThat(plan.path("staying"))
+                .map(pod ->
+                        pod.path("name").asString() + " " + pod.path("reason").asString())
+                .contains("web device_affinity");
+    }
+
     /** What becomes of "web". */
     private String outcome() {
         JsonNode plan = plan();

@@ -75,6 +75,7 @@ public final class MoveSearch {
             return plan(List.of(), "", false);
         }
         targets.addWaiting(waiting);
+        nodes.replaceAll((name, node) -> keepingPartners(node, waiting));
         MovePlanner.Opening opening =
                 planner().makeRoomFor(DevicePod.waiting(waiting.uid(), waiting.demand()), maxMoves);
         return plan(opening.moves(), opening.node(), opening.searchCut());
@@ -91,6 +92,20 @@ public final class MoveSearch {
                 .map(DevicePod::id)
                 .collect(Collectors.toSet());
         return plan(planner().moveOff(node, devices, uids, maxMoves), "", false);
+    }
+
+    /** The waiting pod would have to follow a partner that moved. */
+    private PlannedNode keepingPartners(PlannedNode node, PodInfo waiting) {
+        List<DevicePod> pods = new ArrayList<>();
+        for (DevicePod pod : node.pods()) {
+            if (pod.movable() && waiting.seeks(targets.pod(pod.id()))) {
+                staying.add(new MovePlan.StayingPod(targets.pod(pod.id()), StayReason.DEVICE_AFFINITY));
+                pods.add(new DevicePod(pod.id(), pod.demand(), pod.allocation(), false, Set.of()));
+            } else {
+                pods.add(pod);
+            }
+        }
+        return new PlannedNode(node.name(), node.state(), List.copyOf(pods));
     }
 
     private MovePlanner planner() {
