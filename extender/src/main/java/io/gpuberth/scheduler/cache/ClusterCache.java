@@ -110,7 +110,7 @@ public final class ClusterCache {
         this.podIndex = new PodIndex(this::newEntry, volumeClaims, groups);
         this.outcomes = new HandOffOutcomes(loop, podIndex);
         this.movingPods = new MovingPods(podIndex, loop);
-        this.quotas = new Quotas(vendors.resources());
+        this.quotas = new Quotas(vendors.resources(), new KeptQuota(groups, movingPods));
         this.podReflector =
                 new Reflector<>(WatchSource.PODS, loop, new PodReader(vendors)::read, this::setPod, this::publish);
     }

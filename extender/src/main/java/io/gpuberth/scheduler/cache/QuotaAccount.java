@@ -12,7 +12,6 @@ import io.gpuberth.model.Shortfall;
 import io.gpuberth.model.quota.QuotaHeadroom;
 import io.gpuberth.model.quota.QuotaResource;
 import io.gpuberth.scheduler.bind.stored.AllocationRecord;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -39,10 +38,11 @@ final class QuotaAccount {
     /** In the pool's unit. */
     private final long hard;
 
-    /** By node and UID. Only the loop uses it. */
+    /** By node and UID. Only the loop changes it. */
     private final Map<String, Map<String, Long>> boundByNode = new HashMap<>();
 
     private final Map<String, List<AssumedCharge>> assumedByNode = new HashMap<>();
+    private final Map<String, List<AssumedCharge>> reservedByNode = new HashMap<>();
     private long bound;
 
     QuotaAccount(ShareQuota quota, ManagedResource resource) {
@@ -61,35 +61,39 @@ final class QuotaAccount {
         return quota.covers(pod.facts()) && pod.demand().needs().stream().anyMatch(resource::limits);
     }
 
-    QuotaHeadroom.Balance balance(Predicate<AssumedPod> counted) {
-        long used = used(counted);
+    synchronized QuotaHeadroom.Balance balance(Predicate<AssumedPod> assumed, Predicate<AssumedPod> reserved) {
+        // A pod that is moving stands in for its replacement, which takes over its charge.
+        long used = used(assumed) + sum(reservedByNode, reserved.and(room -> !isCharged(room.pod())));
         return new QuotaHeadroom.Balance(used, hard - used);
     }
 
     synchronized long used(Predicate<AssumedPod> counted) {
-        long used = bound;
-        for (List<AssumedCharge> assumedCharges : assumedByNode.values()) {
-            for (AssumedCharge each : assumedCharges) {
-                used += counted.test(each.assumed()) ? each.amount() : 0;
+        return bound + sum(assumedByNode, counted);
+    }
+
+    private boolean isCharged(PodInfo pod) {
+        return boundByNode.getOrDefault(pod.facts().node(), Map.of()).containsKey(pod.uid());
+    }
+
+    private static long sum(Map<String, List<AssumedCharge>> byNode, Predicate<AssumedPod> counted) {
+        long sum = 0;
+        for (List<AssumedCharge> charges : byNode.values()) {
+            for (AssumedCharge each : charges) {
+                sum += counted.test(each.assumed()) ? each.amount() : 0;
             }
         }
-        return used;
+        return sum;
     }
 
     void setNode(String name, NodePods pods) {
         Map<String, Long> before = boundByNode.getOrDefault(name, Map.of());
         Map<String, Long> held = new HashMap<>();
-        List<AssumedCharge> assumedCharges = new ArrayList<>();
+
         NodeView view = pods.view();
         if (view != null) {
             for (BoundPod boundPod : view.boundPods()) {
                 if (limits(boundPod.pod())) {
                     held.put(boundPod.pod().uid(), held(boundPod, view.idle()));
-                }
-            }
-            for (AssumedPod assumed : view.assumedPods()) {
-                if (limits(assumed.pod())) {
-                    assumedCharges.add(new AssumedCharge(assumed, resource.charge(assumed.plan())));
                 }
             }
         }
@@ -103,8 +107,18 @@ final class QuotaAccount {
                 || (resource.devicesOn(view.idle()).isEmpty() && !view.idle().hasReplicas())) {
             held.replaceAll((uid, amount) -> Math.max(amount, before.getOrDefault(uid, 0L)));
         }
-        boundByNode.compute(name, (unused, old) -> held.isEmpty() ? null : Map.copyOf(held));
-        replace(name, sum(held) - sum(before), assumedCharges);
+        replace(
+                name,
+                held,
+                charges(view == null ? List.of() : view.assumedPods()),
+                charges(view == null ? List.of() : view.reservations()));
+    }
+
+    private List<AssumedCharge> charges(List<AssumedPod> pods) {
+        return pods.stream()
+                .filter(each -> limits(each.pod()))
+                .map(each -> new AssumedCharge(each, resource.charge(each.plan())))
+                .toList();
     }
 
     long held(BoundPod boundPod, NodeState node) {
@@ -139,8 +153,11 @@ final class QuotaAccount {
         return amounts.values().stream().mapToLong(Long::longValue).sum();
     }
 
-    private synchronized void replace(String name, long growth, List<AssumedCharge> assumedCharges) {
-        bound += growth;
-        assumedByNode.compute(name, (unused, old) -> assumedCharges.isEmpty() ? null : assumedCharges);
+    private synchronized void replace(
+            String name, Map<String, Long> held, List<AssumedCharge> assumed, List<AssumedCharge> reserved) {
+        bound += sum(held) - sum(boundByNode.getOrDefault(name, Map.of()));
+        boundByNode.compute(name, (unused, old) -> held.isEmpty() ? null : Map.copyOf(held));
+        assumedByNode.compute(name, (unused, old) -> assumed.isEmpty() ? null : assumed);
+        reservedByNode.compute(name, (unused, old) -> reserved.isEmpty() ? null : reserved);
     }
 }

@@ -69,7 +69,7 @@ public final class QuotaTrial {
 
     private QuotaHeadroom.Balance balance(QuotaAccount account, PodInfo pod) {
         QuotaHeadroom.Balance now =
-                account.balance(assumed -> !assumed.pod().uid().equals(pod.uid()));
+                quotas.balance(account, pod, assumed -> !assumed.pod().uid().equals(pod.uid()), reserved -> true);
         long more = growth.getOrDefault(account, 0L);
         return new QuotaHeadroom.Balance(now.used() + more, now.left() - more);
     }

@@ -17,20 +17,23 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /** Namespace quotas on device memory and cores, charged for each card taken. Safe to read on any thread. */
 public final class Quotas {
     private final List<ManagedResource> managed;
+    private final KeptQuota kept;
     private final Map<String, List<QuotaAccount>> byNamespace = new ConcurrentHashMap<>();
     private final Map<String, ShareQuota> onAdvertised = new ConcurrentHashMap<>();
 
     /** From which a new quota is counted. On the loop only. */
     private final Map<String, QuotaAccount.NodePods> podsByNode = new HashMap<>();
 
-    Quotas(List<ManagedResource> managed) {
+    Quotas(List<ManagedResource> managed, KeptQuota kept) {
         this.managed = managed;
+        this.kept = kept;
     }
 
     public List<ShareQuota> all() {
@@ -51,19 +54,21 @@ public final class Quotas {
         return accounts(pod.facts().namespace()).stream().anyMatch(account -> account.limits(pod));
     }
 
-    /** With {@code countAssumed}, other pods' binds that are under way count as used. */
+    /** With {@code countAssumed}, other pods' binds that are under way count as used, and so does the room kept for them. */
     public QuotaHeadroom headroom(PodInfo pod, boolean countAssumed) {
-        return headroom(pod, other -> countAssumed && !other.pod().uid().equals(pod.uid()));
+        Predicate<AssumedPod> counted =
+                other -> countAssumed && !other.pod().uid().equals(pod.uid());
+        return headroom(pod, counted, counted);
     }
 
-    /** The bound pods count as used, and those of the assumed ones that pass the test. */
-    public QuotaHeadroom headroom(PodInfo pod, Predicate<AssumedPod> counted) {
+    /** The bound pods count as used, and those of the assumed pods and of the reservations that pass their test. */
+    public QuotaHeadroom headroom(PodInfo pod, Predicate<AssumedPod> assumed, Predicate<AssumedPod> reserved) {
         Map<QuotaResource, QuotaHeadroom.Balance> tightest = new LinkedHashMap<>();
         for (QuotaAccount account : accounts(pod.facts().namespace())) {
             if (account.limits(pod)) {
                 tightest.merge(
                         account.resource,
-                        account.balance(counted),
+                        balance(account, pod, assumed, reserved),
                         (one, other) -> other.left() < one.left() ? other : one);
             }
         }
@@ -101,7 +106,9 @@ public final class Quotas {
         Map<String, PodInfo> waitsFor = new HashMap<>();
         for (QuotaAccount account : accounts(namespace)) {
             long left = Math.max(
-                    0, account.balance(assumed -> promised.test(assumed.pod())).left());
+                    0,
+                    account.balance(assumed -> promised.test(assumed.pod()), reserved -> false)
+                            .left());
             PodInfo oldest = null;
             for (PodInfo pod : binds) {
                 if (account.limits(pod)) {
@@ -118,6 +125,11 @@ public final class Quotas {
             }
         }
         return waitsFor;
+    }
+
+    QuotaHeadroom.Balance balance(
+            QuotaAccount account, PodInfo pod, Predicate<AssumedPod> assumed, Predicate<AssumedPod> reserved) {
+        return account.balance(assumed, reserved.and(reservation -> kept.isKeptFrom(reservation, pod)));
     }
 
     ShareQuota read(JsonNode quota) {
@@ -167,7 +179,7 @@ public final class Quotas {
         if (view != null) {
             view.boundPods()
                     .forEach(boundPod -> namespaces.add(boundPod.pod().facts().namespace()));
-            view.assumedPods()
+            Stream.concat(view.assumedPods().stream(), view.reservations().stream())
                     .forEach(assumed -> namespaces.add(assumed.pod().facts().namespace()));
         }
     }

@@ -152,11 +152,9 @@ public final class GroupSearch {
         List<PodInfo> seekers = group.members().stream()
                 .filter(pod -> pod.selectors().affinity() != null)
                 .toList();
+        Predicate<AssumedPod> counted = other -> !leftOut.contains(other.pod().uid());
         for (PodInfo pod : group.members()) {
-            QuotaHeadroom headroom = evaluator
-                    .cache
-                    .quotas()
-                    .headroom(pod, assumed -> !leftOut.contains(assumed.pod().uid()));
+            QuotaHeadroom headroom = evaluator.cache.quotas().headroom(pod, counted, counted);
             alike.computeIfAbsent(new ShapeOnNodes(MemberShape.of(pod), allowed.of(pod)), unused -> new ArrayList<>())
                     .add(new GroupTrial.GroupMember(
                             pod,

@@ -73,8 +73,8 @@ public final class NodeEvaluator {
     public PodEvaluation evaluateForBind(PodInfo pod) {
         // But the members of a started group keep their quota from all others.
         PodGroups groups = cache.groups();
-        QuotaHeadroom headroom =
-                cache.quotas().headroom(pod, other -> groups.isPromised(other.pod()) && !groups.isPromised(pod));
+        QuotaHeadroom headroom = cache.quotas()
+                .headroom(pod, other -> groups.isPromised(other.pod()) && !groups.isPromised(pod), reserved -> true);
         return new PodEvaluation(this, pod, headroom, Assumptions.AT_BIND);
     }
 

@@ -57,6 +57,30 @@ class MovesTest extends Scripted {
         assertThat(annotation(store.node("a").orElseThrow(), RoomPlan.KEY)).isEmpty();
     }
 
+    @Test
+    void theQuotaThatAMovedPodFreesIsKeptForItsReplacement() {
+        Stream.of("a", "b").forEach(node -> world.addNode(NodeFixture.nvidia(node, 2, 16_000)));
+        store.create(SimulatedWorkload.quota("default", 8_000));
+        Instance replica = ready();
+        JsonNode moved = add(nvidia("web", 6_000));
+        assertThat(outcome(replica.bind(moved, "a"))).isEmpty();
+        JsonNode backlog = add(nvidia("backlog", 6_000));
+        JsonNode modest = add(nvidia("modest", 2_000));
+        time.run(2_000);
+        record(controlled(moved, "web"), "b", "GPU-b-0", RoomPlan.PlanCause.DEFRAG);
+        time.run(100);
+        assertThat(passing(replica, modest, "a"))
+                .as("the pod is not charged twice")
+                .containsExactly("a");
+
+        time.run(6_000);
+
+        assertThat(store.current(moved)).isEmpty();
+        assertThat(refusal(replica, backlog, "a")).contains("quota");
+        assertThat(outcome(replica.bind(store.pod("default", "web-again").orElseThrow(), "b")))
+                .isEmpty();
+    }
+
     @ParameterizedTest
     @CsvSource({
         "filled, no longer fits on node b",
@@ -212,17 +236,21 @@ class MovesTest extends Scripted {
                     JsonNode pod = running(placedByGpushare("on-" + node, node, 0, 6)
                             .label("app", "on-" + node)
                             .annotate(MoveConsent.KEY, movable));
-                    store.edit(
-                            pod,
-                            it -> it.withArray("/metadata/ownerReferences")
-                                    .addObject()
-                                    .put("kind", "ReplicaSet")
-                                    .put("name", node)
-                                    .put("uid", "set-" + node)
-                                    .put("controller", true));
-                    return now(pod);
+                    return controlled(pod, node);
                 })
                 .toList();
+    }
+
+    private JsonNode controlled(JsonNode pod, String owner) {
+        store.edit(
+                pod,
+                it -> it.withArray("/metadata/ownerReferences")
+                        .addObject()
+                        .put("kind", "ReplicaSet")
+                        .put("name", owner)
+                        .put("uid", "set-" + owner)
+                        .put("controller", true));
+        return now(pod);
     }
 
     private void planMove(JsonNode pod, String target) {
@@ -230,11 +258,15 @@ class MovesTest extends Scripted {
     }
 
     private void record(JsonNode pod, String target, RoomPlan.PlanCause cause) {
+        record(pod, target, "0", cause);
+    }
+
+    private void record(JsonNode pod, String target, String device, RoomPlan.PlanCause cause) {
         JsonNode node = store.node(nodeOf(pod)).orElseThrow();
         PodFacts facts = World.VENDORS.facts().pod(pod);
         RoomPlan.Victim victim = new RoomPlan.Victim(
                 RoomPlan.PodIdentity.of(facts),
-                new RoomPlan.Replacement(facts.controller().uid(), 0, target, List.of("0")));
+                new RoomPlan.Replacement(facts.controller().uid(), 0, target, List.of(device)));
         String plan = RoomPlan.moves(World.VENDORS.facts().node(node), cause, null, List.of(victim), VirtualLoop.EPOCH)
                 .text();
         store.edit(node, it -> Store.annotations(it).put(RoomPlan.KEY, plan));

@@ -197,6 +197,46 @@ class PreemptionPlanTest extends Scripted {
     }
 
     @Test
+    void thePreemptorsQuotaIsKeptFromPodsThatAreNoMoreImportant() {
+        world.addNode(NodeFixture.nvidia("gpus", 2, 16_000));
+        store.create(SimulatedWorkload.quota("limited", 16_000));
+        Instance replica = ready();
+        for (String name : List.of("a", "b")) {
+            assertThat(outcome(replica.bind(add(nvidia(name, 10_000)), "gpus"))).isEmpty();
+        }
+        time.run(1_000);
+        JsonNode urgent = add("limited", nvidia("urgent", 12_000).spec("priority", 100));
+        JsonNode equal = add("limited", nvidia("equal", 5_000).spec("priority", 100));
+        JsonNode higher = add("limited", nvidia("higher", 5_000).spec("priority", 101));
+        JsonNode modest = add("limited", nvidia("modest", 4_000));
+        passing(replica, urgent, "gpus");
+        markUnschedulable(urgent, "Berth: full");
+        time.run(10_000);
+
+        assertThat(evictions.evicted).hasSize(1);
+        assertThat(refusal(replica, equal, "gpus")).contains("quota");
+        assertThat(outcome(replica.bind(equal, "gpus"))).contains("quota");
+        assertThat(List.of(higher, modest))
+                .allSatisfy(pod -> assertThat(passing(replica, pod, "gpus")).containsExactly("gpus"));
+        assertThat(outcome(replica.bind(urgent, "gpus"))).isEmpty();
+    }
+
+    @Test
+    void twoNominatedPodsOfOnePriorityDoNotKeepTheQuotaFromEachOther() {
+        world.addNode(NodeFixture.nvidia("gpus", 2, 16_000));
+        store.create(SimulatedWorkload.quota("limited", 16_000));
+        List<JsonNode> pods = Stream.of("one", "two")
+                .map(name -> add("limited", nvidia(name, 12_000)))
+                .toList();
+        pods.forEach(
+                pod -> store.edit(pod, it -> it.withObjectProperty("status").put("nominatedNodeName", "gpus")));
+        Instance replica = ready();
+
+        assertThat(outcome(replica.bind(pods.get(0), "gpus"))).isEmpty();
+        assertThat(refusal(replica, pods.get(1), "gpus")).contains("quota");
+    }
+
+    @Test
     void aPodThatItsAffinityNeedsIsSpared() {
         Map<String, Object> term = Map.of(
                 "labelSelector",
@@ -307,6 +347,23 @@ class PreemptionPlanTest extends Scripted {
 
         assertThat(evictions.evicted).isEmpty();
         assertThat(group).allMatch(pod -> annotation(pod, RoomPlan.KEY).isEmpty());
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aGroupPreemptsOnlyWhereAResourceThatBerthDoesNotManageIsAdvertised(boolean advertised) {
+        world.addNode(NodeFixture.gpushare("idle", 1, 16));
+        if (advertised) {
+            store.edit(
+                    store.node("n").orElseThrow(),
+                    it -> it.withObject("/status/allocatable").put("rdma/hca", "2"));
+        }
+        ready();
+        Stream.of(0, 1)
+                .forEach(i -> markUnschedulable(add(member(i, 2).limit("rdma/hca", 1)), "Insufficient rdma/hca"));
+        time.run(10_000);
+
+        assertThat(evictions.names()).hasSize(advertised ? 3 : 0);
     }
 
     @Test
