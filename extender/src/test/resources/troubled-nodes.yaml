@@ -128,7 +128,7 @@ metadata:
   uid: move-from
   annotations:
     hami.io/node-nvidia-register: "GPU-from,10,16384,100,NVIDIA-Tesla T4,0,true,0,hami-core:"
-    gpuberth.io/room-plan: '{"version": 1, "at": 1, "approved": true, "uid": "move-from", "cause": "defrag", "node": "move-from", "waiting": null, "victims": [{"pod": {"namespace": "vision", "name": "mover", "uid": "mover"}, "replacement": {"controller": "movers", "createdAfter": 1, "node": "move-to", "devices": ["GPU-to"]}}]}'
+    gpuberth.io/room-plan: '{"version": 1, "at": 1, "approved": true, "uid": "move-from", "cause": "defrag", "node": "move-from", "waiting": null, "victims": [{"pod": {"namespace": "vision", "name": "mover", "uid": "mover"}, "replacement": {"controller": "movers", "createdAfter": 1, "waiting": [], "node": "move-to", "devices": ["GPU-to"]}}]}'
 status: {allocatable: {cpu: 32, memory: 256Gi, pods: 110, nvidia.com/gpu: 10}}
 ---
 apiVersion: v1

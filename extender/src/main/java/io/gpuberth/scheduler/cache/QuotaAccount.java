@@ -63,7 +63,7 @@ final class QuotaAccount {
 
     synchronized QuotaHeadroom.Balance balance(Predicate<AssumedPod> assumed, Predicate<AssumedPod> reserved) {
         // A pod that is moving stands in for its replacement, which takes over its charge.
-        long used = used(assumed) + sum(reservedByNode, reserved.and(room -> !isCharged(room.pod())));
+        long used = used(assumed) + sum(reservedByNode, reserved.and(room -> !isCharged(room.pod(), assumed)));
         return new QuotaHeadroom.Balance(used, hard - used);
     }
 
@@ -71,8 +71,9 @@ final class QuotaAccount {
         return bound + sum(assumedByNode, counted);
     }
 
-    private boolean isCharged(PodInfo pod) {
-        return boundByNode.getOrDefault(pod.facts().node(), Map.of()).containsKey(pod.uid());
+    private boolean isCharged(PodInfo pod, Predicate<AssumedPod> assumed) {
+        return boundByNode.getOrDefault(pod.facts().node(), Map.of()).containsKey(pod.uid())
+                || sum(assumedByNode, assumed.and(other -> AssumedPod.standsFor(pod, other.pod()))) > 0;
     }
 
     private static long sum(Map<String, List<AssumedCharge>> byNode, Predicate<AssumedPod> counted) {

@@ -31,21 +31,32 @@ public record MovePlan(
         List<StayingPod> staying) {
     /** @param devices what the replacement would get; none of those that the kubelet picks */
     public record PodMove(PodInfo pod, String from, String to, Allocation devices) {
+        /** A plan must fit an annotation. */
+        private static final int MOST_WAITING_SIBLINGS = 30;
 
         /** @param pods all that its controller has now, and any others */
         public RoomPlan.Victim victim(Stream<PodFacts> pods) {
             Controller controller = requireNonNull(pod.facts().controller());
-            long newest = pods.filter(other -> controller.equals(other.controller()))
+            List<PodFacts> siblings =
+                    pods.filter(other -> controller.equals(other.controller())).toList();
+            long newest = siblings.stream()
+                    .filter(PodFacts::bound)
                     .mapToLong(PodFacts::created)
                     .max()
                     .orElse(0);
+            List<String> waiting = siblings.stream()
+                    .filter(other -> !other.bound() && other.created() <= newest)
+                    .map(PodFacts::uid)
+                    .sorted()
+                    .limit(MOST_WAITING_SIBLINGS)
+                    .toList();
             boolean allSteered = pod.demand().needs().stream()
                     .noneMatch(need -> devices.of(need.resource()).isEmpty());
             List<String> ids =
                     devices.grants().stream().map(Grant::device).distinct().toList();
             return new RoomPlan.Victim(
                     RoomPlan.PodIdentity.of(pod.facts()),
-                    new RoomPlan.Replacement(controller.uid(), newest, to, allSteered ? ids : List.of()));
+                    new RoomPlan.Replacement(controller.uid(), newest, waiting, to, allSteered ? ids : List.of()));
         }
     }
 

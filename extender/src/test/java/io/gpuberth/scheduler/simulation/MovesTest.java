@@ -7,12 +7,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.gpuberth.device.MoveConsent;
 import io.gpuberth.kube.PodFacts;
 import io.gpuberth.kube.WatchSource;
+import io.gpuberth.model.Allocation;
 import io.gpuberth.scheduler.bind.stored.RoomPlan;
+import io.gpuberth.scheduler.evaluate.MovePlan;
 import io.gpuberth.scheduler.upkeep.PlanEvents;
 import io.gpuberth.scheduler.upkeep.RoomOptions;
 import io.gpuberth.testkit.Keys;
 import io.gpuberth.testkit.NodeFixture;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -77,8 +80,31 @@ class MovesTest extends Scripted {
 
         assertThat(store.current(moved)).isEmpty();
         assertThat(refusal(replica, backlog, "a")).contains("quota");
+        List<String> duringTheBind = new ArrayList<>();
+        replica.connection.before("bind Pod", () -> duringTheBind.addAll(passing(replica, modest, "a")));
         assertThat(outcome(replica.bind(store.pod("default", "web-again").orElseThrow(), "b")))
                 .isEmpty();
+        assertThat(duringTheBind).as("nor is its replacement").containsExactly("a");
+    }
+
+    @Test
+    void aSiblingThatWaitedForTheQuotaCountsAsTheReplacement() {
+        Stream.of("a", "b").forEach(node -> world.addNode(NodeFixture.nvidia(node, 2, 16_000)));
+        store.create(SimulatedWorkload.quota("default", 8_000));
+        Instance replica = ready();
+        JsonNode moved = controlled(add(nvidia("web", 6_000)), "web");
+        JsonNode sibling = controlled(add(nvidia("sibling", 6_000)), "web");
+        assertThat(outcome(replica.bind(moved, "a"))).isEmpty();
+        time.run(2_000);
+        RoomPlan.Victim victim = new MovePlan.PodMove(World.VENDORS.pod(now(moved)), "a", "b", Allocation.NONE)
+                .victim(store.pods().stream().map(World.VENDORS.facts()::pod));
+        record("a", victim, RoomPlan.PlanCause.DEFRAG);
+        time.run(6_000);
+
+        assertThat(outcome(replica.bind(sibling, "b"))).isEmpty();
+        time.run(5_000);
+
+        assertThat(annotation(store.node("a").orElseThrow(), RoomPlan.KEY)).isEmpty();
     }
 
     @ParameterizedTest
@@ -262,11 +288,15 @@ class MovesTest extends Scripted {
     }
 
     private void record(JsonNode pod, String target, String device, RoomPlan.PlanCause cause) {
-        JsonNode node = store.node(nodeOf(pod)).orElseThrow();
         PodFacts facts = World.VENDORS.facts().pod(pod);
         RoomPlan.Victim victim = new RoomPlan.Victim(
                 RoomPlan.PodIdentity.of(facts),
-                new RoomPlan.Replacement(facts.controller().uid(), 0, target, List.of(device)));
+                new RoomPlan.Replacement(facts.controller().uid(), 0, List.of(), target, List.of(device)));
+        record(nodeOf(pod), victim, cause);
+    }
+
+    private void record(String source, RoomPlan.Victim victim, RoomPlan.PlanCause cause) {
+        JsonNode node = store.node(source).orElseThrow();
         String plan = RoomPlan.moves(World.VENDORS.facts().node(node), cause, null, List.of(victim), VirtualLoop.EPOCH)
                 .text();
         store.edit(node, it -> Store.annotations(it).put(RoomPlan.KEY, plan));

@@ -181,7 +181,8 @@ final class RoomWorkload {
                     PodFacts facts = World.VENDORS.facts().pod(pod);
                     RoomPlan.Victim victim = new RoomPlan.Victim(
                             RoomPlan.PodIdentity.of(facts),
-                            new RoomPlan.Replacement("set", facts.created(), target, List.of(dice.oneOf(cards))));
+                            new RoomPlan.Replacement(
+                                    "set", facts.created(), List.of(), target, List.of(dice.oneOf(cards))));
                     move = RoomPlan.moves(
                             World.VENDORS.facts().node(source),
                             RoomPlan.PlanCause.DEFRAG,

@@ -73,20 +73,23 @@ public record RoomPlan(
      * Where a moved pod's replacement is to go.
      *
      * @param controller the UID of the controller that makes it
-     * @param createdAfter when that controller's newest pod was created, in Unix seconds. A later one is a replacement
+     * @param createdAfter when that controller's newest bound pod was created, in Unix seconds. A later one is a replacement
+     * @param waiting the UIDs of its earlier pods that had no node. One of them may take the place first
      * @param devices empty where the kubelet picks
      */
-    public record Replacement(String controller, long createdAfter, String node, List<String> devices) {
+    public record Replacement(
+            String controller, long createdAfter, List<String> waiting, String node, List<String> devices) {
         public Replacement {
             requireNonNull(controller);
             requireNonNull(node);
+            waiting = List.copyOf(waiting);
             devices = List.copyOf(devices);
         }
 
         public boolean matches(PodFacts pod) {
             return pod.controller() != null
                     && pod.controller().uid().equals(controller)
-                    && pod.created() > createdAfter;
+                    && (pod.created() > createdAfter || waiting.contains(pod.uid()));
         }
     }
 
