@@ -114,7 +114,7 @@ final class DemoCommand implements Callable<Integer> {
                                 + (nodes == 0 ? "" : Phrases.count(nodes, "node") + ": ") + Text.line(reason, 2_000)));
                 if (!result.node().isEmpty()) {
                     PodFacts facts = vendors.facts().pod(pod);
-                    List<String> unjudged = new ArrayList<>(Unjudged.of(facts));
+                    List<String> unjudged = new ArrayList<>(Unjudged.of(facts, cache));
                     if (unplaced.remove(ref)) {
                         unjudged.addAll(Unjudged.atCreation(pod, facts, cache.quotas()));
                     }

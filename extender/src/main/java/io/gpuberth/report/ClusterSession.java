@@ -7,6 +7,7 @@ import io.gpuberth.model.policy.Policies;
 import io.gpuberth.scheduler.cache.ServedScope;
 import io.gpuberth.settings.Catalog;
 import io.gpuberth.settings.Settings;
+import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
@@ -28,7 +29,12 @@ public record ClusterSession(
 
     /** The cache keeps only facts, so {@code eachPod} is the one chance to see pods whole. */
     public ClusterSnapshot snapshot(Consumer<JsonNode> eachPod) {
-        ClusterSnapshot snapshot = ClusterSnapshot.take(reader, vendors, policies, scope(), eachPod);
+        return snapshot(eachPod, List.of());
+    }
+
+    /** As if these quotas had been applied. */
+    public ClusterSnapshot snapshot(Consumer<JsonNode> eachPod, List<JsonNode> newQuotas) {
+        ClusterSnapshot snapshot = ClusterSnapshot.take(reader, vendors, policies, scope(), eachPod, newQuotas);
         if (!snapshot.refused().isEmpty()) {
             String rights = snapshot.refused().stream()
                     .map(source -> ClusterReader.Right.of("list", source).toString())

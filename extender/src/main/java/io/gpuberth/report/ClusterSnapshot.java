@@ -39,9 +39,14 @@ public record ClusterSnapshot(
         ClusterCache cache, NodeEvaluator evaluator, List<WatchSource> sources, List<WatchSource> refused) {
 
     static ClusterSnapshot take(
-            ClusterReader reader, Vendors vendors, Policies policies, ServedScope scope, Consumer<JsonNode> eachPod) {
+            ClusterReader reader,
+            Vendors vendors,
+            Policies policies,
+            ServedScope scope,
+            Consumer<JsonNode> eachPod,
+            List<JsonNode> newQuotas) {
         InlineLoop loop = new InlineLoop(Instant.now());
-        ListOnce lists = new ListOnce(reader, eachPod, new ArrayList<>(), new ArrayList<>());
+        ListOnce lists = new ListOnce(reader, eachPod, newQuotas, new ArrayList<>(), new ArrayList<>());
         ClusterCache cache = new ClusterCache(lists, loop, vendors, policies, Duration.ofDays(1), scope);
         cache.start();
         loop.drain();
@@ -86,7 +91,11 @@ public record ClusterSnapshot(
     }
 
     private record ListOnce(
-            ClusterReader reader, Consumer<JsonNode> eachPod, List<WatchSource> sources, List<WatchSource> refused)
+            ClusterReader reader,
+            Consumer<JsonNode> eachPod,
+            List<JsonNode> newQuotas,
+            List<WatchSource> sources,
+            List<WatchSource> refused)
             implements WatchClient {
         @Override
         public Runnable watch(WatchSource source, Watcher watcher) {
@@ -101,6 +110,9 @@ public record ClusterSnapshot(
                 });
             } catch (ApiException e) {
                 tolerate(source, e);
+            }
+            if (source.equals(WatchSource.QUOTAS)) {
+                newQuotas.forEach(watcher::put);
             }
             watcher.listed(0);
             return () -> {};

@@ -72,6 +72,15 @@ class WorkloadsTest {
             a TrainJob and no runtime | {kind: TrainJob, NAME, spec: {trainer: {numNodes: 3, resourcesPerNode: {limits: {nvidia.com/gpu: 1}}}}} | 3 | 2 of 3 replicas fit | w-node-2 Pending
             a group that is too large | {kind: Job, NAME, spec: {parallelism: 3, template: {GROUP, spec: {GPU}}}} | 3 | 2 of 3 replicas fit, so their group does not start | do not all fit at once
             a group that is too small | {kind: Job, NAME, spec: {parallelism: 2, template: {GROUP, spec: {GPU}}}} | 3 | makes only 2 of its 3 pods | waits for 1 more
+            a group and more replicas | {kind: Deployment, NAME, spec: {replicas: 3, template: {PAIR, spec: {GPU}}}} | 3 | Run at most 2 replicas | w-1 -> gpu
+            a group made one by one   | {kind: StatefulSet, NAME, spec: {replicas: 2, template: {PAIR, spec: {GPU}}}} | 3 | only 1 of its 2 pods at once | waits for 1 more
+            a group made at once      | {kind: StatefulSet, NAME, spec: {replicas: 2, podManagementPolicy: Parallel, template: {PAIR, spec: {GPU}}}} | 0 | All 2 replicas fit | w-1 -> gpu
+            a group over two Jobs     | {kind: JobSet, NAME, spec: {replicatedJobs: [{name: j, replicas: 2, template: {spec: {template: {PAIR, spec: {GPU}}}}}]}} | 3 | only 1 of its 2 pods at once | waits for 1 more
+            a group in one Job        | {kind: JobSet, NAME, spec: {replicatedJobs: [{name: j, template: {spec: {parallelism: 2, template: {PAIR, spec: {GPU}}}}}]}} | 0 | All 2 replicas fit | w-j-1 -> gpu
+            a quota in the file       | [{kind: Job, NAME, spec: {parallelism: 2, template: {spec: {GPU}}}}, {kind: ResourceQuota, NAME, spec: {hard: {limits.nvidia.com/gpucores: 100}}}] | 3 | 1 of 2 replicas fit | quota on nvidia.com/gpucores
+            a quota on pods           | [{kind: Pod, NAME, spec: {GPU}}, {kind: ResourceQuota, NAME, spec: {hard: {pods: 0}}}] | 0 | with its limit on pods | with its limit on pods
+            a step outside templates  | {kind: Workflow, NAME, spec: {a: {containers: [{name: c}]}, b: {container: {resources: {limits: {nvidia.com/gpu: 9}}}}}} | 3 | cannot tell which pods this Workflow makes | devices outside its pod templates
+            Spark's executors         | [{kind: Pod, NAME, spec: {GPU}}, {kind: SparkApplication, metadata: {name: s}, spec: {executor: {gpu: {name: nvidia.com/gpu, quantity: 4}}}}] | 3 | cannot tell which pods this SparkApplication makes | skipped SparkApplication s
             a DaemonSet               | {kind: DaemonSet, NAME, spec: {template: {spec: {GPU}}}} | 0 | It fits on gpu | is tried as one pod
             """)
     void manifests(String name, String manifests, int exitCode, String byExplain, String byDemo) throws IOException {
@@ -122,6 +131,7 @@ class WorkloadsTest {
                         .replace("NAME", "metadata: {name: w}")
                         .replace("GPU", "containers: [{name: c, resources: {limits: {nvidia.com/gpu: 1}}}]")
                         .replace("VOLUME", "volumes: [{name: v, persistentVolumeClaim: {claimName: data}}]")
+                        .replace("PAIR", "metadata: {annotations: {gpuberth.io/group-size: '2'}}")
                         .replace("GROUP", "metadata: {annotations: {gpuberth.io/group-size: '3'}}"));
         return CommandRun.berth("explain", "--cluster-file=" + nodes, "-f", pods.toString());
     }

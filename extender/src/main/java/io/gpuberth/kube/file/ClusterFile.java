@@ -109,6 +109,7 @@ public final class ClusterFile {
                 .collect(Collectors.toSet());
         List<PodTemplate> templates = new ArrayList<>();
         Set<String> claims = new HashSet<>();
+        List<JsonNode> quotas = new ArrayList<>();
         List<SkippedDocument> skipped = new ArrayList<>();
         for (ObjectNode object : found) {
             if (kind(object).equals("PersistentVolumeClaim")) {
@@ -118,14 +119,16 @@ public final class ClusterFile {
                     .anyMatch(owner -> uids.contains(Json.text(owner.path("uid"))))) {
                 skipped.add(SkippedDocument.because(object, "its owner is in the file"));
             } else if (kind(object).equals("Pod")) {
-                templates.add(new PodTemplate(checked(object, checker), "Pod", 1, ""));
+                templates.add(new PodTemplate(checked(object, checker), "Pod", 1, 1, ""));
+            } else if (kind(object).equals("ResourceQuota")) {
+                quotas.add(object);
             } else if (isStored(object)) {
                 skipped.add(SkippedDocument.because(object, "it makes no pod"));
             } else {
                 templates.addAll(templates(object, found, checker, skipped::add));
             }
         }
-        return new Workloads(templates, claims, skipped, List.copyOf(found));
+        return new Workloads(templates, claims, quotas, skipped, List.copyOf(found));
     }
 
     private static List<PodTemplate> templates(
@@ -133,6 +136,8 @@ public final class ClusterFile {
         List<PodTemplate> templates = PodTemplates.of(workload, file);
         if (templates.isEmpty()) {
             skipped.accept(SkippedDocument.withoutPods(workload));
+        } else if (!PodTemplates.isKnown(workload)) {
+            SkippedDocument.beyond(workload, templates).ifPresent(skipped);
         }
         templates.forEach(template -> checked(named(template.pod(), "", 0), checker));
         return templates;

@@ -15,11 +15,18 @@ import tools.jackson.databind.node.ObjectNode;
  *
  * @param pod with its kind, name and namespace
  * @param kind the document's
+ * @param together how many of the replicas can be in one group before any runs
  * @param caveat what may make the real pods differ, or empty
  */
-public record PodTemplate(ObjectNode pod, String kind, int replicas, String caveat) {
+public record PodTemplate(ObjectNode pod, String kind, int replicas, int together, String caveat) {
     /** The template is what a workload has under that name: its metadata and its spec. */
     static PodTemplate of(JsonNode workload, String role, JsonNode template, long replicas, String caveat) {
+        return of(workload, role, template, replicas, 0, caveat);
+    }
+
+    /** With {@code perController}, the template has controllers of its own, each with that many pods. */
+    static PodTemplate of(
+            JsonNode workload, String role, JsonNode template, long replicas, long perController, String caveat) {
         ObjectRef ref = ObjectRef.of(ClusterFile.kind(workload), workload);
         if (replicas > PodTemplates.MAX_REPLICAS) {
             throw new BadInput("it makes more than the limit of " + PodTemplates.MAX_REPLICAS + " pods");
@@ -30,13 +37,21 @@ public record PodTemplate(ObjectNode pod, String kind, int replicas, String cave
         ClusterFile.mapping(pod, "metadata")
                 .put("name", ref.name() + (suffix.isEmpty() ? "" : "-" + suffix))
                 .put("namespace", ref.namespace());
+        long together = replicas;
         // The pod has no controller here to name its group.
         if (pod.at("/metadata/annotations") instanceof ObjectNode annotations
                 && annotations.has(GroupMembership.SIZE)
                 && !annotations.has(GroupMembership.NAME)) {
-            annotations.put(GroupMembership.NAME, ref.kind() + "/" + ref.name());
+            String owner = perController > 0 ? ObjectRef.of("Pod", pod).name() : ref.name();
+            annotations.put(GroupMembership.NAME, ref.kind() + "/" + owner);
+            together = perController > 0 ? Math.min(perController, replicas) : replicas;
         }
-        return new PodTemplate(pod, ref.kind(), (int) replicas, caveat);
+        return new PodTemplate(pod, ref.kind(), (int) replicas, (int) together, caveat);
+    }
+
+    /** For a controller that makes each pod once the one before runs. */
+    PodTemplate oneAtATime() {
+        return new PodTemplate(pod, kind, replicas, Math.min(1, replicas), caveat);
     }
 
     /** Adds a volume to the pod's spec in place of any of that name, and returns it for its source to be set. */
@@ -66,6 +81,13 @@ public record PodTemplate(ObjectNode pod, String kind, int replicas, String cave
                 .mapToObj(i -> {
                     ObjectNode replica = pod.deepCopy();
                     replica.withObjectProperty("metadata").put("name", ref().name() + "-" + i);
+                    if (together < replicas
+                            && replica.at("/metadata/annotations") instanceof ObjectNode annotations
+                            && annotations.has(GroupMembership.NAME)) {
+                        annotations.put(
+                                GroupMembership.NAME,
+                                Json.text(annotations.path(GroupMembership.NAME)) + "-" + i / together);
+                    }
                     return replica;
                 })
                 .toList();

@@ -51,6 +51,12 @@ final class PodTemplates {
                 && !Json.text(object.path("apiVersion")).contains(".");
     }
 
+    /** Whether Berth reads the kind by its own rules, and not just by the shape of a template. */
+    static boolean isKnown(JsonNode object) {
+        String kind = ClusterFile.kind(object);
+        return isBuiltIn(object) || KNOWN.contains(kind) || kind.equals("InferenceService") || kind.equals("TrainJob");
+    }
+
     static boolean isOnlyATemplate(JsonNode object) {
         return ONLY_TEMPLATES.matcher(ClusterFile.kind(object)).matches();
     }
@@ -67,7 +73,10 @@ final class PodTemplates {
                 Fields fields = new Fields(spec);
                 int replicas =
                         ref.kind().endsWith("Job") ? parallelism(fields) : fields.number("replicas", 1, MAX_REPLICAS);
-                return List.of(PodTemplate.of(object, "", withOwnClaims(spec), replicas, ""));
+                PodTemplate template = PodTemplate.of(object, "", withOwnClaims(spec), replicas, "");
+                boolean ordered = ref.kind().equals("StatefulSet")
+                        && !Json.text(spec.path("podManagementPolicy")).equals("Parallel");
+                return List.of(ordered ? template.oneAtATime() : template);
             }
             return switch (ref.kind()) {
                 case "InferenceService" -> InferenceServices.templates(object, file);
@@ -105,11 +114,12 @@ final class PodTemplates {
 
     private static List<PodTemplate> search(JsonNode workload) {
         PodTemplates search = new PodTemplates(workload);
-        search.visit(workload.path("spec"), "", 1, 0);
+        search.visit(workload.path("spec"), "", 1, 0, 0);
         return search.found;
     }
 
-    private void visit(JsonNode node, String role, long times, int depth) {
+    /** {@code perJob} is the parallelism of the JobSet's Job that the node is in, or 0. */
+    private void visit(JsonNode node, String role, long times, long perJob, int depth) {
         if (depth > DEEPEST || !node.isContainer()) {
             return;
         }
@@ -121,11 +131,12 @@ final class PodTemplates {
                             .findFirst()
                             .orElse(role),
                     times,
+                    perJob,
                     depth + 1));
         } else if (node.at("/spec/containers").isArray()) {
-            add(role, node, times);
+            add(role, node, times, perJob);
         } else if (node.path("containers").isArray()) {
-            add(role, Json.object().set("spec", node), times * count(node));
+            add(role, Json.object().set("spec", node), times * count(node), perJob);
         } else {
             long here = Math.min(MAX_REPLICAS + 1, times * count(node));
             node.forEachEntry((field, value) -> {
@@ -134,19 +145,21 @@ final class PodTemplates {
                         value,
                         named.isEmpty() ? role : named,
                         field.equals("workerTemplate") ? here * workers(node) : here,
+                        ClusterFile.kind(workload).equals("JobSet") ? count(node) : 0,
                         depth + 1);
             });
         }
     }
 
-    private void add(String role, JsonNode template, long replicas) {
+    private void add(String role, JsonNode template, long replicas, long perJob) {
         String kind = ClusterFile.kind(workload);
         String caveat = KNOWN.contains(kind)
                 ? ""
                 : "what the controller of a " + kind + " changes in its pods, or in their number";
-        PodTemplate next = PodTemplate.of(workload, role, template, replicas, caveat);
+        PodTemplate next = PodTemplate.of(workload, role, template, replicas, perJob, caveat);
         boolean taken = found.stream().anyMatch(each -> each.ref().equals(next.ref()));
-        found.add(taken ? PodTemplate.of(workload, role + "-" + found.size(), template, replicas, caveat) : next);
+        found.add(
+                taken ? PodTemplate.of(workload, role + "-" + found.size(), template, replicas, perJob, caveat) : next);
     }
 
     /** How often a mapping repeats the templates inside it. */

@@ -11,4 +11,8 @@ import tools.jackson.databind.JsonNode;
  * @param written every object of the file, before it was turned into pods
  */
 public record Workloads(
-        List<PodTemplate> templates, Set<String> volumeClaims, List<SkippedDocument> skipped, List<JsonNode> written) {}
+        List<PodTemplate> templates,
+        Set<String> volumeClaims,
+        List<JsonNode> quotas,
+        List<SkippedDocument> skipped,
+        List<JsonNode> written) {}

@@ -89,7 +89,7 @@ record Diagnosis(
             return Optional.of(
                     "a DRA driver serves the devices there, and only the scheduler knows whether any is free");
         }
-        return facts.spec().entangled() && !facts.unschedulable().isEmpty()
+        return !facts.unschedulable().isEmpty() && (facts.spec().entangled() || Unjudged.mayBeRepelled(facts, cache))
                 ? Optional.of(
                         "the scheduler found no node, and only it judges volumes, host ports, pod affinity and spread")
                 : Optional.empty();

@@ -89,7 +89,7 @@ public record ExplainQuery(
     }
 
     private List<Explanation> tryTogether(Workloads workloads, ClusterSession session) {
-        ClusterSnapshot snapshot = session.snapshot(pod -> {});
+        ClusterSnapshot snapshot = session.snapshot(pod -> {}, workloads.quotas());
         warnOfInput(workloads.written(), session);
         workloads.skipped().forEach(each -> session.warnings().accept(each.message() + "."));
         return new WorkloadTrial(

@@ -115,8 +115,9 @@ public final class Explainer {
                 || group.stream().flatMap(each -> each.members().stream()).anyMatch(member -> !isAlike(member, pod))) {
             return List.of();
         }
-        Replicas replicas = new Replicas(
-                group.map(each -> each.members().size() + each.missing()).orElse(1), nodes, false, group.isPresent());
+        int groupSize =
+                group.map(each -> each.members().size() + each.missing()).orElse(0);
+        Replicas replicas = new Replicas(Math.max(1, groupSize), nodes, false, groupSize);
         Replicas.PlacedReplicas placed = replicas.place(scenario);
         return placed.count() == replicas.count()
                 ? List.of()
@@ -183,7 +184,7 @@ public final class Explainer {
                         .toList(),
                 answer.replicas(),
                 answer.replicasFitting(),
-                Stream.concat(Unjudged.of(facts).stream(), answer.caveats().stream())
+                Stream.concat(Unjudged.of(facts, cache).stream(), answer.caveats().stream())
                         .toList(),
                 answer.verdict() == PodVerdict.BLOCKED
                         ? new PreemptionForecast(scenario, preemption).of(results, heldUp)

@@ -28,13 +28,20 @@ final class GroupCause {
                                 "Make room for all of them: the group holds nothing until then."));
     }
 
-    /** For a manifest, whose file makes that many members in all. */
-    static Optional<PodCause> ofManifest(PodInfo pod, ClusterCache cache, int members) {
+    /** For a manifest, whose file makes that many members. With {@code apart}, its other pods come too late or join other groups. */
+    static Optional<PodCause> ofManifest(PodInfo pod, ClusterCache cache, int members, boolean apart) {
         return cache.groups()
                 .starting(pod)
                 .filter(group -> group.missing() > members - 1)
-                .map(group -> incomplete("the group " + Text.quote(group.name())
-                        + " starts whole, and the file makes only " + members + " of its " + group.size() + " pods"));
+                .map(group -> "the group " + Text.quote(group.name()) + " starts whole, and the file makes only "
+                        + members + " of its " + group.size() + " pods")
+                .map(message -> apart
+                        ? new PodCause(
+                                CauseCode.GROUP_INCOMPLETE,
+                                message + " at once under one controller",
+                                "Give the pods of several Jobs one " + GroupMembership.NAME
+                                        + ", and a StatefulSet podManagementPolicy: Parallel.")
+                        : incomplete(message));
     }
 
     private static PodCause incomplete(String message) {

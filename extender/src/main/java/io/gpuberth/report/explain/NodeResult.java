@@ -12,6 +12,7 @@ import io.gpuberth.report.explain.SchedulerChecks.SchedulerRule;
 import io.gpuberth.scheduler.cache.NodeView;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Objects;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -22,6 +23,7 @@ import org.jspecify.annotations.Nullable;
  * @param state the node as this pod finds it
  * @param refusal Berth's own
  * @param quota what the quota would say once {@code refusal} no longer held
+ * @param affinity what device affinity would say then
  * @param nearness see {@link Nearness}
  */
 record NodeResult(
@@ -29,6 +31,7 @@ record NodeResult(
         NodeState state,
         @Nullable Refusal refusal,
         @Nullable Refusal quota,
+        @Nullable Refusal affinity,
         List<SchedulerRefusal> schedulerRefusals,
         double nearness) {
     static final Comparator<NodeResult> NEAREST_FIRST = Comparator.comparingInt(NodeResult::tier)
@@ -85,7 +88,7 @@ record NodeResult(
     private Stream<Refusal> refusals() {
         return isDown() && !lacksTheDevices()
                 ? Stream.empty()
-                : Stream.concat(Stream.ofNullable(refusal), Stream.ofNullable(quota));
+                : Stream.of(refusal, affinity, quota).filter(Objects::nonNull);
     }
 
     /** 0 fits, 1 lacks only room, 2 only the scheduler refuses, 3 only Berth, 4 both, 5 is down, 6 has no such devices. */

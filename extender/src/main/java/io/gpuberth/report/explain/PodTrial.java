@@ -13,6 +13,7 @@ import io.gpuberth.scheduler.cache.NodeView;
 import io.gpuberth.scheduler.evaluate.PodEvaluation;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -22,6 +23,8 @@ final class PodTrial {
             SchedulerRule.OTHER_REPLICA,
             "",
             "pod anti-affinity or a host port keeps it apart from another pod of the file");
+
+    private static final Set<Reason> BY_AFFINITY = Set.of(Reason.DEVICE_AFFINITY, Reason.DEVICE_ANTI_AFFINITY);
 
     private final PodInfo pod;
     private final TrialCluster cluster;
@@ -61,7 +64,7 @@ final class PodTrial {
         }
         NodeState state = node.withReservations(node.offeredTo(pod), pod);
         if (refusal != null && (refusal.reason() == Reason.NO_DEVICES || refusal.reason() == Reason.OUT_OF_SCOPE)) {
-            return new NodeResult(node, state, refusal, null, List.of(), 0);
+            return new NodeResult(node, state, refusal, null, null, List.of(), 0);
         }
         List<SchedulerRefusal> byScheduler = new ArrayList<>(checks.on(node));
         byScheduler.removeIf(each -> isMended(each, node));
@@ -76,7 +79,25 @@ final class PodTrial {
         Refusal quota = refusal == null || refusal.reason() == Reason.QUOTA
                 ? null
                 : evaluation.headroom().checkLeast(pod.demand(), state);
-        return new NodeResult(node, state, refusal, quota, byScheduler, Nearness.of(state, pod.demand()));
+        return new NodeResult(
+                node,
+                state,
+                refusal,
+                quota,
+                affinityBehind(refusal, node),
+                byScheduler,
+                Nearness.of(state, pod.demand()));
+    }
+
+    /** What device affinity would say if the devices had room. */
+    private @Nullable Refusal affinityBehind(@Nullable Refusal first, NodeView node) {
+        if (first == null
+                || BY_AFFINITY.contains(first.reason())
+                || (pod.selectors().isEmpty() && !node.repels())) {
+            return null;
+        }
+        Refusal withRoom = evaluation.refusal(node, node.idle());
+        return withRoom != null && BY_AFFINITY.contains(withRoom.reason()) ? withRoom : null;
     }
 
     private boolean isMended(SchedulerRefusal refusal, NodeView node) {

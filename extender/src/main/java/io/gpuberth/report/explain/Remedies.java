@@ -77,13 +77,13 @@ final class Remedies {
     }
 
     private Optional<Remedy> fewerReplicas() {
-        return unchanged.count() > 0 && mayShrink() && !unchanged.needsDra()
+        return unchanged.count() > 0 && mayShrinkTo(unchanged) && !unchanged.needsDra()
                 ? Optional.of(RemedyText.fewerReplicas(unchanged.count()))
                 : Optional.empty();
     }
 
-    private boolean mayShrink() {
-        return !replicas.onePerNode() && !replicas.wholeOrNone();
+    private boolean mayShrinkTo(Replicas.PlacedReplicas placed) {
+        return !replicas.onePerNode() && placed.count() >= replicas.groupSize();
     }
 
     private Optional<Proposal> smaller(NodeView node, Scenario scenario) {
@@ -246,7 +246,8 @@ final class Remedies {
             changed = start.following(more.get().scenario());
             placed = replicas.place(changed);
         }
-        boolean enough = placed.count() == replicas.count() || (mayShrink() && placed.count() > unchanged.count());
+        boolean enough =
+                placed.count() == replicas.count() || (mayShrinkTo(placed) && placed.count() > unchanged.count());
         return enough && !placed.needsDra()
                 ? Optional.of(new RemedyText(start, replicas).of(changed, placed))
                 : Optional.empty();

@@ -85,7 +85,8 @@ record RemedyText(Scenario start, Replicas replicas) {
         if (replicas.count() == 1) {
             return "it fits on " + node + (atOnce ? " now" : "");
         }
-        String all = replicas.count() + (replicas.wholeOrNone() ? " pods of its group fit" : " replicas fit");
+        String all = replicas.count()
+                + (replicas.groupSize() >= replicas.count() ? " pods of its group fit" : " replicas fit");
         return placed.count() == replicas.count() ? "all " + all : placed.count() + " of " + all;
     }
 

@@ -14,9 +14,9 @@ import java.util.PriorityQueue;
  *
  * @param nodes those that they may take
  * @param onePerNode as for a DaemonSet
- * @param wholeOrNone as for a group
+ * @param groupSize how many of them start whole or not at all; 0 outside a group
  */
-record Replicas(int count, List<NodeView> nodes, boolean onePerNode, boolean wholeOrNone) {
+record Replicas(int count, List<NodeView> nodes, boolean onePerNode, int groupSize) {
     /**
      * The outcome of placing them one by one.
      *
@@ -42,7 +42,12 @@ record Replicas(int count, List<NodeView> nodes, boolean onePerNode, boolean who
     }
 
     Replicas only(NodeView node) {
-        return new Replicas(count, List.of(node), onePerNode, wholeOrNone);
+        return new Replicas(count, List.of(node), onePerNode, groupSize);
+    }
+
+    /** Whether those that were placed may start without the rest. */
+    boolean start(PlacedReplicas placed) {
+        return placed.count() >= Math.min(groupSize, count);
     }
 
     /** Each takes the node that the policy likes best. A node that has refused one replica would refuse the later ones. */

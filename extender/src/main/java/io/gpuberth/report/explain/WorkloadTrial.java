@@ -86,11 +86,13 @@ final class WorkloadTrial {
         PodInfo pod = read.pod();
         int members = templates.stream()
                 .filter(read::isInGroupOf)
-                .mapToInt(each -> each.template().replicas())
+                .mapToInt(each -> each.template().together())
                 .sum();
         Replicas replicas = replicas(read, members);
         List<PodCause> causes = new ArrayList<>(explainer.causes(pod, false, newClaims));
-        GroupCause.ofManifest(pod, cache, Math.max(members, replicas.count())).ifPresent(causes::add);
+        boolean apart = read.template().together() < read.template().replicas();
+        GroupCause.ofManifest(pod, cache, apart ? members : Math.max(members, replicas.count()), apart)
+                .ifPresent(causes::add);
 
         Scenario start = Scenario.of(read.manifest(), pod, cluster);
         Replicas.PlacedReplicas placed = replicas.place(start);
@@ -113,7 +115,7 @@ final class WorkloadTrial {
                 + (read.template().replicas() == 0 ? " It has no replicas now, so one was tried." : "");
         List<Remedy> remedies =
                 allFit || !pod.fault().isEmpty() ? List.of() : new Remedies(start, replicas, placed).of(results);
-        boolean starts = causes.isEmpty() && (allFit || !replicas.wholeOrNone());
+        boolean starts = causes.isEmpty() && replicas.start(placed);
         if (starts && read.template().replicas() > 0) {
             cluster = placed.next().cluster();
             anyPlaced |= placed.count() > 0 && pod.managed();
@@ -135,19 +137,20 @@ final class WorkloadTrial {
 
     private Replicas replicas(ReadTemplate read, int members) {
         Optional<PodGroup> group = cache.groups().starting(read.pod());
+        int groupSize =
+                group.map(each -> each.members().size() + each.missing()).orElse(0);
         if (read.template().runsOnEveryNode()) {
             NodeMatcher matcher = read.pod().facts().waiting().rules().matcher();
             List<NodeView> matching = nodes.stream()
                     .filter(node -> matcher.matches(node.facts()) && !SchedulerChecks.isDown(node.facts()))
                     .toList();
-            return new Replicas(
-                    Math.max(1, matching.size()), matching.isEmpty() ? nodes : matching, true, group.isPresent());
+            return new Replicas(Math.max(1, matching.size()), matching.isEmpty() ? nodes : matching, true, groupSize);
         }
         // A lone pod's group is taken to be filled up with copies of it.
         int copies = read.template().isPlainPod() && members == 1
                 ? group.map(PodGroup::missing).orElse(0)
                 : 0;
-        return new Replicas(Math.max(1, read.template().replicas()) + copies, nodes, false, group.isPresent());
+        return new Replicas(Math.max(1, read.template().replicas()) + copies, nodes, false, groupSize);
     }
 
     private static String summary(
@@ -164,7 +167,7 @@ final class WorkloadTrial {
                                     + ".");
         }
         return placed.count() + " of " + replicas.count() + " replicas fit"
-                + (replicas.wholeOrNone() && placed.count() > 0 ? ", so their group does not start. " : ". ")
+                + (!replicas.start(placed) && placed.count() > 0 ? ", so their group does not start. " : ". ")
                 + (placed.count() == 0
                         ? diagnosis.summary()
                         : "For the next, "

@@ -44,7 +44,7 @@ public final class Quotas {
                 .toList();
     }
 
-    /** The quotas with a limit on a resource that nodes advertise. */
+    /** The quotas with a limit on a resource that nodes advertise, be it devices, CPU, memory or pods. */
     public List<ShareQuota> onAdvertised() {
         return List.copyOf(onAdvertised.values());
     }
@@ -138,7 +138,12 @@ public final class Quotas {
 
     void set(String key, @Nullable ShareQuota quota) {
         onAdvertised.compute(
-                key, (unused, old) -> quota == null || quota.advertised().isEmpty() ? null : quota);
+                key,
+                (unused, old) -> quota == null
+                                || (quota.advertised().isEmpty()
+                                        && quota.hostKeys().isEmpty())
+                        ? null
+                        : quota);
         String namespace = key.substring(0, Math.max(0, key.indexOf('/')));
         List<QuotaAccount> accounts = new ArrayList<>(accounts(namespace));
         // The API server writes a quota's status for every pod, which changes nothing here.

@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 
@@ -23,6 +24,7 @@ import tools.jackson.databind.JsonNode;
  * @param hard by resource name, as written
  * @param keys by resource name, each key on it with its amount, of which the lowest is the limit
  * @param advertised by resource name, the limits on what nodes advertise, which Berth only reports
+ * @param hostKeys its keys on CPU, memory and the number of pods, which only the API server enforces
  */
 public record ShareQuota(
         String namespace,
@@ -30,8 +32,10 @@ public record ShareQuota(
         Map<String, Long> hard,
         Map<String, Map<String, Long>> keys,
         Map<String, Long> advertised,
+        List<String> hostKeys,
         List<Scope> scopes) {
     private static final List<String> PREFIXES = List.of("limits.", "requests.");
+    private static final Pattern HOST_KEY = Pattern.compile("((limits|requests)\\.)?(cpu|memory)|(count/)?pods");
 
     record Scope(String name, String operator, Set<String> values) {
         /** A scope that Berth cannot judge covers every pod, which errs on the side of the limit. */
@@ -84,6 +88,10 @@ public record ShareQuota(
                 Map.copyOf(hard),
                 Map.copyOf(keys),
                 Map.copyOf(advertised),
+                spec.path("hard").propertyNames().stream()
+                        .filter(HOST_KEY.asMatchPredicate())
+                        .sorted()
+                        .toList(),
                 Stream.concat(plain, selected).toList());
     }
 

@@ -382,6 +382,29 @@ class ExplainerTest {
     }
 
     @Test
+    void deviceAffinityIsNamedBesideALackOfMemory() {
+        Explanation explanation = busy().add(share("p", 8_000).annotate("gpuberth.io/device-affinity", "app=none"))
+                .explain("p");
+
+        assertThat(explanation.summary()).contains("not enough free memory", "device-affinity");
+    }
+
+    @Test
+    void theAntiAffinityOfARunningPodIsSaidToBeUnjudged() {
+        Explanation explanation = busy().edit(
+                        "a",
+                        "/spec",
+                        "affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: zone}]}}")
+                .add(share("p", 100))
+                .explain("p");
+
+        assertThat(explanation.notJudged())
+                .singleElement()
+                .asString()
+                .contains("anti-affinity of its namespace's running pods");
+    }
+
+    @Test
     void aQuotaThatTheApiServerEnforcesIsSaidToBeUnjudged() {
         List<Explanation> answers = busy().add(
                         "{kind: ResourceQuota, metadata: {name: q}, spec: {hard: {requests.nvidia.com/gpu: 1}}}")
