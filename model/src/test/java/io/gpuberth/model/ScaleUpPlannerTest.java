@@ -12,6 +12,8 @@ import io.gpuberth.model.quota.QuotaResource;
 import io.gpuberth.model.scaleup.ScaleUpPlan;
 import io.gpuberth.model.scaleup.ScaleUpPlanner;
 import io.gpuberth.model.scaleup.UnplacedPods;
+import io.gpuberth.model.scaleup.UnplacedPods.Room;
+import io.gpuberth.model.scaleup.UnplacedPods.Ties;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -39,9 +41,10 @@ class ScaleUpPlannerTest {
                 demand(app("a", 8)),
                 "ns",
                 QuotaHeadroom.UNLIMITED,
-                Map.of("n", node(cards(8))),
+                Map.of("n", new Room(node(cards(8)), DeviceAffinity.NONE, false)),
                 Set.of("one-card"),
-                "");
+                "",
+                Ties.NONE);
 
         assertThat(plan(pod, pod)).isEqualTo(new ScaleUpPlan(List.of(1), List.of(0, 1)));
     }
@@ -55,7 +58,8 @@ class ScaleUpPlannerTest {
     void aQuotaIsSharedByThePodsOfItsNamespace() {
         QuotaHeadroom forTwo = new QuotaHeadroom(
                 Map.of(new QuotaResource("memory", GPU, Shortfall.Unit.MEMORY), new QuotaHeadroom.Balance(0, 40)));
-        UnplacedPods five = new UnplacedPods(5, demand(app("a", 16)), "ns", forTwo, Map.of(), Set.of("one-card"), "");
+        UnplacedPods five =
+                new UnplacedPods(5, demand(app("a", 16)), "ns", forTwo, Map.of(), Set.of("one-card"), "", Ties.NONE);
 
         assertThat(plan(five, five)).isEqualTo(new ScaleUpPlan(List.of(0, 0), List.of(2, 0)));
     }
@@ -69,7 +73,8 @@ class ScaleUpPlannerTest {
                                 QuotaHeadroom.UNLIMITED,
                                 Map.of(),
                                 Set.of("two-cards"),
-                                "port 80"))
+                                "port 80",
+                                Ties.NONE))
                         .nodes())
                 .hasSize(3);
     }
@@ -80,9 +85,42 @@ class ScaleUpPlannerTest {
                 .isEqualTo(new ScaleUpPlan(List.of(0, 0, 0, 0, 1), List.of(4, 1)));
     }
 
+    @Test
+    void aGroupThatCannotStartLeavesItsQuotaToLaterPods() {
+        assertThat(plan(underQuota(3, "g", 40), underQuota(2, "h", 40)))
+                .isEqualTo(new ScaleUpPlan(List.of(1, 1), List.of(0, 2)));
+    }
+
+    @Test
+    void aGroupBeyondTheLimitGetsNodesOnlyIfItCouldStart() {
+        assertThat(plan(underQuota(7, "g", 7 * 16))).isEqualTo(new ScaleUpPlan(List.of(0, 0, 0, 0, 0), List.of(5)));
+        assertThat(plan(underQuota(7, "g", 6 * 16))).isEqualTo(new ScaleUpPlan(List.of(), List.of(0)));
+    }
+
+    private static UnplacedPods underQuota(int count, String group, long left) {
+        QuotaHeadroom headroom = new QuotaHeadroom(
+                Map.of(new QuotaResource("memory", GPU, Shortfall.Unit.MEMORY), new QuotaHeadroom.Balance(0, left)));
+        return new UnplacedPods(
+                count,
+                demand(app("a", 16)),
+                "ns",
+                headroom,
+                Map.of(),
+                Set.of("one-card"),
+                "",
+                new Ties(group, Set.of(), Set.of(), false));
+    }
+
     private static UnplacedPods pods(int count, long memory, String... templates) {
         return new UnplacedPods(
-                count, demand(app("a", memory)), "ns", QuotaHeadroom.UNLIMITED, Map.of(), Set.of(templates), "");
+                count,
+                demand(app("a", memory)),
+                "ns",
+                QuotaHeadroom.UNLIMITED,
+                Map.of(),
+                Set.of(templates),
+                "",
+                Ties.NONE);
     }
 
     private static ScaleUpPlan plan(UnplacedPods... groups) {

@@ -6,6 +6,7 @@ import io.gpuberth.kube.PodSpec;
 import io.gpuberth.model.Allocation;
 import io.gpuberth.model.Demand;
 import io.gpuberth.model.JointPlacement;
+import io.gpuberth.model.Need;
 import io.gpuberth.model.Preference;
 import io.gpuberth.model.Strategy;
 import io.gpuberth.model.quota.QuotaHeadroom;
@@ -38,7 +39,20 @@ final class GroupTrial implements JointPlacement.JointTrial<GroupTrial.GroupMemb
     }
 
     /** {@code before} is the node without this member. */
-    record PlacedMember(GroupMember member, NodeView before, Allocation devices) {}
+    record PlacedMember(GroupMember member, NodeView before, Allocation devices) {
+        /** What a DRA driver serves is not among the devices, since the scheduler picks those. */
+        QuotaHeadroom charge(QuotaHeadroom headroom) {
+            QuotaHeadroom rest = headroom.after(devices);
+            if (before.draResources().isEmpty()) {
+                return rest;
+            }
+            Demand all = member.pod().demand();
+            List<Need> byDra = all.needs().stream()
+                    .filter(need -> before.draResources().contains(need.resource()))
+                    .toList();
+            return rest.afterLeast(new Demand(byDra, all.host(), all.preference()), before.idle());
+        }
+    }
 
     private final NodeEvaluator evaluator;
     private final Map<String, NodeView> views;
@@ -65,7 +79,7 @@ final class GroupTrial implements JointPlacement.JointTrial<GroupTrial.GroupMemb
         }
         QuotaHeadroom headroom = member.headroom();
         for (int i = 0; i < placed.size() && !headroom.balances().isEmpty(); i++) {
-            headroom = headroom.after(placed.get(i).devices());
+            headroom = placed.get(i).charge(headroom);
         }
         PodEvaluation evaluation =
                 new PodEvaluation(evaluator, pod, headroom, new Assumptions(false, other -> false, views));

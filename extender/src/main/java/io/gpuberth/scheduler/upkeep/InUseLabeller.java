@@ -38,17 +38,23 @@ record InUseLabeller(Cluster cluster, ClusterCache cache, WorkQueue workQueue) {
         }
     }
 
-    /**
-     * Never a DaemonSet's pod: cluster-autoscaler copies those, with their labels, to the nodes that it imagines. Nor one
-     * that the kubelet has yet to admit, which its plugin may be writing to.
-     */
+    /** Whether the node has a pod that keeps placeholders off it, or will once it is admitted and labelled. */
+    static boolean isInUse(NodeView node) {
+        return node.boundPods().stream()
+                .map(BoundPod::pod)
+                .anyMatch(pod -> mayCarryLabel(pod) && pod.priority() >= WaitingPods.LOWEST_PRIORITY);
+    }
+
+    /** Never a DaemonSet's pod: cluster-autoscaler copies those, with their labels, to the nodes that it imagines. */
+    private static boolean mayCarryLabel(PodInfo pod) {
+        return pod.demand().wantsDevices() && !pod.facts().deleting() && !NodeTemplates.isDaemon(pod);
+    }
+
+    /** Never one that the kubelet has yet to admit, which its plugin may be writing to. */
     private static Optional<PodInfo> podToLabel(NodeView node) {
         List<PodInfo> pods = node.boundPods().stream()
                 .map(BoundPod::pod)
-                .filter(pod -> pod.demand().wantsDevices()
-                        && pod.facts().reported()
-                        && !pod.facts().deleting()
-                        && !NodeTemplates.isDaemon(pod))
+                .filter(pod -> mayCarryLabel(pod) && pod.facts().reported())
                 .toList();
         int highestLabelled = pods.stream()
                 .filter(pod -> "true".equals(pod.facts().labels().get(LABEL)))

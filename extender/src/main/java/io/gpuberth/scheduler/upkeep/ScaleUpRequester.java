@@ -90,13 +90,14 @@ public final class ScaleUpRequester implements ClusterCache.Listener {
 
     private CompletableFuture<?> plan(Map<WaitingPods.PodLikeness, List<PodInfo>> alike) {
         NodeTemplates templates = new NodeTemplates(alike.isEmpty() ? List.of() : cache.nodes());
+        List<PodInfo> kinds = alike.values().stream().map(pods -> pods.get(0)).toList();
         List<WaitingGroup> groups = new ArrayList<>();
         CompletableFuture<?> surveyed = CompletableFuture.completedFuture(true);
         // A task for each group lets binds advance in between.
         for (Map.Entry<WaitingPods.PodLikeness, List<PodInfo>> group : alike.entrySet()) {
             surveyed = surveyed.thenRunAsync(
                     () -> groups.add(
-                            WaitingGroup.survey(group.getValue(), group.getKey().rules(), templates, cache, evaluator)),
+                            WaitingGroup.survey(group.getValue(), group.getKey(), kinds, templates, cache, evaluator)),
                     loop);
         }
         return surveyed.thenComposeAsync(

@@ -2,6 +2,7 @@ package io.gpuberth.scheduler.upkeep;
 
 import static java.util.Objects.requireNonNull;
 
+import io.gpuberth.device.AffinitySelectors;
 import io.gpuberth.device.ManagedResource;
 import io.gpuberth.device.PodInfo;
 import io.gpuberth.device.RefusalMessages;
@@ -24,7 +25,9 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -42,16 +45,18 @@ record WaitingGroup(List<PodInfo> pods, SchedulingRules rules, NewNodeAffinity n
 
     private static final String KARPENTER_POOL = "karpenter.sh/nodepool";
 
-    /** Binds under way and held room are left out, because only one replica knows of them. */
+    /** @param kinds one pod of each group that is planned, in the order of the plan */
     static WaitingGroup survey(
             List<PodInfo> pods,
-            SchedulingRules rules,
+            WaitingPods.PodLikeness likeness,
+            List<PodInfo> kinds,
             NodeTemplates templates,
             ClusterCache cache,
             NodeEvaluator evaluator) {
         PodInfo pod = pods.get(0);
         PodEvaluation evaluation = evaluator.evaluate(pod);
-        QuotaHeadroom headroom = cache.quotas().headroom(pod, false);
+        SchedulingRules rules = likeness.rules();
+        QuotaHeadroom headroom = likeness.headroom();
         NodeMatcher matcher = new NodeMatcher(rules.nodeRules());
         List<NodeMatcher> volumes =
                 rules.volumeRules().stream().map(NodeMatcher::new).toList();
@@ -64,28 +69,35 @@ record WaitingGroup(List<PodInfo> pods, SchedulingRules rules, NewNodeAffinity n
                 .and(NewNodeAffinity.of(cache.nodeSelector().requirements()))
                 .and(NewNodeAffinity.of(topology));
 
-        // A new node has no pod that repels, and no partner either.
-        PodEvaluation onCopy = evaluation.without(other -> true);
-        boolean needsPartner = pod.selectors().affinity() != null && !evaluation.isFirstOfItsPartners();
-        Map<String, NodeState> room = new HashMap<>();
+        // The planner judges device affinity, since the partner may be a pod that waits too.
+        PodEvaluation alone = evaluator.evaluate(new PodInfo(
+                pod.facts(),
+                pod.demand(),
+                pod.fault(),
+                new AffinitySelectors(null, pod.selectors().antiAffinity())));
+        // A new node has no pod that repels.
+        PodEvaluation onCopy = alone.without(other -> true);
+        KeptCapacity kept = new KeptCapacity(cache);
+        List<NodeView> withRoom = new ArrayList<>();
         List<NodeView> copies = new ArrayList<>();
-        for (NodeView node : templates.nodes) {
+        for (NodeView cached : templates.nodes) {
+            NodeView node = kept.on(cached);
             if (!isLargeEnough(node.facts(), pod, cache.vendors())) {
                 continue;
             }
             if (matcher.matches(node.facts())
                     && volumes.stream().allMatch(volume -> volume.selects(node.facts()))
                     && SelectorRequirement.allHold(topology, node.facts().labels())
-                    && hasRoom(evaluation.refusal(node, node.bound()))
+                    && hasRoom(alone.refusal(node, node.offered()))
                     && node.lacking(pod).isEmpty()
                     && (rules.hostPorts().isEmpty() || !hasSibling(node, pod))) {
-                room.put(node.name(), node.withReservations(node.bound(), pod));
+                withRoom.add(node);
             }
             NodeState empty = requireNonNull(templates.emptyCopies.get(node.name()));
             if (affinity.matches(node.facts())
                     && NodeTemplates.toleratesCopyOf(node.facts(), matcher)
                     && empty.free().holds(pod.demand().host())
-                    && !needsPartner
+                    && !isPinnedToDevices(pod)
                     && copyHasRoom(onCopy.refusal(node, empty))
                     && headroom.checkLeast(pod.demand(), empty) == null) {
                 copies.add(node);
@@ -96,11 +108,38 @@ record WaitingGroup(List<PodInfo> pods, SchedulingRules rules, NewNodeAffinity n
                 : copies.stream().map(NodeView::name).collect(Collectors.toSet());
         // Where the next pod may go is known only once this one is placed.
         int count = rules.topology().stream().anyMatch(TopologyRule::closesDomains) ? 1 : pods.size();
+        NewNodeAffinity newNode = affinity.and(templates.like(copies));
+        Map<String, UnplacedPods.Room> room = new HashMap<>();
+        for (NodeView node : withRoom) {
+            room.put(
+                    node.name(),
+                    new UnplacedPods.Room(
+                            node.withReservations(node.offered(), pod),
+                            evaluation.affinity(node),
+                            newNode.matches(node.facts()) && !InUseLabeller.isInUse(node)));
+        }
+        UnplacedPods.Ties ties = new UnplacedPods.Ties(
+                likeness.group(),
+                positions(kinds, pod::seeks),
+                positions(kinds, pod::avoids),
+                pod.selectors().affinity() != null && !evaluation.isFirstOfItsPartners());
         return new WaitingGroup(
                 pods,
                 rules,
-                affinity.and(templates.like(copies)),
-                new UnplacedPods(count, pod.demand(), pod.facts().namespace(), headroom, room, names, rules.apart()));
+                newNode,
+                new UnplacedPods(
+                        count, pod.demand(), pod.facts().namespace(), headroom, room, names, rules.apart(), ties));
+    }
+
+    static boolean isPinnedToDevices(PodInfo pod) {
+        return pod.demand().needs().stream().anyMatch(need -> need.selector().useIds() != null);
+    }
+
+    private static Set<Integer> positions(List<PodInfo> kinds, Predicate<PodInfo> test) {
+        return IntStream.range(0, kinds.size())
+                .filter(i -> test.test(kinds.get(i)))
+                .boxed()
+                .collect(Collectors.toSet());
     }
 
     private static boolean hasRoom(@Nullable Refusal refusal) {

@@ -6,12 +6,14 @@ import io.gpuberth.device.RefusalMessages;
 import io.gpuberth.kube.ApiException;
 import io.gpuberth.kube.Cluster;
 import io.gpuberth.kube.EventLoop;
+import io.gpuberth.kube.LabelSelector;
 import io.gpuberth.kube.ObjectRef;
 import io.gpuberth.kube.PodFacts;
 import io.gpuberth.model.Demand;
 import io.gpuberth.model.quota.QuotaHeadroom;
 import io.gpuberth.model.scaleup.UnplacedPods;
 import io.gpuberth.scheduler.cache.ClusterCache;
+import io.gpuberth.scheduler.cache.PodGroup;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -19,7 +21,9 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -37,7 +41,12 @@ final class WaitingPods implements ClusterCache.Listener {
     private static final int READS_AT_ONCE = 8;
     private static final Duration PAUSE_AFTER_REFUSAL = Duration.ofMinutes(1);
 
-    /** Pods that agree in this can be planned as one. */
+    /**
+     * Pods that agree in this can be planned as one.
+     *
+     * @param selectedBy the waiting pods' device affinities and anti-affinities that match their labels
+     * @param group the key of the group that they must start with, or empty
+     */
     record PodLikeness(
             String namespace,
             Demand demand,
@@ -45,6 +54,8 @@ final class WaitingPods implements ClusterCache.Listener {
             int priority,
             QuotaHeadroom headroom,
             AffinitySelectors selectors,
+            List<LabelSelector> selectedBy,
+            String group,
             SchedulingRules rules) {}
 
     /** The rules are null if the API server refused the pod or one of its volumes. */
@@ -53,6 +64,7 @@ final class WaitingPods implements ClusterCache.Listener {
     private final Cluster cluster;
     private final EventLoop loop;
     private final ClusterCache cache;
+    private final KeptCapacity kept;
     private final Map<String, PodInfo> unbound = new HashMap<>();
     private final Map<String, KnownRules> rulesByUid = new HashMap<>();
 
@@ -60,6 +72,7 @@ final class WaitingPods implements ClusterCache.Listener {
         this.cluster = cluster;
         this.loop = loop;
         this.cache = cache;
+        this.kept = new KeptCapacity(cache);
     }
 
     @Override
@@ -80,13 +93,13 @@ final class WaitingPods implements ClusterCache.Listener {
         PodFacts facts = pod.facts();
         return !facts.unschedulable().isEmpty()
                 && !facts.deleting()
-                && facts.nominatedNode().isEmpty()
-                && cache.movingPods().plannedNode(pod).isEmpty()
+                && !kept.isKeptFor(pod)
                 && !facts.labels().containsKey(Placeholder.LABEL)
                 && pod.fault().isEmpty()
                 && pod.priority() >= LOWEST_PRIORITY
-                && pod.demand().needs().stream()
-                        .allMatch(need -> need.selector().useIds() == null)
+                // A pinned member gets no node itself, but decides whether its group could start.
+                && (!WaitingGroup.isPinnedToDevices(pod)
+                        || cache.groups().starting(pod).isPresent())
                 && cache.serves(facts)
                 && cache.groups()
                         .starting(pod)
@@ -94,7 +107,7 @@ final class WaitingPods implements ClusterCache.Listener {
                         .isEmpty()
                 // A claim that is missing or not ready stops a pod on every node, before Berth is asked.
                 && (!cache.volumeClaims().delay(facts) || RefusalMessages.areQuotedOn(facts))
-                && cache.quotas().headroom(pod, false).checkLeast(pod.demand(), null) == null;
+                && kept.headroom(pod).checkLeast(pod.demand(), null) == null;
     }
 
     /** The most important first, in an order that every replica agrees on. */
@@ -113,17 +126,35 @@ final class WaitingPods implements ClusterCache.Listener {
     /** The most important groups, of the pods whose rules have been read. */
     Map<PodLikeness, List<PodInfo>> groups(int limit) {
         Map<PodLikeness, List<PodInfo>> groups = new LinkedHashMap<>();
-        for (PodInfo pod : list()) {
+        List<PodInfo> pods = list();
+        // Each group brings at most two, so later ones belong to pods that are left out.
+        List<LabelSelector> selectors = pods.stream()
+                .map(PodInfo::selectors)
+                .flatMap(own -> Stream.concat(Stream.ofNullable(own.affinity()), Stream.ofNullable(own.antiAffinity())))
+                .distinct()
+                .limit(2L * limit)
+                .toList();
+        Map<String, String> groupByUid = new HashMap<>();
+        List<PodGroup> starting = cache.groups().waiting();
+        starting.forEach(group -> group.members().forEach(member -> groupByUid.put(member.uid(), group.key())));
+        for (PodInfo pod : pods) {
             KnownRules known = rulesByUid.get(pod.uid());
             SchedulingRules rules = known == null ? null : known.rules();
-            if (rules != null) {
+            // Pods beyond a group's size follow only once it has started, which it may never do.
+            boolean follows = !groupByUid.containsKey(pod.uid())
+                    && cache.groups().starting(pod).isPresent();
+            if (rules != null && !follows) {
                 PodLikeness likeness = new PodLikeness(
                         pod.facts().namespace(),
                         pod.demand(),
                         pod.facts().spec().requests(),
                         pod.priority(),
-                        cache.quotas().headroom(pod, false),
+                        kept.headroom(pod),
                         pod.selectors(),
+                        selectors.stream()
+                                .filter(selector -> selector.matches(pod.facts().labels()))
+                                .toList(),
+                        groupByUid.getOrDefault(pod.uid(), ""),
                         rules);
                 if (groups.size() < limit || groups.containsKey(likeness)) {
                     groups.computeIfAbsent(likeness, unused -> new ArrayList<>())
@@ -131,7 +162,20 @@ final class WaitingPods implements ClusterCache.Listener {
                 }
             }
         }
+        dropPartialGroups(groups, starting);
         return groups;
+    }
+
+    /** A group cannot start without a member that is left out, such as one that waits for quota. */
+    private void dropPartialGroups(Map<PodLikeness, List<PodInfo>> alike, List<PodGroup> starting) {
+        Set<String> listed =
+                alike.values().stream().flatMap(List::stream).map(PodInfo::uid).collect(Collectors.toSet());
+        Set<String> partial = starting.stream()
+                .filter(group -> group.members().stream()
+                        .anyMatch(member -> !listed.contains(member.uid()) && !kept.isKeptFor(member)))
+                .map(PodGroup::key)
+                .collect(Collectors.toSet());
+        alike.keySet().removeIf(likeness -> partial.contains(likeness.group()));
     }
 
     /**

@@ -8,6 +8,8 @@ import io.gpuberth.testkit.NodeFixture;
 import io.gpuberth.testkit.PodFixture;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -97,6 +99,26 @@ class DraTest extends Scripted {
         time.run(100);
 
         assertThat(passing(replica, claimed("p"), "dra")).isEmpty();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"100, 0", "200, 1"})
+    void theQuotaMustCoverAllMembersOfAGroup(int cores, int nodes) {
+        mapTheResource();
+        apply(
+                "{kind: ResourceQuota, metadata: {name: q, namespace: default}, spec: {hard: {limits.nvidia.com/gpucores: '%d'}}}"
+                        .formatted(cores));
+        JsonNode first = add(member("g0"));
+        add(member("g1"));
+        time.run(100);
+
+        assertThat(passing(replica, first, "dra")).hasSize(nodes);
+    }
+
+    private static PodFixture member(String name) {
+        return PodFixture.pod(name, Keys.NVIDIA, 1)
+                .annotate("gpuberth.io/group", "g")
+                .annotate("gpuberth.io/group-size", "2");
     }
 
     private JsonNode mapTheResource() {

@@ -246,6 +246,142 @@ class ScaleUpTest extends Scripted {
         assertThat(placeholders()).hasSize(1);
     }
 
+    @ParameterizedTest
+    @CsvSource({"20000, 0", "40000, 4"})
+    void aGroupGetsNodesOnlyIfTheQuotaCoversAllOfIt(long quota, int nodes) {
+        closedNvidiaNode(NodeFixture.nvidia("n", 1, 16_000));
+        store.create(SimulatedWorkload.quota("default", quota));
+        // The fifth could only follow the others.
+        IntStream.range(0, 5).forEach(i -> waiting(member(nvidia("g" + i, 10_000), 4), BY_BERTH));
+        settle();
+
+        assertThat(placeholders()).hasSize(nodes);
+    }
+
+    @ParameterizedTest
+    @MethodSource("membersThatNoNodeTakes")
+    void aGroupGetsNoNodeIfOneMemberCouldNotStart(PodFixture other) {
+        waiting(member(share("g0"), 2), BY_BERTH);
+        waiting(member(other, 2), BY_BERTH);
+        settle();
+
+        assertThat(created).isEmpty();
+    }
+
+    static Stream<PodFixture> membersThatNoNodeTakes() {
+        return Stream.of(
+                pod("larger-than-a-card", Keys.GPU_MEM, 17),
+                share("pinned-to-a-full-card").annotate("gpuberth.io/use-devices", "0"),
+                share("expendable").spec("priority", -11));
+    }
+
+    @Test
+    void aPinnedMemberWithRoomLetsItsGroupHaveANode() {
+        waiting(member(share("g0"), 2), BY_BERTH);
+        waiting(member(pod("g1", Keys.GPU_MEM, 6).annotate("gpuberth.io/use-devices", "0"), 2), BY_BERTH);
+        settle();
+
+        assertThat(placeholders()).hasSize(1);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"15000, 0", "20000, 1"})
+    void quotaThatIsKeptForANominatedPodCounts(long quota, int nodes) {
+        world.addNode(NodeFixture.nvidia("n", 1, 16_000));
+        store.create(SimulatedWorkload.quota("default", quota));
+        store.edit(
+                waiting(nvidia("a", 10_000), BY_BERTH),
+                it -> it.withObjectProperty("status").put("nominatedNodeName", "n"));
+        waiting(nvidia("b", 10_000), BY_BERTH);
+        settle();
+
+        assertThat(placeholders()).hasSize(nodes);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"15000, 0", "90000, 1"})
+    void roomAndQuotaThatAreHeldForASlowVolumeCount(long quota, int nodes) {
+        world.addNode(NodeFixture.nvidia("n", 1, 16_000));
+        store.create(SimulatedWorkload.quota("default", quota));
+        apply(
+                "{kind: PersistentVolumeClaim, metadata: {name: c, namespace: default, annotations: {volume.kubernetes.io/selected-node: 'n'}}}");
+        add(nvidia("a", 10_000).spec("volumes", yaml("[{name: data, persistentVolumeClaim: {claimName: c}}]")));
+        waiting(nvidia("b", 10_000), BY_BERTH);
+        settle();
+
+        assertThat(placeholders()).hasSize(nodes);
+    }
+
+    @Test
+    void roomThatAStartedGroupCountsOnIsTakenAndItsMemberNeedsNoNode() {
+        world.addNode(gpushare("new", "a"));
+        JsonNode first = waiting(member(share("g0"), 2), BY_BERTH);
+        waiting(member(share("g1"), 2), BY_BERTH);
+        Instance replica = ready();
+        assertThat(passing(replica, first, "full", "new")).containsExactly("new");
+        assertThat(outcome(replica.bind(now(first), "new"))).isEmpty();
+        time.run(10_000);
+        assertThat(created).isEmpty();
+
+        waiting(pod("a", Keys.GPU_MEM, 12), BY_BERTH);
+        time.run(10_000);
+        assertThat(placeholders())
+                .singleElement()
+                .satisfies(placeholder -> assertThat(Store.annotation(placeholder, "gpuberth.io/scale-up-for"))
+                        .isEqualTo("default/a"));
+    }
+
+    @ParameterizedTest
+    @CsvSource({"false, 2", "true, 1"})
+    void anIdleNodeThatAGroupNeedsTooGetsAPlaceholderOfItsOwn(boolean inUse, int wanted) {
+        world.addNode(gpushare("roomy", "a"));
+        if (inUse) {
+            running(placedByGpushare("small", "roomy", 0, 1));
+        }
+        IntStream.range(0, 4).forEach(i -> waiting(member(share("g" + i), 4), BY_BERTH));
+        settle();
+        assertThat(placeholders()).hasSize(wanted);
+
+        world.addNode(gpushare("new", "a"));
+        time.run(3_000);
+        assertThat(placeholders()).isEmpty();
+    }
+
+    @Test
+    void membersThatAvoidEachOtherNeedACardEach() {
+        IntStream.range(0, 3)
+                .forEach(i -> waiting(
+                        member(pod("g" + i, Keys.GPU_MEM, 1), 3)
+                                .label("app", "m")
+                                .annotate("gpuberth.io/device-anti-affinity", "app=m"),
+                        BY_BERTH));
+        settle();
+
+        assertThat(placeholders()).hasSize(1);
+    }
+
+    @Test
+    void podsThatSelectEachOtherGetOnlyTheCardThatTheyMustShare() {
+        IntStream.range(0, 8)
+                .forEach(i -> waiting(
+                        share("p" + i).label("app", "m").annotate("gpuberth.io/device-affinity", "app=m"), BY_BERTH));
+        settle();
+
+        assertThat(placeholders()).hasSize(1);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"3, 0", "5, 1", "9, 0"})
+    void aGroupGetsANodeIfOnlyAnEmptyCardHoldsAMemberAndItsPartner(int size, int nodes) {
+        waiting(
+                member(pod("follower", Keys.GPU_MEM, size), 2).annotate("gpuberth.io/device-affinity", "app=m"),
+                BY_BERTH);
+        waiting(member(pod("leader", Keys.GPU_MEM, size), 2).label("app", "m"), BY_BERTH);
+        settle();
+
+        assertThat(placeholders()).hasSize(nodes);
+    }
+
     @Test
     void theFirstOfPodsThatSelectEachOtherGetsANode() {
         waiting(share("p").label("pair", "one").annotate("gpuberth.io/device-affinity", "pair=one"), BY_BERTH);
@@ -309,6 +445,10 @@ class ScaleUpTest extends Scripted {
 
     private static PodFixture share(String name) {
         return pod(name, Keys.GPU_MEM, 10);
+    }
+
+    private static PodFixture member(PodFixture pod, int size) {
+        return pod.annotate("gpuberth.io/group", "g").annotate("gpuberth.io/group-size", Integer.toString(size));
     }
 
     private static JsonNode podRule(String kind, String app, String key) {

@@ -36,9 +36,18 @@ public record QuotaHeadroom(Map<QuotaResource, Balance> balances) {
 
     /** What is left once another pod under the same quotas has these devices. */
     public QuotaHeadroom after(Allocation taken) {
+        return afterCharge(resource -> resource.charge(taken));
+    }
+
+    /** The most that is left once another pod under the same quotas is on the node, with devices that are unknown. */
+    public QuotaHeadroom afterLeast(Demand demand, NodeState node) {
+        return afterCharge(resource -> resource.leastCharge(demand, node));
+    }
+
+    private QuotaHeadroom afterCharge(ToLongFunction<QuotaResource> charged) {
         Map<QuotaResource, Balance> rest = new LinkedHashMap<>();
         balances.forEach((resource, balance) -> {
-            long charge = resource.charge(taken);
+            long charge = charged.applyAsLong(resource);
             rest.put(resource, new Balance(balance.used() + charge, balance.left() - charge));
         });
         return new QuotaHeadroom(rest);
