@@ -1,5 +1,7 @@
 package io.gpuberth.scheduler.upkeep;
 
+import static java.util.Objects.requireNonNull;
+
 import io.gpuberth.device.AffinitySelectors;
 import io.gpuberth.device.PodInfo;
 import io.gpuberth.device.RefusalMessages;
@@ -18,6 +20,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -156,14 +159,27 @@ final class WaitingPods implements ClusterCache.Listener {
                                 .toList(),
                         groupByUid.getOrDefault(pod.uid(), ""),
                         rules);
-                if (groups.size() < limit || groups.containsKey(likeness)) {
-                    groups.computeIfAbsent(likeness, unused -> new ArrayList<>())
-                            .add(pod);
-                }
+                groups.computeIfAbsent(likeness, unused -> new ArrayList<>()).add(pod);
             }
         }
         dropPartialGroups(groups, starting);
+        keepFirst(groups, limit);
         return groups;
+    }
+
+    /** All the kinds of a group's members count at the turn of its first, so that the limit never splits a group. */
+    private static void keepFirst(Map<PodLikeness, List<PodInfo>> alike, int limit) {
+        Map<String, List<PodLikeness>> byGroup =
+                alike.keySet().stream().collect(Collectors.groupingBy(PodLikeness::group));
+        Set<PodLikeness> first = new HashSet<>();
+        for (PodLikeness likeness : alike.keySet()) {
+            List<PodLikeness> together =
+                    likeness.group().isEmpty() ? List.of(likeness) : requireNonNull(byGroup.get(likeness.group()));
+            if (first.size() + together.size() <= limit) {
+                first.addAll(together);
+            }
+        }
+        alike.keySet().retainAll(first);
     }
 
     /** A group cannot start without a member that is left out, such as one that waits for quota. */

@@ -276,6 +276,22 @@ class ScaleUpTest extends Scripted {
     }
 
     @Test
+    void moreGroupsThanCanBePlannedAtOnceStillGetNodes() {
+        for (int group = 0; group < 100; group++) {
+            for (int size : List.of(9, 10)) {
+                waiting(
+                        member(pod("g" + group + "-" + size, Keys.GPU_MEM, size), 2)
+                                .annotate("gpuberth.io/group", "g" + group),
+                        BY_BERTH);
+            }
+        }
+        settle();
+        time.run(20_000);
+
+        assertThat(placeholders()).hasSize(50);
+    }
+
+    @Test
     void aPinnedMemberWithRoomLetsItsGroupHaveANode() {
         waiting(member(share("g0"), 2), BY_BERTH);
         waiting(member(pod("g1", Keys.GPU_MEM, 6).annotate("gpuberth.io/use-devices", "0"), 2), BY_BERTH);
