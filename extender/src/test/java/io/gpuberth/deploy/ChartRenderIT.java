@@ -96,6 +96,8 @@ class ChartRenderIT {
             --set=namespaces={Trial}                   | namespaces
             --set-json=settings.disabled-vendors="amd,biren,gpushare,hygon,nvidia,vastai" | leaves no vendor
             --set-json=settings.vendors=[{"name":"nvidia","memory-factor":0}]             | memory-factor
+            --set-json=settings.vendors=[{"name":"nvidia","defaultMemory":4096}]          | defaultMemory
+            --set-json=settings.amd-models=[{"name":"MI300X","memory":192}]               | memory
             --kube-version=v1.29.4                     | kubeVersion
             """)
     void refusesBadValues(String flag, String message) {

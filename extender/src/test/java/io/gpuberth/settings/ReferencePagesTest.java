@@ -1,9 +1,12 @@
 package io.gpuberth.settings;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.gpuberth.input.Json;
 import io.gpuberth.input.Text;
+import io.gpuberth.input.YamlFile;
+import io.gpuberth.server.Wiring;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -14,6 +17,8 @@ import java.util.TreeMap;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import tools.jackson.databind.JsonNode;
 
 class ReferencePagesTest {
@@ -46,6 +51,23 @@ class ReferencePagesTest {
         Catalog.all().forEach(setting -> real.add(setting.name()));
 
         assertThat(settings.path("properties").propertyNames()).containsExactlyInAnyOrderElementsOf(real);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            vendors    | nvidia
+            amd-models | MI300X
+            """)
+    void theChartsSchemaListsEveryFieldOfASection(String section, String name) throws IOException {
+        JsonNode fields = Json.parse(Files.readString(Path.of("..", "deploy", "helm", "berth", "values.schema.json")))
+                .at("/properties/settings/properties/" + section + "/items/properties");
+        JsonNode misspelt = YamlFile.parse("{%s: [{name: %s, misspelt: 1}]}".formatted(section, name))
+                .get(0);
+
+        Throwable refusal = catchThrowable(() -> Wiring.vendors(Settings.load(Map.of(), Map.of(), misspelt)));
+
+        assertThat(refusal.getMessage().replaceFirst(".*the fields are ", "").split(", "))
+                .containsExactlyInAnyOrderElementsOf(fields.propertyNames());
     }
 
     /** From the sources, since some series appear only with a vendor or a setting. */
