@@ -59,8 +59,12 @@ record AmdReports(AmdVendor amd) implements PartitioningHook, TroubleHook, Gauge
                 && node.dcm().verdict() == AmdNode.Verdict.FAILURE;
     }
 
+    private static State reportedState(AmdNode node) {
+        return hasFailedByHand(node) ? State.FAILED : node.state();
+    }
+
     private static Optional<String> trouble(AmdNode node) {
-        State state = hasFailedByHand(node) ? State.FAILED : node.state();
+        State state = reportedState(node);
         return state == State.READY || state == State.REPARTITIONING
                 ? Optional.empty()
                 : Optional.of(RefusalMessages.of(AmdVendor.whyClosed(state, AmdKeys.GPU)));
@@ -72,7 +76,8 @@ record AmdReports(AmdVendor amd) implements PartitioningHook, TroubleHook, Gauge
                 .flatMap(node -> amd.read(node.facts(), cache.watchedObjects()).stream())
                 .toList();
         for (State state : State.values()) {
-            long count = nodes.stream().filter(node -> node.state() == state).count();
+            long count =
+                    nodes.stream().filter(node -> reportedState(node) == state).count();
             gauges.add(
                     "berth_amd_nodes",
                     "AMD nodes by partition state; only ready ones take GPU pods.",

@@ -6,8 +6,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.gpuberth.input.Json;
 import io.gpuberth.kube.file.ClusterFile;
 import io.gpuberth.model.Plugin;
+import io.gpuberth.report.GaugeHook;
+import io.gpuberth.report.Gauges;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.StringWriter;
 import java.io.UncheckedIOException;
 import java.net.URI;
 import java.nio.file.Path;
@@ -33,6 +36,16 @@ class TroubleAndRoomTest {
     @AfterAll
     static void stop() {
         page.close();
+    }
+
+    @Test
+    void theMetricOfFailedRepartitionsCountsThoseMadeByHandToo() throws IOException {
+        Gauges gauges = new Gauges();
+        page.cache.vendors().hooks(GaugeHook.class).forEach(hook -> hook.addGauges(page.cache, gauges));
+        StringWriter text = new StringWriter();
+        gauges.writeTo(text);
+
+        assertThat(text.toString()).contains("berth_amd_nodes{state=\"failed\"} 2");
     }
 
     @Test
