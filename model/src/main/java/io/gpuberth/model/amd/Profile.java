@@ -32,8 +32,15 @@ public record Profile(String name, List<Entry> entries, List<Integer> skipped, L
 
     public Layout layout(int nodeGpus) {
         Map<Mode, Integer> gpus = new HashMap<>();
+        // DCM 1.3 takes a count of 0 for none.
+        boolean restIsEmpty = nodeGpus == counted() && nodeGpus > skipped.size();
         for (Entry entry : entries) {
-            gpus.merge(entry.mode(), entry.gpus() > 0 ? entry.gpus() : Math.max(1, nodeGpus - counted()), Integer::sum);
+            if (entry.gpus() > 0 || !restIsEmpty) {
+                gpus.merge(
+                        entry.mode(),
+                        entry.gpus() > 0 ? entry.gpus() : Math.max(1, nodeGpus - counted()),
+                        Integer::sum);
+            }
         }
         return new Layout(Map.copyOf(gpus), skipped.size());
     }
