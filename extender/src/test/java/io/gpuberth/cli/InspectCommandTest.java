@@ -4,8 +4,12 @@ import static io.gpuberth.cli.CommandRun.MIXED_CLUSTER;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.gpuberth.input.Json;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import tools.jackson.databind.JsonNode;
 
 class InspectCommandTest {
@@ -86,6 +90,19 @@ class InspectCommandTest {
                 .isEqualTo(new CommandRun(0, "", "The namespace web has no device pods and no quota on devices.\n"));
         assertThat(CommandRun.berth("inspect", TEAMS, "--by-namespace", "a10").err())
                 .contains("takes no NODE");
+    }
+
+    @Test
+    void aPodOnACardThatIsNoLongerListedStillCountsForItsTeam(@TempDir Path folder) throws IOException {
+        String teams = Files.readString(Path.of("src/test/resources/teams.yaml"));
+        Path file =
+                Files.writeString(folder.resolve("teams.yaml"), teams.replace("\"id\":\"GPU-b\"", "\"id\":\"GPU-c\""));
+
+        JsonNode vision = Json.parse(
+                CommandRun.berth("inspect", "--cluster-file=" + file, "--by-namespace", "-n=vision", "-o=json")
+                        .out());
+
+        assertThat(vision.findValue("memoryBytes").asLong()).isEqualTo(12L << 30);
     }
 
     @Test

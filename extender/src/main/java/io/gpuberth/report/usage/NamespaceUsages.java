@@ -17,6 +17,7 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -46,9 +47,9 @@ public final class NamespaceUsages {
             for (Pool pool : node.idle().pools()) {
                 pod.allocation().footprint(pool.resource()).forEach((id, load) -> {
                     int at = pool.indexOf(id);
-                    if (at >= 0) {
-                        add(pool, pool.devices().get(at), load, 1);
-                    }
+                    // A pod still holds a card that has left the list.
+                    (at >= 0 ? Optional.of(pool.devices().get(at)) : largest(pool))
+                            .ifPresent(device -> add(pool, device, load, 1));
                 });
                 pod.unlocated().stream()
                         .filter(need -> need.resource().equals(pool.resource()))
@@ -59,9 +60,12 @@ public final class NamespaceUsages {
         /** As a quota charges it: what it would hold of the largest device. */
         private void addUnlocated(Pool pool, Need need) {
             int count = need.asks().stream().mapToInt(Ask::count).max().orElse(0);
-            pool.devices().stream()
-                    .max(Comparator.comparingLong(device -> device.capacity().memory()))
-                    .ifPresent(largest -> add(pool, largest, need.worstCase(pool), count));
+            largest(pool).ifPresent(largest -> add(pool, largest, need.worstCase(pool), count));
+        }
+
+        private static Optional<Device> largest(Pool pool) {
+            return pool.devices().stream()
+                    .max(Comparator.comparingLong(device -> device.capacity().memory()));
         }
 
         private void add(Pool pool, Device device, Load load, long count) {
