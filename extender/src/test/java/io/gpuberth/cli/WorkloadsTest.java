@@ -75,6 +75,7 @@ class WorkloadsTest {
             a group and more replicas | {kind: Deployment, NAME, spec: {replicas: 3, template: {PAIR, spec: {GPU}}}} | 3 | Run at most 2 replicas | w-1 -> gpu
             a group made one by one   | {kind: StatefulSet, NAME, spec: {replicas: 2, template: {PAIR, spec: {GPU}}}} | 3 | only 1 of its 2 pods at once | waits for 1 more
             a group made at once      | {kind: StatefulSet, NAME, spec: {replicas: 2, podManagementPolicy: Parallel, template: {PAIR, spec: {GPU}}}} | 0 | All 2 replicas fit | w-1 -> gpu
+            a named group of two sets | [{kind: StatefulSet, NAME, spec: {replicas: 2, template: {TEAM, spec: {GPU}}}}, {kind: Job, metadata: {name: j}, spec: {template: {TEAM, spec: {containers: [{name: c}]}}}}] | 0 | All 2 replicas fit | w-1 -> gpu
             a group over two Jobs     | {kind: JobSet, NAME, spec: {replicatedJobs: [{name: j, replicas: 2, template: {spec: {template: {PAIR, spec: {GPU}}}}}]}} | 3 | only 1 of its 2 pods at once | waits for 1 more
             a group in one Job        | {kind: JobSet, NAME, spec: {replicatedJobs: [{name: j, template: {spec: {parallelism: 2, template: {PAIR, spec: {GPU}}}}}]}} | 0 | All 2 replicas fit | w-j-1 -> gpu
             a quota in the file       | [{kind: Job, NAME, spec: {parallelism: 2, template: {spec: {GPU}}}}, {kind: ResourceQuota, NAME, spec: {hard: {limits.nvidia.com/gpucores: 100}}}] | 3 | 1 of 2 replicas fit | quota on nvidia.com/gpucores
@@ -132,6 +133,7 @@ class WorkloadsTest {
                         .replace("GPU", "containers: [{name: c, resources: {limits: {nvidia.com/gpu: 1}}}]")
                         .replace("VOLUME", "volumes: [{name: v, persistentVolumeClaim: {claimName: data}}]")
                         .replace("PAIR", "metadata: {annotations: {gpuberth.io/group-size: '2'}}")
+                        .replace("TEAM", "metadata: {annotations: {gpuberth.io/group: g, gpuberth.io/group-size: '2'}}")
                         .replace("GROUP", "metadata: {annotations: {gpuberth.io/group-size: '3'}}"));
         return CommandRun.berth("explain", "--cluster-file=" + nodes, "-f", pods.toString());
     }

@@ -81,12 +81,11 @@ public record PodTemplate(ObjectNode pod, String kind, int replicas, int togethe
                 .mapToObj(i -> {
                     ObjectNode replica = pod.deepCopy();
                     replica.withObjectProperty("metadata").put("name", ref().name() + "-" + i);
-                    if (together < replicas
-                            && replica.at("/metadata/annotations") instanceof ObjectNode annotations
-                            && annotations.has(GroupMembership.NAME)) {
-                        annotations.put(
-                                GroupMembership.NAME,
-                                Json.text(annotations.path(GroupMembership.NAME)) + "-" + i / together);
+                    // Only a name that was made up for a controller may be split.
+                    String group = Json.text(pod.at("/metadata/annotations").path(GroupMembership.NAME));
+                    if (together < replicas && group.startsWith(kind + "/")) {
+                        replica.withObject("/metadata/annotations")
+                                .put(GroupMembership.NAME, group + "-" + i / together);
                     }
                     return replica;
                 })
