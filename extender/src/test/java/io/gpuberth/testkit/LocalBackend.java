@@ -59,6 +59,9 @@ final class LocalBackend implements ApiServerBackend {
                         "--token-auth-file=" + folder.resolve("tokens.csv"),
                         "--authorization-mode=RBAC",
                         "--allow-privileged",
+                        // All the kubelet models share one connection, and the JDK's client fails a request over the
+                        // limit.
+                        "--http2-max-streams-per-connection=2000",
                         "--service-account-key-file=" + key,
                         "--service-account-signing-key-file=" + key,
                         "--service-account-issuer=https://localhost",
