@@ -20,7 +20,7 @@ final class BenchmarkCluster implements AutoCloseable {
     static final Duration PATIENCE = Duration.ofMinutes(3);
 
     final ControlPlane plane = ControlPlane.start();
-    final Kubelets kubelets = new Kubelets(plane);
+    final Kubelets kubelets = Kubelets.withCachedLists(plane);
     final NodeKind kind;
     final List<String> nodes;
     final List<RunningPod> runningPods;

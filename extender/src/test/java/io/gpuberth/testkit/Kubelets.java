@@ -45,8 +45,17 @@ public final class Kubelets implements AutoCloseable {
     private record Inbox(List<JsonNode> arrived, List<JsonNode> leaving) {}
 
     public Kubelets(ControlPlane plane) {
+        this(plane, new LivePluginApi(plane.api()));
+    }
+
+    /** For thousands of pods. */
+    public static Kubelets withCachedLists(ControlPlane plane) {
+        return new Kubelets(plane, new CachedPluginApi(plane.api()));
+    }
+
+    private Kubelets(ControlPlane plane, PluginApi pluginApi) {
         api = plane.api();
-        admission = new KubeletAdmission(new LivePluginApi(api));
+        admission = new KubeletAdmission(pluginApi);
         Function<Pod, JsonNode> json = pod -> JsonMapper.shared()
                 .readTree(plane.client().getKubernetesSerialization().asJson(pod));
         watch = plane.client()
