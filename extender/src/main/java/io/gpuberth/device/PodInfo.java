@@ -28,6 +28,11 @@ public record PodInfo(PodFacts facts, Demand demand, String fault, AffinitySelec
         return demand.wantsDevices() || !fault.isEmpty();
     }
 
+    /** Whether it names the devices that it may take. */
+    public boolean isPinnedToDevices() {
+        return demand.needs().stream().anyMatch(need -> need.selector().useIds() != null);
+    }
+
     /** Whether this pod's device affinity selects the other, which may be itself. */
     public boolean seeks(PodInfo other) {
         return selects(selectors.affinity(), other);

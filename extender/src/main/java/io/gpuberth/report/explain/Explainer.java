@@ -115,8 +115,7 @@ public final class Explainer {
                 || group.stream().flatMap(each -> each.members().stream()).anyMatch(member -> !isAlike(member, pod))) {
             return List.of();
         }
-        int groupSize =
-                group.map(each -> each.members().size() + each.missing()).orElse(0);
+        int groupSize = group.map(PodGroup::startingSize).orElse(0);
         Replicas replicas = new Replicas(Math.max(1, groupSize), nodes, false, groupSize);
         Replicas.PlacedReplicas placed = replicas.place(scenario);
         return placed.count() == replicas.count()

@@ -137,8 +137,7 @@ final class WorkloadTrial {
 
     private Replicas replicas(ReadTemplate read, int members) {
         Optional<PodGroup> group = cache.groups().starting(read.pod());
-        int groupSize =
-                group.map(each -> each.members().size() + each.missing()).orElse(0);
+        int groupSize = group.map(PodGroup::startingSize).orElse(0);
         if (read.template().runsOnEveryNode()) {
             NodeMatcher matcher = read.pod().facts().waiting().rules().matcher();
             List<NodeView> matching = nodes.stream()

@@ -91,6 +91,11 @@ public final class PodGroup {
         return members;
     }
 
+    /** How many device pods must be placed together, those that have yet to come included. */
+    public int startingSize() {
+        return members.size() + missing;
+    }
+
     /** The group with this version of the pod in it. */
     public PodGroup with(PodInfo pod) {
         Map<String, PodInfo> all = new HashMap<>(byPodKey);

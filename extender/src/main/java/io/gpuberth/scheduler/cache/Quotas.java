@@ -54,10 +54,9 @@ public final class Quotas {
         return accounts(pod.facts().namespace()).stream().anyMatch(account -> account.limits(pod));
     }
 
-    /** With {@code countAssumed}, other pods' binds that are under way count as used, and so does the room kept for them. */
-    public QuotaHeadroom headroom(PodInfo pod, boolean countAssumed) {
-        Predicate<AssumedPod> counted =
-                other -> countAssumed && !other.pod().uid().equals(pod.uid());
+    /** Other pods' binds that are under way count as used, and so does the room kept for them. */
+    public QuotaHeadroom headroom(PodInfo pod) {
+        Predicate<AssumedPod> counted = other -> !other.pod().uid().equals(pod.uid());
         return headroom(pod, counted, counted);
     }
 

@@ -60,8 +60,7 @@ final class MovablePods {
         if (!isLocated(bound)) {
             return StayReason.UNREADABLE;
         }
-        if (bound.pod().demand().needs().stream()
-                .anyMatch(need -> need.selector().useIds() != null)) {
+        if (bound.pod().isPinnedToDevices()) {
             return StayReason.PINNED;
         }
         if (bound.pod().selectors().affinity() != null

@@ -130,7 +130,7 @@ final class MoveTargets implements MoveRules {
     /** The pod gives back what it holds. An earlier move to a larger card may have taken more. */
     private QuotaHeadroom headroom(PodInfo pod, List<PlannedMove> earlier) {
         Map<QuotaResource, QuotaHeadroom.Balance> balances =
-                new LinkedHashMap<>(evaluator.cache.quotas().headroom(pod, true).balances());
+                new LinkedHashMap<>(evaluator.cache.quotas().headroom(pod).balances());
         balances.replaceAll((resource, balance) -> {
             long change = -resource.charge(requireNonNull(pods.get(pod.uid())).allocation());
             for (PlannedMove move : earlier) {

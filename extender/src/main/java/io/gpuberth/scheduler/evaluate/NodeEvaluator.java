@@ -47,7 +47,7 @@ public final class NodeEvaluator {
 
     /** Other pods whose binds are under way count against the pod's quota. */
     public PodEvaluation evaluate(PodInfo pod) {
-        return new PodEvaluation(this, pod, cache.quotas().headroom(pod, true), Assumptions.NONE);
+        return new PodEvaluation(this, pod, cache.quotas().headroom(pod), Assumptions.NONE);
     }
 
     /** For a group from {@link PodGroups#starting}. */

@@ -97,7 +97,7 @@ record WaitingGroup(List<PodInfo> pods, SchedulingRules rules, NewNodeAffinity n
             if (affinity.matches(node.facts())
                     && NodeTemplates.toleratesCopyOf(node.facts(), matcher)
                     && empty.free().holds(pod.demand().host())
-                    && !isPinnedToDevices(pod)
+                    && !pod.isPinnedToDevices()
                     && copyHasRoom(onCopy.refusal(node, empty))
                     && headroom.checkLeast(pod.demand(), empty) == null) {
                 copies.add(node);
@@ -129,10 +129,6 @@ record WaitingGroup(List<PodInfo> pods, SchedulingRules rules, NewNodeAffinity n
                 newNode,
                 new UnplacedPods(
                         count, pod.demand(), pod.facts().namespace(), headroom, room, names, rules.apart(), ties));
-    }
-
-    static boolean isPinnedToDevices(PodInfo pod) {
-        return pod.demand().needs().stream().anyMatch(need -> need.selector().useIds() != null);
     }
 
     private static Set<Integer> positions(List<PodInfo> kinds, Predicate<PodInfo> test) {

@@ -101,8 +101,7 @@ final class WaitingPods implements ClusterCache.Listener {
                 && pod.fault().isEmpty()
                 && pod.priority() >= LOWEST_PRIORITY
                 // A pinned member gets no node itself, but decides whether its group could start.
-                && (!WaitingGroup.isPinnedToDevices(pod)
-                        || cache.groups().starting(pod).isPresent())
+                && (!pod.isPinnedToDevices() || cache.groups().starting(pod).isPresent())
                 && cache.serves(facts)
                 && cache.groups()
                         .starting(pod)

@@ -179,13 +179,7 @@ class PreemptionPlanTest extends Scripted {
 
     @Test
     void aQuotaForOnePodEvictsForOnlyOne() {
-        world.addNode(NodeFixture.nvidia("gpus", 2, 16_000));
-        store.create(SimulatedWorkload.quota("limited", 16_000));
-        Instance replica = ready();
-        for (String name : List.of("a", "b")) {
-            assertThat(outcome(replica.bind(add(nvidia(name, 10_000)), "gpus"))).isEmpty();
-        }
-        time.run(1_000);
+        Instance replica = twoBusyCardsAndAQuota();
         for (String name : List.of("one", "two")) {
             JsonNode pod = add("limited", nvidia(name, 12_000).spec("priority", 100));
             passing(replica, pod, "gpus");
@@ -198,13 +192,7 @@ class PreemptionPlanTest extends Scripted {
 
     @Test
     void thePreemptorsQuotaIsKeptFromPodsThatAreNoMoreImportant() {
-        world.addNode(NodeFixture.nvidia("gpus", 2, 16_000));
-        store.create(SimulatedWorkload.quota("limited", 16_000));
-        Instance replica = ready();
-        for (String name : List.of("a", "b")) {
-            assertThat(outcome(replica.bind(add(nvidia(name, 10_000)), "gpus"))).isEmpty();
-        }
-        time.run(1_000);
+        Instance replica = twoBusyCardsAndAQuota();
         JsonNode urgent = add("limited", nvidia("urgent", 12_000).spec("priority", 100));
         JsonNode equal = add("limited", nvidia("equal", 5_000).spec("priority", 100));
         JsonNode higher = add("limited", nvidia("higher", 5_000).spec("priority", 101));
@@ -394,6 +382,18 @@ class PreemptionPlanTest extends Scripted {
                 .filteredOn(pod ->
                         !nodeOf(pod).isEmpty() && annotation(pod, RoomPlan.KEY).isEmpty())
                 .hasSize(1);
+    }
+
+    /** Each card of the node "gpus" has 6,000 MiB free, and the namespace "limited" may use 16,000. */
+    private Instance twoBusyCardsAndAQuota() {
+        world.addNode(NodeFixture.nvidia("gpus", 2, 16_000));
+        store.create(SimulatedWorkload.quota("limited", 16_000));
+        Instance replica = ready();
+        for (String name : List.of("a", "b")) {
+            assertThat(outcome(replica.bind(add(nvidia(name, 10_000)), "gpus"))).isEmpty();
+        }
+        time.run(1_000);
+        return replica;
     }
 
     private List<JsonNode> group(int size) {
